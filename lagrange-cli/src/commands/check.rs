@@ -1,0 +1,152 @@
+//! `lagrange check`
+
+use anyhow::Result;
+use clap::Args;
+use lagrange_core::internal::{Counts, Interpreted, Kind, Loaded, Program, Role, Severity, is_urdf};
+use lagrange_runtime::nalgebra::DMatrix;
+use lagrange_runtime::{Dynamics, Model};
+use serde_json::{Value, json};
+
+use super::generate::DeriveFlags;
+use crate::model::{ModelFlags, State, Vector};
+use crate::report::values;
+use crate::{run, terminal};
+
+/// The tolerances that take in right angles written with six, four and two decimals.
+const LOOSER: [f64; 3] = [1e-5, 1e-4, 2e-3];
+
+/// Validate a model, and print its names, what it conserves and what it costs
+#[derive(Args)]
+#[command(after_help = "Example:\n  lagrange check ur5.urdf --derive linearize")]
+pub struct Check {
+    #[command(flatten)]
+    derive: DeriveFlags,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    model: ModelFlags,
+}
+
+impl Check {
+    pub fn run(self) -> Result<()> {
+        let mut loaded = self.model.load_quietly(&self.derive.words)?;
+        terminal::tell(&loaded.messages(Severity::Note, terminal::has_colour()));
+        let written = &loaded.equations.model;
+        let mut report = json!({"model": written.name});
+        for (key, kind) in
+            [("coords", Kind::Position), ("states", Kind::State), ("inputs", Kind::Input), ("params", Kind::Param)]
+        {
+            report[key] = json!(written.names(kind));
+        }
+        report["outputs"] = written.outputs.iter().map(|output| output.name.clone()).collect();
+        report["scenarios"] = written.scenarios.iter().map(|scenario| scenario.name.clone()).collect();
+        if written.has_dynamics() {
+            freedoms(&mut report, &loaded);
+        }
+        let conserved = loaded.equations.clone().conserved().into_iter();
+        report["conserved"] = conserved
+            .map(|found| match self.json {
+                true => json!({"name": found.name, "needs_zero_inputs": found.needs_zero_inputs}),
+                false => {
+                    json!(format!("{}{}", found.name, if found.needs_zero_inputs { " (without inputs)" } else { "" }))
+                }
+            })
+            .collect();
+        if is_urdf(&self.model.path) {
+            report["looser_geometry"] = json!(self.looser_geometry(&loaded));
+        }
+        let program = Program::new(&mut loaded.equations);
+        let is_public =
+            |role: &Role| !matches!(role, Role::ScenarioParams(_) | Role::ScenarioStart(_) | Role::ScenarioControl(_));
+        let functions = program
+            .functions
+            .iter()
+            .filter(|function| is_public(&function.0))
+            .map(|function| (function.1.name.as_str(), &function.1));
+        report["operations"] = functions
+            .chain([("new", &program.setup)])
+            .map(|(name, function)| (name, self.counts(function.counts())))
+            .collect();
+        values::print(&report, self.json)
+    }
+
+    fn counts(&self, counts: Counts) -> Value {
+        let Counts { mul, add, div, trig, other } = counts;
+        if self.json {
+            json!({"mul": mul, "add": add, "div": div, "trig": trig, "other": other})
+        } else {
+            json!(counts.to_string())
+        }
+    }
+
+    /// What each looser `--geometry-tolerance` would save in the forward dynamics, and how much it would change W and RHS.
+    fn looser_geometry(&self, loaded: &Loaded) -> Vec<Value> {
+        let operations = |loaded: &Loaded| loaded.equations.clone().counts(Role::ForwardDynamics).arithmetic();
+        let (exact, all) = (Interpreted::new(&loaded.equations), operations(loaded));
+        let mut fewest = all;
+        let option = |tolerance: f64| {
+            let mut flags = self.model.clone();
+            flags.geometry_tolerance = Some(tolerance);
+            let looser = flags.load_quietly(&[]).ok()?;
+            fewest = Some(operations(&looser)).filter(|&count| count < fewest)?;
+            let (model, u) = (Interpreted::new(&looser.equations), exact.zero_input());
+            let change = |state: State| {
+                let (mass, force) = (exact.get_W(&state), exact.get_RHS(&state, &u));
+                ((model.get_W(&state) - &mass).amax() / mass.amax())
+                    .max((model.get_RHS(&state, &u) - &force).amax() / force.amax())
+            };
+            let error = (1..=20).map(|seed| change(scattered(&exact, &exact.neutral(), seed, 2.0))).fold(0.0, f64::max);
+            Some(
+                json!({"geometry_tolerance": tolerance, "operations_saved": all - fewest, "relative_error": values::rounded(error, 2)}),
+            )
+        };
+        LOOSER
+            .into_iter()
+            .filter(|&tolerance| Some(tolerance) > self.model.geometry_tolerance)
+            .filter_map(option)
+            .collect()
+    }
+}
+
+/// A state near `centre` that is nothing special.
+fn scattered(model: &Interpreted, centre: &State, seed: usize, size: f64) -> State {
+    model.displaced(
+        centre,
+        &Vector::from_fn(model.layout().tangent(), |at, _| size * ((1 + at + 31 * seed).pow(2) as f64).sin()),
+    )
+}
+
+/// Counts the freedoms at an ordinary state that meets the constraints, near the first scenario's start.
+fn freedoms(report: &mut Value, loaded: &Loaded) {
+    let (written, model) = (&loaded.equations.model, Interpreted::new(&loaded.equations));
+    if written.constraints.is_empty() {
+        report["freedoms"] = json!(written.chart.nv);
+        return;
+    }
+    let model = model.with_param_vector(&Vector::from_fn(written.defaults.len(), |at, _| {
+        written.defaults[at].unwrap_or(1.0 + (at as f64).sin() / 4.0)
+    }));
+    let start = if written.scenarios.is_empty() { model.neutral() } else { run::scenario_start(&model, 0) };
+    let everything = Vector::from_element(model.state_to_vector(&start).len(), 1.0);
+    let mut assembled = (1..=40).filter_map(|seed| {
+        lagrange_runtime::assemble(&model, &scattered(&model, &start, seed, 0.1 * seed as f64), &everything).ok()
+    });
+    let Some(state) = assembled.next() else {
+        return terminal::tell(
+            "warning: no state was found that meets the constraints\nhelp: give a scenario with `guess` values near one",
+        );
+    };
+    let (rows, mut kept, mut redundant) = (model.constraints(&state).jacobian, Vec::new(), Vec::new());
+    for row in 0..rows.nrows() {
+        kept.push(rows.row(row).into_owned());
+        if DMatrix::from_rows(&kept).rank(1e-7 * rows.amax()) < kept.len() {
+            kept.pop();
+            let line = loaded.line_of(written.constraints[row].span);
+            redundant.push(json!({"row": row, "multiplier": written.constraints[row].name, "line": line}));
+        }
+    }
+    report["freedoms"] = json!(written.chart.nv - kept.len());
+    report["constraints"] = json!(rows.nrows());
+    report["redundant"] = json!(redundant);
+}

@@ -1,0 +1,106 @@
+//! `lagrange eval`
+
+use anyhow::{Result, bail};
+use clap::Args;
+use lagrange_core::internal::{Interpreted, Kind, Role, Shape};
+use lagrange_runtime::{Cause, Dynamics, Linearize};
+use serde_json::{Value, json};
+
+use crate::model::{ModelFlags, PointFlags, State, Vector};
+use crate::report::values::{self, rows, shaped};
+use crate::run;
+
+/// Evaluate the equations at one state
+#[derive(Args)]
+#[command(after_help = "Example:\n  lagrange eval ball_on_beam.lag --q 1,-0.2 --u 3 --set M=12 --json")]
+pub struct Eval {
+    #[command(flatten)]
+    point: PointFlags,
+    /// Add the derivatives of q̈ by q, q̇, the inputs and the params
+    #[arg(long)]
+    derivatives: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    model: ModelFlags,
+}
+
+impl Eval {
+    pub fn run(self) -> Result<()> {
+        let loaded = if self.derivatives { self.model.load_dynamics()? } else { self.model.load(&[])? };
+        let (model, mut state, guessed, u) = run::point(&loaded, &self.point)?;
+        if !self.point.guess.is_empty() {
+            state = run::assembled(&loaded, &model, &state, &guessed)?;
+        }
+        let written = &loaded.equations.model;
+        let mut report = json!({"coords": written.names(Kind::Position), "inputs": written.names(Kind::Input), "params": written.names(Kind::Param)});
+        if !written.rates.is_empty() {
+            report["states"] = json!(written.names(Kind::State));
+            report["z_dot"] = json!(model.z_dot(&state, &u).as_slice());
+        }
+        if written.has_dynamics() {
+            dynamics(&mut report, &model, &state, &u)?;
+        }
+        let value = |at, shape| shaped(shape, model.values(Role::Output(at), &state, &u).as_slice());
+        let outputs =
+            written.outputs.iter().enumerate().map(|(at, output)| (output.name.clone(), value(at, output.shape)));
+        report["outputs"] = outputs.collect();
+        if self.derivatives {
+            derivatives(&mut report, &model, &state, &u, written.defaults.len());
+        }
+        let undefined: Vec<&str> = report
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|field| holds_null(field.1))
+            .map(|field| field.0.as_str())
+            .collect();
+        if !undefined.is_empty() {
+            crate::terminal::tell(&format!("warning: at this state, not all is finite in {}", undefined.join(", ")));
+        }
+        values::print(&report, self.json)
+    }
+}
+
+fn holds_null(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(holds_null),
+        Value::Object(fields) => fields.values().any(holds_null),
+        _ => value.is_null(),
+    }
+}
+
+fn dynamics(report: &mut Value, model: &Interpreted, state: &State, u: &Vector) -> Result<()> {
+    let (mass, force, qdd) = (model.get_W(state), model.get_RHS(state, u), model.forward_dynamics(state, u));
+    let constraints = model.constraints(state);
+    if !qdd.iter().all(|entry| entry.is_finite()) {
+        if mass.iter().chain(&force).chain(&constraints.jacobian).all(|entry| entry.is_finite()) {
+            bail!("{}", Cause::Singular);
+        }
+        bail!(
+            "the equations are not finite at this state\nhelp: look for a division by zero, or a root or logarithm of a negative number"
+        );
+    }
+    report["W"] = rows(&mass);
+    report["RHS"] = json!(force.as_slice());
+    report["qdd"] = json!(qdd.as_slice());
+    report["energy"] = json!(model.energy(state, u));
+    if !constraints.residuals.is_empty() {
+        report["lambda"] = json!(model.multipliers(state, u).as_slice());
+        report["residuals"] = json!(constraints.residuals.as_slice());
+    }
+    Ok(())
+}
+
+fn derivatives(report: &mut Value, model: &Interpreted, state: &State, u: &Vector, params: usize) {
+    let linear = model.linearize(state, u);
+    report["dqdd_dq"] = rows(&linear.dqdd_dq);
+    report["dqdd_dqd"] = rows(&linear.dqdd_dqd);
+    if !state.z.is_empty() {
+        report["dqdd_dz"] = rows(&linear.dqdd_dz);
+    }
+    report["dqdd_du"] = rows(&linear.dqdd_du);
+    report["dqdd_dp"] =
+        shaped(Shape::Matrix(state.qd.len(), params), model.values(Role::ParamDerivatives, state, u).as_slice());
+}

@@ -1,0 +1,138 @@
+//! `lagrange sweep`
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::Args;
+use lagrange_core::internal::{Interpreted, Kind};
+
+use crate::model::{ModelFlags, Setting, find, number, numbers, state_names};
+use crate::run::{self, Columns, RunFlags};
+use crate::table::Writer;
+use crate::terminal::{self, Destination};
+
+const MOST_RUNS: usize = 1_000_000;
+
+/// `NAME=1,2,5` or `NAME=FIRST:LAST:COUNT`
+fn axis(text: &str) -> Result<Setting, String> {
+    let (name, values) = text.rsplit_once('=').ok_or("write it as NAME=1,2,5 or NAME=FIRST:LAST:COUNT")?;
+    let values = match values.split(':').collect::<Vec<_>>()[..] {
+        [first, last, count] => {
+            let count: usize = count
+                .trim()
+                .parse()
+                .ok()
+                .filter(|count| (2..=MOST_RUNS).contains(count))
+                .ok_or(format!("the count must be from 2 to {MOST_RUNS}"))?;
+            let (first, last) = (number(first)?, number(last)?);
+            (0..count)
+                .map(|at| crate::report::values::rounded(first + (last - first) * at as f64 / (count - 1) as f64, 15))
+                .collect()
+        }
+        [list] if !list.is_empty() => numbers(list)?.0,
+        _ => return Err("a range is FIRST:LAST:COUNT".into()),
+    };
+    Ok(Setting { name: name.trim().into(), values })
+}
+
+/// Simulate once for each combination of some params or starts, on all cores
+#[derive(Args)]
+#[command(
+    after_help = "Each row has the varied values, the columns at the end of the run, its steps, and why it failed if it did.
+
+Example:
+  lagrange sweep ball_on_beam.lag --scenario pd --vary M=5:15:11 --vary x=0.5,1 --columns q"
+)]
+pub struct Sweep {
+    /// A param, coordinate, velocity or state, with its values or FIRST:LAST:COUNT
+    #[arg(long, required = true, value_name = "NAME=VALUES", value_parser = axis)]
+    vary: Vec<Setting>,
+    #[command(flatten)]
+    run: RunFlags,
+    /// Write the rows to a file [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    /// The columns to give for the end of each run, as for `sim` [default: all]
+    #[arg(long, value_delimiter = ',', value_name = "NAMES")]
+    columns: Vec<String>,
+    #[command(flatten)]
+    model: ModelFlags,
+}
+
+impl Sweep {
+    pub fn run(self) -> Result<()> {
+        let loaded = self.model.load_dynamics()?;
+        terminal::protect(loaded.files().chain(self.run.inputs.as_deref()), &[self.csv.as_deref()])?;
+        let (params, columns) = (loaded.equations.model.names(Kind::Param), Columns::new(&loaded));
+        let names = [&params[..], &state_names(&loaded)].concat();
+        let is_param = self
+            .vary
+            .iter()
+            .map(|axis| Ok(find(&names, &axis.name, "param, coordinate, velocity or state")?[0] < params.len()))
+            .collect::<Result<Vec<_>>>()?;
+        let count = self.vary.iter().fold(1_usize, |count, axis| count.saturating_mul(axis.values.len()));
+        if count > MOST_RUNS {
+            bail!("these are {count} runs, past the limit of {MOST_RUNS}");
+        }
+        let chosen =
+            if self.columns.is_empty() { (0..columns.names.len()).collect() } else { columns.select(&self.columns)? };
+        let (model, scenario, playback) =
+            (Interpreted::new(&loaded.equations), self.run.scenario(&loaded)?, self.run.playback(&loaded)?);
+        let mut table = Writer::new(Destination::open(self.csv.as_deref())?);
+
+        let cases: Vec<Vec<f64>> = (0..count).map(|case| self.values(case)).collect();
+        let results = lagrange_runtime::sweep(&cases, |values| -> Result<Vec<f64>> {
+            let mut flags = self.run.clone();
+            for ((axis, &value), &is_param) in self.vary.iter().zip(values).zip(&is_param) {
+                (if is_param { &mut flags.point.set } else { &mut flags.point.init })
+                    .push(Setting { name: axis.name.clone(), values: vec![value] });
+            }
+            let plan = flags.plan(&loaded, &model, scenario, playback.as_ref())?;
+            let (model, mut first_energy, mut row) = (plan.simulation.model().clone(), None, Vec::new());
+            let observe = |sample: &lagrange_runtime::Sample<_>| {
+                row = columns.row(&model, (&sample.state, &sample.u, sample.work), &mut first_energy)
+            };
+            let summary = plan.simulation.interval(plan.duration).stream(observe).map_err(run::explain)?;
+            Ok(chosen.iter().map(|&at| row[at]).chain([summary.steps as f64]).collect())
+        });
+        let failures = results.iter().filter(|result| result.is_err()).count();
+        if failures == count {
+            return results.into_iter().try_for_each(|result| result.map(drop));
+        }
+        let varied: Vec<String> = self
+            .vary
+            .iter()
+            .zip(is_param)
+            .map(|(axis, is_param)| format!("{}{}", axis.name, if is_param { "" } else { "_start" }))
+            .collect();
+        table.row(
+            [],
+            varied
+                .iter()
+                .chain(chosen.iter().map(|&at| &columns.names[at]))
+                .map(String::as_str)
+                .chain(["steps", "failure"]),
+        )?;
+        for (values, result) in cases.into_iter().zip(results) {
+            let (ends, failure) = result.map_or_else(
+                |error| (vec![f64::NAN; chosen.len() + 1], error.to_string()),
+                |ends| (ends, String::new()),
+            );
+            table.row(values.into_iter().chain(ends), failure.lines().next().or(Some("")))?;
+        }
+        table.finish()?;
+        if failures > 0 {
+            bail!("{failures} of {count} runs failed; their rows say why");
+        }
+        Ok(())
+    }
+
+    /// The last axis changes fastest.
+    fn values(&self, mut case: usize) -> Vec<f64> {
+        let mut values = vec![0.0; self.vary.len()];
+        for (value, axis) in values.iter_mut().zip(&self.vary).rev() {
+            (*value, case) = (axis.values[case % axis.values.len()], case / axis.values.len());
+        }
+        values
+    }
+}

@@ -1,0 +1,77 @@
+//! A run as one HTML file. Every frame is computed here; the script only draws.
+
+use lagrange_core::internal::Loaded;
+use serde_json::{Value, json};
+
+use super::Recording;
+use super::values::rounded;
+use crate::run::Panel;
+
+const TEMPLATE: &str = include_str!("page/page.html");
+const STYLE: &str = include_str!("page/page.css");
+const SCRIPTS: [&str; 4] = [
+    include_str!("page/canvas.js"),
+    include_str!("page/scene.js"),
+    include_str!("page/charts.js"),
+    include_str!("page/player.js"),
+];
+/// Digits that are kept: finer than a screen, and a third of the bytes.
+const DIGITS: usize = 6;
+
+/// The values over time, or just one if they are all the same.
+fn series(values: impl Iterator<Item = f64>, digits: usize) -> Value {
+    let values: Vec<f64> = values.map(|value| rounded(value, digits)).collect();
+    json!(if values.iter().all(|&value| value == values[0]) { &values[..1] } else { &values })
+}
+
+pub fn html(loaded: &Loaded, recording: &Recording, caption: &str) -> String {
+    let (model, columns) = (&loaded.equations.model, &recording.columns);
+    let mut first = 0;
+    let drawings = model.drawings.iter().map(|drawing| {
+        let places = first..first + drawing.values.len();
+        first = places.end;
+        let values: Vec<Value> =
+            places.map(|at| series(recording.frames.iter().map(|frame| frame.drawn[at]), DIGITS)).collect();
+        json!({"shape": drawing.shape, "colour": drawing.colour, "values": values})
+    });
+    let curve = |at: usize| json!({"name": columns.names[at], "values": series(recording.column(at), DIGITS + 2)});
+    let panel = |title: &str, panels: &[Panel]| json!({"title": title, "curves": panels.iter().flat_map(|&panel| columns.of(panel)).map(curve).collect::<Value>()});
+    let mut panels = vec![
+        panel("Positions", &[Panel::Positions]),
+        panel("Velocities", &[Panel::Velocities]),
+        panel("First-order states", &[Panel::States]),
+        panel("Inputs", &[Panel::Inputs]),
+        panel("Energy and work", &[Panel::Energy, Panel::Work]),
+    ];
+    panels.extend(
+        model
+            .outputs
+            .iter()
+            .enumerate()
+            .filter(|output| output.1.shape.size() <= 6)
+            .map(|(at, output)| panel(&output.name, &[Panel::Output(at)])),
+    );
+    // A free body's quaternion has no velocity of its own.
+    let phases = (0..model.chart.nv).filter_map(|velocity| {
+        let earlier = model.chart.free.iter().filter(|body| body.velocity + 6 <= velocity).count();
+        let is_free = model.chart.free.iter().any(|body| (body.velocity..body.velocity + 6).contains(&velocity));
+        (!is_free || model.chart.nv == 6 * model.chart.free.len()).then_some([velocity + earlier, velocity])
+    });
+    let run = json!({
+        "name": model.name,
+        "doc": model.doc,
+        "caption": caption,
+        "times": recording.column(0).collect::<Value>(),
+        "planar": model.drawings.iter().any(|drawing| drawing.planar),
+        "up": model.graph.evaluate(&model.gravity, |_| 0.0).iter().map(|component| -component).collect::<Value>(),
+        "drawings": drawings.collect::<Value>(),
+        "panels": panels,
+        "phases": phases.map(|pair| json!(pair)).collect::<Value>(),
+        "balance": panel("Energy balance", &[Panel::Balance]),
+    });
+    // Without `<`, no name or comment can end the element that holds it. The data goes in last, so it is never searched.
+    TEMPLATE
+        .replace("/*STYLE*/", STYLE)
+        .replace("/*SCRIPT*/", &SCRIPTS.join("\n"))
+        .replace("\"RUN\"", &run.to_string().replace('<', "\\u003c"))
+}

@@ -1,0 +1,53 @@
+//! What is kept of a run for its pictures.
+
+use lagrange_core::internal::{Interpreted, Role};
+
+use crate::model::{State, Vector};
+use crate::run::Columns;
+
+/// A recording holds between half of this and this many frames, however long the run is.
+const MOST_FRAMES: usize = 2_400;
+
+pub struct Frame {
+    pub row: Vec<f64>,
+    /// The values of all drawings.
+    pub drawn: Vector,
+}
+
+pub struct Recording {
+    pub columns: Columns,
+    pub frames: Vec<Frame>,
+    /// One in this many samples is kept.
+    stride: usize,
+    seen: usize,
+    /// The newest sample, if it was not kept. The end of a run always shows.
+    skipped: Option<(State, Vector, Vec<f64>)>,
+}
+
+impl Recording {
+    pub fn new(columns: &Columns) -> Self {
+        Self { columns: columns.clone(), frames: Vec::new(), stride: 1, seen: 0, skipped: None }
+    }
+
+    pub fn add(&mut self, model: &Interpreted, state: &State, u: &Vector, row: Vec<f64>) {
+        self.skipped = Some((state.clone(), u.clone(), row));
+        if self.seen.is_multiple_of(self.stride) {
+            self.finish(model);
+        }
+        self.seen += 1;
+        if self.frames.len() > MOST_FRAMES {
+            self.frames = std::mem::take(&mut self.frames).into_iter().step_by(2).collect();
+            self.stride *= 2;
+        }
+    }
+
+    pub fn finish(&mut self, model: &Interpreted) {
+        self.frames.extend(
+            self.skipped.take().map(|(state, u, row)| Frame { row, drawn: model.values(Role::Drawings, &state, &u) }),
+        );
+    }
+
+    pub fn column(&self, at: usize) -> impl Iterator<Item = f64> {
+        self.frames.iter().map(move |frame| frame.row[at])
+    }
+}

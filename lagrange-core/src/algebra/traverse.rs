@@ -1,0 +1,125 @@
+//! Passes over the part of the graph that some roots need. None recurses, so depth is no danger.
+
+use std::hash::BuildHasher;
+
+use super::{Deps, Expr, Graph, Map, Op, Set, Symbol};
+
+impl Graph {
+    /// The nodes under `roots` that `enter` accepts, operands first. The walk ends at a refused node.
+    pub fn reach(&self, roots: &[Expr], mut enter: impl FnMut(Expr) -> bool) -> Vec<Expr> {
+        let mut seen = Set::default();
+        let mut found = Vec::new();
+        let mut pending = roots.to_vec();
+        while let Some(e) = pending.pop() {
+            if seen.insert(e.node()) && enter(e.node()) {
+                found.push(e.node());
+                pending.extend_from_slice(self.operands(e));
+            }
+        }
+        found.sort_unstable();
+        found
+    }
+
+    /// The nodes under `roots` that hold one of `deps`, operands first.
+    pub fn reach_holding(&self, roots: &[Expr], deps: Deps) -> Vec<Expr> {
+        self.reach(roots, |e| self.holds(e, deps))
+    }
+
+    /// How often each node is a root or an operand of one of `nodes`.
+    pub fn use_counts(&self, nodes: &[Expr], roots: &[Expr]) -> Map<Expr, usize> {
+        let mut counts = Map::default();
+        for used in nodes.iter().flat_map(|&node| self.operands(node)).chain(roots) {
+            *counts.entry(used.node()).or_default() += 1;
+        }
+        counts
+    }
+
+    /// `roots` with each variable among `deps` replaced by what `replace` gives for it.
+    pub fn substitute(&mut self, roots: &[Expr], deps: Deps, replace: impl Fn(Symbol) -> Expr) -> Vec<Expr> {
+        let mut new = Map::default();
+        let image = |new: &Map<Expr, Expr>, e: Expr| new.get(&e.node()).map_or(e, |image| image.signed_as(e));
+        for node in self.reach_holding(roots, deps) {
+            let replaced = if let Op::Var(symbol) = self.op(node) {
+                replace(symbol)
+            } else {
+                let operands: Vec<Expr> = self.operands(node).iter().map(|&e| image(&new, e)).collect();
+                self.rebuild(node, &operands)
+            };
+            new.insert(node, replaced);
+        }
+        roots.iter().map(|&root| image(&new, root)).collect()
+    }
+
+    /// `roots` with the variables among `deps` at zero.
+    pub fn at_zero(&mut self, roots: &[Expr], deps: Deps) -> Vec<Expr> {
+        self.substitute(roots, deps, |_| Expr::ZERO)
+    }
+
+    /// The values of `roots`, for decisions at build time. The results of routines count as NaN.
+    pub fn evaluate(&self, roots: &[Expr], variable: impl Fn(Symbol) -> f64) -> Vec<f64> {
+        self.evaluate_branches(roots, variable, |_, holds| holds)
+    }
+
+    /// The same, where `takes_first` decides each branch from its condition and whether that holds.
+    pub fn evaluate_branches(
+        &self,
+        roots: &[Expr],
+        variable: impl Fn(Symbol) -> f64,
+        takes_first: impl Fn(Expr, bool) -> bool,
+    ) -> Vec<f64> {
+        let mut values = Map::<Expr, f64>::default();
+        let read = |values: &Map<Expr, f64>, e: Expr| if e.is_negated() { -values[&e.node()] } else { values[&e] };
+        for node in self.reach(roots, |_| true) {
+            let operand = |slot: usize| read(&values, self.operands(node)[slot]);
+            let value = match self.op(node) {
+                Op::Const(bits) => f64::from_bits(bits),
+                Op::Var(symbol) => variable(symbol),
+                Op::Add => operand(0) + operand(1),
+                Op::Mul => operand(0) * operand(1),
+                Op::Div => operand(0) / operand(1),
+                Op::Unary(function) => function.apply(operand(0)),
+                Op::Binary(function) => function.apply(operand(0), operand(1)),
+                Op::Select => operand(if takes_first(self.operands(node)[0], operand(0) != 0.0) { 1 } else { 2 }),
+                Op::Call(_) | Op::Pick(_) => f64::NAN,
+            };
+            values.insert(node, value);
+        }
+        roots.iter().map(|&root| read(&values, root)).collect()
+    }
+
+    /// An estimate of the time of one call, in multiplications. Work on params alone is free.
+    pub fn cost(&self, roots: &[Expr]) -> usize {
+        let mut divisors = Set::default();
+        let cost = |node: Expr| match self.op(node) {
+            Op::Const(_) | Op::Var(_) | Op::Pick(_) => 0,
+            // Quotients share the reciprocal of their divisor.
+            Op::Div if self.varies(self.operands(node)[1]) && divisors.insert(self.operands(node)[1]) => 5,
+            Op::Add | Op::Mul | Op::Div | Op::Select => 1,
+            Op::Unary(_) | Op::Binary(_) => 4,
+            Op::Call(routine) => routine.buffer_len() * routine.sizes()[0] / 2,
+        };
+        self.reach_holding(roots, Deps::VARYING).into_iter().map(cost).sum()
+    }
+
+    /// The candidate of the lowest [`cost`](Self::cost); the first at a tie.
+    pub fn cheapest(&self, mut candidates: Vec<Vec<Expr>>) -> Vec<Expr> {
+        candidates.dedup();
+        if candidates.len() == 1 {
+            return candidates.swap_remove(0);
+        }
+        candidates.into_iter().min_by_key(|roots| self.cost(roots)).expect("there is a candidate")
+    }
+}
+
+/// Values for variables that look random but are the same in every build.
+#[derive(Clone, Copy)]
+pub struct Sampler(pub usize);
+
+impl Sampler {
+    /// A value between 0 and 1.
+    pub fn unit(self, symbol: Symbol) -> f64 {
+        let mix = |x: u64| rustc_hash::FxBuildHasher.hash_one(x ^ x >> 29);
+        let bits = mix(mix(mix(self.0 as u64 + 1) ^ symbol.kind as u64) ^ symbol.index as u64);
+        (mix(bits) % (1 << 30)) as f64 / f64::from(1 << 30)
+    }
+}

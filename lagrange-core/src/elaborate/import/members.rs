@@ -1,0 +1,43 @@
+//! What follows the dot after a robot's name.
+
+use super::super::value::{Operand, Value};
+use super::super::{Elaborator, Outcome, fail};
+use crate::source::did_you_mean;
+use crate::syntax::ast::Name;
+
+const MEMBERS: &str = "a robot has `.link(\"name\")`, `.joint(\"name\")` and `.effort(\"name\")`, the vectors `.q`, `.q_dot` \
+                       and `.efforts`, and `.base_dot` if it floats";
+
+/// The entry that the text `name` names.
+pub fn find<T: Copy>(entries: &[(impl AsRef<str>, T)], what: &str, name: &Operand) -> Outcome<T> {
+    let text = name.text()?;
+    if let Some(entry) = entries.iter().find(|entry| entry.0.as_ref() == text) {
+        return Ok(entry.1);
+    }
+    let names: Vec<&str> = entries.iter().map(|entry| entry.0.as_ref()).collect();
+    let help = did_you_mean(text, names.iter().copied()).unwrap_or(format!("it has {}", names.join(", ")));
+    fail(name.span, format!("the robot has no {what} `{text}`"), help)
+}
+
+impl Elaborator<'_> {
+    pub(in crate::elaborate) fn robot_field(&mut self, robot: usize, name: &Name) -> Outcome<Value> {
+        let robot = &self.robots[robot];
+        Ok(Value::vector(match (&*name.text, &robot.base_dot) {
+            ("q", _) => robot.coordinates.clone(),
+            ("q_dot", _) => self.model.chart.der(&mut self.model.graph, &robot.coordinates),
+            ("efforts", _) => robot.efforts.iter().map(|effort| effort.1).collect(),
+            ("base_dot", Some(velocities)) => velocities.clone(),
+            _ => return fail(name.span, format!("this robot has no `.{}`", name.text), MEMBERS),
+        }))
+    }
+
+    pub(in crate::elaborate) fn robot_method(&self, robot: usize, name: &Name, argument: &Operand) -> Outcome<Value> {
+        let robot = &self.robots[robot];
+        match &*name.text {
+            "link" => find(&robot.links, "link", argument).map(Value::Frame),
+            "joint" => find(&robot.joints, "movable joint", argument).map(Value::scalar),
+            "effort" => find(&robot.efforts, "coordinate", argument).map(Value::scalar),
+            other => fail(name.span, format!("a robot has no `.{other}(…)`"), MEMBERS),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The options in the braces of an import.
+
+use super::super::value::Operand;
+use super::super::{Elaborator, Outcome, fail};
+use crate::algebra::{Deps, Expr, Map};
+use crate::source::did_you_mean;
+use crate::syntax::ast::{Expression, Item, Property};
+use crate::urdf::{Joint, Robot};
+
+/// Geometry this near to zero or to a right angle is exact, unless the import says otherwise.
+const TOLERANCE: f64 = 1e-10;
+const LOOSEST_TOLERANCE: f64 = 0.1;
+const WORDS: [&str; 6] = ["floating", "friction", "geometry_tolerance", "inertial_params", "lock", "rotor_inertia"];
+
+#[derive(Default)]
+pub struct Options {
+    pub floating: bool,
+    /// The speed over which friction sets in; zero for a jump.
+    pub friction: Option<Expr>,
+    pub tolerance: f64,
+    pub inertial_params: bool,
+    /// Positions, by joint.
+    pub locked: Map<usize, Expr>,
+    /// By joint, or for every coordinate.
+    rotors: Map<Option<usize>, Expr>,
+}
+
+impl Options {
+    pub fn rotor_inertia(&self, at: usize, joint: &Joint) -> Expr {
+        let general = self.rotors.get(&None).filter(|_| joint.mimic.is_none());
+        self.rotors.get(&Some(at)).or(general).copied().unwrap_or(Expr::ZERO)
+    }
+}
+
+impl Elaborator<'_> {
+    pub(super) fn import_options(&mut self, properties: &[Property], robot: &Robot) -> Outcome<Options> {
+        let mut options = Options { tolerance: TOLERANCE, ..Options::default() };
+        for property in properties {
+            let (word, items) = (&property.word, &property.items[..]);
+            match (&*word.text, items) {
+                ("floating", []) => options.floating = true,
+                ("inertial_params", []) => options.inertial_params = true,
+                ("friction", []) => options.friction = Some(Expr::ZERO),
+                ("friction", _) => {
+                    options.friction = Some(self.sole_value(property).and_then(|speed| self.option_value(&speed))?)
+                }
+                ("geometry_tolerance", _) => {
+                    let value = self.sole_value(property)?;
+                    match self.model.graph.value(value.scalar()?) {
+                        Some(tolerance @ 0.0..=LOOSEST_TOLERANCE) => options.tolerance = tolerance,
+                        _ => {
+                            return fail(
+                                value.span,
+                                format!("the tolerance must be a number from 0 to {LOOSEST_TOLERANCE}"),
+                                "it is in metres and radians",
+                            );
+                        }
+                    }
+                }
+                ("lock", [_, ..]) => {
+                    for item in items {
+                        options
+                            .locked
+                            .insert(self.joint_named(&item.subject, robot)?, self.item_value(item.value.as_ref())?);
+                    }
+                }
+                ("rotor_inertia", [_, ..]) => {
+                    for Item { subject, value } in items {
+                        let joint = value.as_ref().map(|_| self.joint_named(subject, robot)).transpose()?;
+                        options.rotors.insert(joint, self.item_value(value.as_ref().or(Some(subject)))?);
+                    }
+                }
+                ("lock" | "rotor_inertia", []) => {
+                    return fail(
+                        word.span,
+                        "this option needs a joint",
+                        format!("write `{} \"name\" = value;`", word.text),
+                    );
+                }
+                (known, _) if WORDS.contains(&known) => {
+                    return fail(word.span, format!("`{known}` takes no value"), format!("write `{known};`"));
+                }
+                (unknown, _) => {
+                    let help = did_you_mean(unknown, WORDS).unwrap_or(format!("the options are {}", WORDS.join(", ")));
+                    return fail(word.span, format!("an import has no option `{unknown}`"), help);
+                }
+            }
+        }
+        Ok(options)
+    }
+
+    fn item_value(&mut self, value: Option<&Expression>) -> Outcome<Expr> {
+        value.map_or(Ok(Expr::ZERO), |value| self.evaluate(value).and_then(|value| self.option_value(&value)))
+    }
+
+    fn option_value(&self, value: &Operand) -> Outcome<Expr> {
+        self.settled(&[value.scalar()?], Deps::VARYING, value.span, "an option", "it may depend on params")?;
+        value.scalar()
+    }
+
+    fn joint_named(&mut self, name: &Expression, robot: &Robot) -> Outcome<usize> {
+        let joints: Vec<(&str, usize)> = robot.joints.iter().map(|joint| joint.name.as_str()).zip(0..).collect();
+        super::members::find(&joints, "joint", &self.evaluate(name)?)
+    }
+}

@@ -1,0 +1,206 @@
+//! A syntax tree in, a [`Model`] out: names are resolved, loops unrolled, functions expanded and
+//! shapes checked.
+
+mod arithmetic;
+mod bodies;
+mod builtins;
+mod calculus;
+mod declarations;
+mod drawing;
+mod expression;
+mod frames;
+mod import;
+mod scenario;
+mod scope;
+mod statements;
+mod value;
+
+use std::cell::RefCell;
+use std::path::Path;
+
+use crate::algebra::{Deps, Expr, Graph, Map, Set};
+use crate::limits;
+use crate::model::{Chart, Frames, Model};
+use crate::source::{Diagnostic, Sources, Span};
+use crate::syntax::ast::Statement;
+
+/// Why a statement has no result. `None` if the cause is an earlier fault, which is reported already.
+pub struct Fault(Option<Box<Diagnostic>>);
+
+impl From<Diagnostic> for Fault {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self(Some(Box::new(diagnostic)))
+    }
+}
+
+type Outcome<T> = Result<T, Fault>;
+
+fn fail<T>(span: Span, message: impl Into<String>, help: impl Into<String>) -> Outcome<T> {
+    Err(Diagnostic::error(span, message).help(help).into())
+}
+
+/// What elaboration needs from the front end, which alone touches files.
+pub struct Context<'a> {
+    pub sources: &'a mut Sources,
+    pub diagnostics: &'a mut Vec<Diagnostic>,
+    /// The name of a model that states none.
+    pub default_name: Option<String>,
+    /// Adds an imported file to the sources and gives its number, or a message and the likely fix.
+    pub open: &'a dyn Fn(&mut Sources, &Path) -> Result<usize, (String, String)>,
+}
+
+/// How much of each limited resource is spent.
+#[derive(Default)]
+struct Spent {
+    depth: usize,
+    passes: usize,
+    calls: usize,
+    work: usize,
+    exhausted: bool,
+}
+
+struct Elaborator<'a> {
+    context: Context<'a>,
+    model: Model,
+    scope: scope::Scope,
+    spent: Spent,
+    /// Where each kind of variable first came into the current statement.
+    origins: Vec<(Deps, Span)>,
+    /// Nodes that are known to hold no infinite or undefined constant.
+    finite: RefCell<Set<Expr>>,
+    /// The first use of all coordinates, after which no more may be declared; likewise for bodies.
+    coordinates_sealed: Option<Span>,
+    bodies_sealed: Option<Span>,
+    gravity_set: Option<Span>,
+    name_set: bool,
+    rates: Vec<Option<Expr>>,
+    /// The first statement that has no meaning without dynamics.
+    needs_dynamics: Option<Span>,
+    robots: Vec<import::Imported>,
+    scenario: Option<scenario::Draft>,
+    /// Scenarios are finished last, when the size of the state is known.
+    drafts: Vec<scenario::Draft>,
+}
+
+/// The model, if it has no error. Errors and warnings go to the context.
+pub fn elaborate(statements: &[Statement], start: Span, context: Context) -> Option<Model> {
+    let mut elaborator = Elaborator {
+        model: empty_model(start),
+        context,
+        scope: scope::Scope::default(),
+        spent: Spent::default(),
+        origins: Vec::new(),
+        finite: RefCell::default(),
+        coordinates_sealed: None,
+        bodies_sealed: None,
+        gravity_set: None,
+        name_set: false,
+        rates: Vec::new(),
+        needs_dynamics: None,
+        robots: Vec::new(),
+        scenario: None,
+        drafts: Vec::new(),
+    };
+    elaborator.statements(statements);
+    if !elaborator.has_errors() {
+        let outcome = elaborator.finish();
+        elaborator.report(outcome);
+    }
+    (!elaborator.has_errors()).then_some(elaborator.model)
+}
+
+fn empty_model(span: Span) -> Model {
+    let mut graph = Graph::default();
+    Model {
+        name: String::new(),
+        doc: String::new(),
+        span,
+        gravity: graph.constant3([0.0, 0.0, -9.81]),
+        graph,
+        chart: Chart::default(),
+        frames: Frames::default(),
+        params: Vec::new(),
+        defaults: Vec::new(),
+        inputs: Vec::new(),
+        states: Vec::new(),
+        rates: Vec::new(),
+        lagrangian: None,
+        loads: Vec::new(),
+        bodies: Vec::new(),
+        constraints: Vec::new(),
+        outputs: Vec::new(),
+        scenarios: Vec::new(),
+        drawings: Vec::new(),
+        derives: Vec::new(),
+        remarks: Vec::new(),
+        labels: Map::default(),
+    }
+}
+
+impl Elaborator<'_> {
+    fn graph(&mut self) -> &mut Graph {
+        &mut self.model.graph
+    }
+
+    fn has_errors(&self) -> bool {
+        self.context.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// Records a fault, once for each place however often a loop comes by.
+    fn report(&mut self, outcome: Outcome<()>) {
+        let diagnostics = &mut *self.context.diagnostics;
+        if let Err(Fault(Some(error))) = outcome
+            && !diagnostics
+                .iter()
+                .any(|known| known.is_error() && (known.span == error.span || known.message == error.message))
+        {
+            diagnostics.push(*error);
+            self.spent.exhausted |= diagnostics.iter().filter(|known| known.is_error()).count() >= limits::MESSAGES;
+        }
+    }
+
+    /// Refuses the whole model if `spent` is past its limit.
+    fn within(&mut self, spent: usize, limit: usize, what: &str, span: Span) -> Outcome<()> {
+        if spent <= limit {
+            return Ok(());
+        }
+        self.spent.exhausted = true;
+        fail(span, format!("this takes the model past its limit of {limit} {what}"), "make the model smaller")
+    }
+
+    /// Accounts for scalar operations before they are done.
+    fn work(&mut self, operations: usize, span: Span) -> Outcome<()> {
+        self.spent.work = self.spent.work.saturating_add(operations);
+        self.within(self.spent.work, limits::WORK, "operations", span)?;
+        self.within(self.model.graph.size(), limits::NODES, "distinct expressions", span)
+    }
+
+    fn finish(&mut self) -> Outcome<()> {
+        let span = self.model.span;
+        if self.model.chart.nv == 0 {
+            return fail(span, "the model has no coordinates", "declare them first, as in `coords x, theta;`");
+        }
+        if !self.name_set {
+            let Some(name) = self.context.default_name.take() else {
+                return fail(span, "the model has no name", "start with `model Name;`");
+            };
+            self.model.name = name;
+        }
+        if !self.model.has_dynamics() {
+            let help = "add a `kinetic` or `lagrangian` statement, or a body";
+            if let Some(span) = self.needs_dynamics.or(self.drafts.first().map(|draft| draft.span)) {
+                return fail(span, "this needs dynamics, but the model has no energy", help);
+            }
+            if self.model.outputs.is_empty() {
+                return fail(span, "the model has no energy and no output", help);
+            }
+        }
+        self.warn_of_idle_gravity();
+        self.finish_rates()?;
+        for draft in std::mem::take(&mut self.drafts) {
+            let scenario = draft.finish(&mut self.model);
+            self.model.scenarios.push(scenario);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,231 @@
+//! The model's methods and traits: thin calls of the kernels.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+use super::kernel::Kernel;
+use super::{Module, docs, ident, index, public_ident};
+use crate::algebra::Kind;
+use crate::equations::{Argument, Role};
+use crate::model::{Given, METHODS, Scenario, Shape};
+use crate::program::Array;
+
+fn type_of(shape: Shape) -> TokenStream {
+    let (rows, columns) = (index(shape.dimensions().0), index(shape.dimensions().1));
+    match shape {
+        Shape::Scalar => quote!(T),
+        Shape::Vector(_) => quote!(::lagrange::SVector<T, #rows>),
+        Shape::Matrix(..) => quote!(::lagrange::SMatrix<T, #rows, #columns>),
+    }
+}
+
+/// Associated types, by name and shape.
+fn associated(types: &[(&str, Shape)]) -> TokenStream {
+    let (names, types): (Vec<_>, Vec<_>) = types.iter().map(|&(name, shape)| (ident(name), type_of(shape))).unzip();
+    quote!(#(type #names = #types;)*)
+}
+
+impl Kernel<'_> {
+    /// Statements that leave each result in a variable of its name.
+    fn run(&self, model: &TokenStream) -> TokenStream {
+        let parameters = self.parameters();
+        let declarations = self.function.results.iter().enumerate().map(|(at, &(name, shape))| {
+            let (name, mutable) = (ident(name), parameters.contains(&Array::Result(at)).then(|| quote!(mut)));
+            let (rows, columns) = (index(shape.dimensions().0), index(shape.dimensions().1));
+            if shape == Shape::Scalar {
+                quote!(let #mutable #name = T::lit(0.0);)
+            } else {
+                quote!(let #mutable #name = zeros::<T, #rows, #columns>();)
+            }
+        });
+        let arguments = parameters.iter().map(|&array| {
+            let name = self.array(array);
+            match array {
+                Array::Constants | Array::Variables(Kind::Param) => quote!(&#model.#name),
+                Array::Variables(Kind::Time) => quote!(state.t),
+                Array::Variables(Kind::Position | Kind::Velocity | Kind::State) => quote!(entries(&state.#name)),
+                Array::Result(at) => match self.function.results[at].1 {
+                    Shape::Scalar => quote!(&mut #name),
+                    Shape::Vector(_) => quote!(entries_mut(&mut #name)),
+                    Shape::Matrix(..) => quote!(&mut #name.data.0),
+                },
+                _ => quote!(entries(#name)),
+            }
+        });
+        let name = &self.name;
+        let call = (!parameters.is_empty()).then(|| quote!(kernels::#name(#(#arguments),*);));
+        quote!(#(#declarations)* #call)
+    }
+
+    fn argument(&self, argument: Argument, is_needed: bool) -> TokenStream {
+        let vector = |kind| type_of(Shape::Vector(self.equations.count(kind)));
+        let (name, kinds, declared): (_, &[Kind], _) = match argument {
+            Argument::State => {
+                ("state", &[Kind::Time, Kind::Position, Kind::Velocity, Kind::State], quote!(::lagrange::StateOf<Self>))
+            }
+            Argument::Accelerations => ("qdd", &[Kind::Acceleration], vector(Kind::Velocity)),
+            Argument::Inputs => ("u", &[Kind::Input], vector(Kind::Input)),
+            Argument::Probe(length) => ("probe", &[Kind::Probe], type_of(Shape::Vector(length))),
+        };
+        let is_used = is_needed || kinds.iter().any(|&kind| self.parameters().contains(&Array::Variables(kind)));
+        let name = format_ident!("{}{name}", if is_used { "" } else { "_" });
+        quote!(#name: &#declared)
+    }
+
+    fn method(&self, role: Role) -> TokenStream {
+        let needs_state = role == Role::Linearize;
+        let arguments = self
+            .function
+            .arguments
+            .iter()
+            .map(|&argument| self.argument(argument, needs_state && argument == Argument::State));
+        let (names, types): (Vec<_>, Vec<_>) =
+            self.function.results.iter().map(|&(name, shape)| (ident(name), type_of(shape))).unzip();
+        let (returned, value) = match role {
+            Role::Linearize => (
+                quote!(::lagrange::Linearization<Self>),
+                quote!(::lagrange::internal::linearization(self, state, (#(#names),*))),
+            ),
+            Role::Constraints => {
+                (quote!(::lagrange::Constraints<Self>), quote!(::lagrange::Constraints { #(#names),* }))
+            }
+            _ if names.len() == 1 => (quote!(#(#types)*), quote!(#(#names)*)),
+            _ => (quote!((#(#types),*)), quote!((#(#names),*))),
+        };
+        let (name, run) = (public_ident(&self.function.name), self.run(&quote!(self)));
+        quote!(fn #name(&self, #(#arguments),*) -> #returned { #run #value })
+    }
+}
+
+impl Module<'_> {
+    pub(super) fn methods(&self) -> TokenStream {
+        let (mut inherent, mut dynamics, mut linearize) = (Vec::new(), Vec::new(), None);
+        for (role, kernel) in &self.kernels {
+            use Role::*;
+            match role {
+                ScenarioParams(at) => inherent.push(self.scenario(*at, &self.equations.model.scenarios[*at])),
+                ScenarioStart(_) | ScenarioControl(_) => {}
+                Linearize => linearize = Some(kernel.method(*role)),
+                MassMatrix | Rhs | ForwardDynamics | InverseDynamics | RequiredForce | Energy | Power | Momentum
+                | MomentumRate | StateRate | Multipliers | Constraints => dynamics.push(kernel.method(*role)),
+                _ => {
+                    let (docs, method) = (docs(&kernel.function.doc), kernel.method(*role));
+                    inherent.push(quote!(#docs #[inline] pub #method));
+                }
+            }
+        }
+        let name = &self.name;
+        let inherent = (!inherent.is_empty()).then(|| quote!(impl<T: ::lagrange::Real> #name<T> { #(#inherent)* }));
+        let (model, dynamics) = (self.model_trait(), self.dynamics_trait(&dynamics, linearize.is_some()));
+        let linearize = linearize.map(|method| self.linearize_trait(&method));
+        quote!(#inherent #model #dynamics #linearize)
+    }
+
+    fn counts(&self) -> [usize; 5] {
+        [Kind::Position, Kind::Velocity, Kind::State, Kind::Input, Kind::Multiplier]
+            .map(|kind| self.equations.count(kind))
+    }
+
+    fn model_trait(&self) -> TokenStream {
+        let (name, model, [nq, nv, nz, nu, _]) = (&self.name, &self.equations.model, self.counts());
+        let lengths = [
+            ("Q", nq),
+            ("V", nv),
+            ("Z", nz),
+            ("U", nu),
+            ("P", model.defaults.len()),
+            ("X", nq + nv + nz),
+            ("D", 2 * nv + nz),
+        ];
+        let types = associated(&lengths.map(|(name, length)| (name, Shape::Vector(length))));
+        let sizes = [nq, nv, nz, nu].map(index);
+        let free = model
+            .chart
+            .free
+            .iter()
+            .map(|body| [body.position, body.velocity].map(index))
+            .map(|[q, v]| quote!([#q, #v]));
+        let holonomic = model.constraints.iter().map(|row| row.holonomic);
+        quote! {
+            impl<T: ::lagrange::Real> ::lagrange::Model for #name<T> {
+                type T = T;
+                #types
+
+                #[inline]
+                fn layout(&self) -> ::lagrange::Layout<'_> {
+                    ::lagrange::Layout::new([#(#sizes),*], &[#(#free),*], &[#(#holonomic),*])
+                }
+
+                fn param_vector(&self) -> Self::P {
+                    ::lagrange::internal::vector(self.p)
+                }
+
+                fn with_param_vector(&self, p: &Self::P) -> Self {
+                    Self::from_array(*entries(p))
+                }
+            }
+        }
+    }
+
+    fn dynamics_trait(&self, methods: &[TokenStream], has_jacobian: bool) -> Option<TokenStream> {
+        let (name, [_, n, _, _, m]) = (&self.name, self.counts());
+        let scratch = crate::algebra::Routine::SolveConstrained { n, m, columns: 1 }.buffer_len();
+        let types = associated(&[
+            ("W", Shape::Matrix(n, n)),
+            ("C", Shape::Vector(m)),
+            ("CV", Shape::Matrix(m, n)),
+            ("Scratch", Shape::Vector(scratch)),
+        ]);
+        let jacobian = has_jacobian.then(|| {
+            quote!(
+                const RATE_JACOBIAN: ::core::option::Option<::lagrange::internal::RateJacobian<Self>> =
+                    ::core::option::Option::Some(::lagrange::internal::rate_jacobian);
+            )
+        });
+        let driven = self.equations.has_inputs_in_energy().then(|| {
+            quote!(
+                fn has_inputs_in_energy(&self) -> bool {
+                    true
+                }
+            )
+        });
+        (!methods.is_empty()).then(|| quote!(impl<T: ::lagrange::Real> ::lagrange::Dynamics for #name<T> { #types #jacobian #driven #(#[inline] #methods)* }))
+    }
+
+    fn linearize_trait(&self, method: &TokenStream) -> TokenStream {
+        let (name, [_, n, nz, nu, _]) = (&self.name, self.counts());
+        let size = 2 * n + nz;
+        let shapes =
+            [("VZ", n, nz), ("VU", n, nu), ("ZD", nz, size), ("ZU", nz, nu), ("A", size, size), ("B", size, nu)];
+        let types = associated(&shapes.map(|(name, rows, columns)| (name, Shape::Matrix(rows, columns))));
+        quote!(impl<T: ::lagrange::Real> ::lagrange::Linearize for #name<T> { #types #[inline] #method })
+    }
+
+    fn scenario(&self, at: usize, scenario: &Scenario) -> TokenStream {
+        let kernel = |role| self.kernel(role).expect("every scenario has its kernels");
+        let (set, init) =
+            (kernel(Role::ScenarioParams(at)).run(&quote!(self)), kernel(Role::ScenarioStart(at)).run(&quote!(model)));
+        let control = kernel(Role::ScenarioControl(at));
+        let (state, run) = (control.argument(Argument::State, false), control.run(&quote!(_model)));
+        let docs = docs(&if scenario.doc.is_empty() {
+            format!("The scenario `{}`, ready to run.", scenario.name)
+        } else {
+            scenario.doc.clone()
+        });
+        let name = public_ident(&format!("scenario_{}", scenario.name));
+        let guessed =
+            scenario.given.iter().enumerate().filter(|given| *given.1 == Given::Guess).map(|given| index(given.0));
+        let method = METHODS.iter().find(|method| Some(method.0) == scenario.method).map(|method| ident(method.1));
+        let method = method.map(|variant| quote!(.method(::lagrange::Method::#variant)));
+        quote! {
+            #docs
+            pub fn #name(&self) -> ::lagrange::Simulation<Self> where T: ::lagrange::Float {
+                #set
+                let model = Self::from_array(*entries(&params));
+                #init
+                let control = |_model: &Self, #state| { #run inputs };
+                ::lagrange::internal::scenario(model, &start, &[#(#guessed),*], periods, entries(&timing), control) #method
+            }
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! The generated types: the params, and the model that holds what follows from them.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+
+use super::{Module, docs, index, literal, params_ident, public_ident};
+use crate::algebra::Kind;
+use crate::emit::names::identifier;
+use crate::model::Group;
+use crate::program::Array;
+
+/// A field of the params struct, and where its values start in the flat array.
+struct Field<'a> {
+    name: Ident,
+    group: &'a Group,
+    first: usize,
+}
+
+impl Field<'_> {
+    /// The field's value, from one expression for each entry of the flat array.
+    fn value(&self, entry: impl Fn(usize) -> TokenStream) -> TokenStream {
+        let (name, entries) = (&self.name, (self.first..self.first + self.group.size()).map(entry));
+        if self.group.length.is_some() { quote!(#name: [#(#entries),*]) } else { quote!(#name: #(#entries)*) }
+    }
+
+    fn entries(&self) -> Vec<TokenStream> {
+        let name = &self.name;
+        let entry = |at| quote!(params.#name[#at]);
+        self.group.length.map_or(vec![quote!(params.#name)], |length| (0..length).map(index).map(entry).collect())
+    }
+}
+
+impl Module<'_> {
+    fn fields(&self) -> Vec<Field<'_>> {
+        let (groups, mut fields) = (&self.equations.model.params, Vec::<Field>::new());
+        for group in groups {
+            let mut name = public_ident(&group.name);
+            // A name that had to change gives way to one that the user wrote.
+            let is_changed =
+                identifier(&group.name) != group.name || name.to_string().ends_with('_') != group.name.ends_with('_');
+            while fields.iter().any(|field| field.name == name)
+                || (is_changed && groups.iter().any(|other| name == other.name))
+            {
+                name = format_ident!("{name}_");
+            }
+            fields.push(Field { name, group, first: fields.last().map_or(0, |last| last.first + last.group.size()) });
+        }
+        fields
+    }
+
+    pub(super) fn types(&self) -> TokenStream {
+        let (model, name, fields) = (&self.equations.model, &self.name, self.fields());
+        let params = params_ident(&model.name);
+        let declarations = fields.iter().map(|Field { name, group, .. }| {
+            let docs =
+                docs(&if group.doc.is_empty() { format!("The param `{}`.", group.name) } else { group.doc.clone() });
+            group.length.map(index).map_or(quote!(#docs pub #name: T), |length| quote!(#docs pub #name: [T; #length]))
+        });
+        let is_empty = fields.is_empty();
+        let marker = is_empty.then(|| quote!(#[doc(hidden)] pub scalar: ::core::marker::PhantomData<T>));
+        let marker_value = is_empty.then(|| quote!(scalar: ::core::marker::PhantomData));
+        let argument = if self.equations.count(Kind::Param) == 0 { quote!(_params) } else { quote!(params) };
+
+        let (params_docs, model_docs) = (docs(&format!("The params of `{}`.", model.name)), docs(&self.model_doc()));
+        let (count, constants) = (index(model.defaults.len()), index(self.program.constants.nodes.len()));
+        let flat = fields.iter().flat_map(Field::entries);
+        let read_back = fields.iter().map(|field| {
+            field.value(|at| {
+                let at = index(at);
+                quote!(self.p[#at])
+            })
+        });
+        let setup =
+            self.setup.parameters().contains(&Array::Result(0)).then(|| quote!(kernels::constants(&p, &mut k);));
+        let mutable = setup.as_ref().map(|_| quote!(mut));
+        let names = [
+            ("COORDS", Kind::Position, "q"),
+            ("STATES", Kind::State, "z"),
+            ("INPUTS", Kind::Input, "u"),
+            ("PARAMS", Kind::Param, "`param_vector`"),
+        ];
+        let names = names.map(|(constant, kind, of)| {
+            let (constant, docs, names) =
+                (super::ident(constant), docs(&format!("The names of the entries of {of}.")), model.names(kind));
+            quote!(#docs pub const #constant: &'static [&'static ::core::primitive::str] = &[#(#names),*];)
+        });
+        let defaults = self.defaults(&fields, marker_value.as_ref());
+        quote! {
+            #params_docs
+            #[derive(Clone, Copy, Debug, PartialEq)]
+            pub struct #params<T = f64> { #(#declarations,)* #marker }
+
+            #model_docs
+            #[derive(Clone, Copy, Debug, PartialEq)]
+            pub struct #name<T = f64> { p: [T; #count], k: [T; #constants] }
+
+            #defaults
+
+            impl<T: ::lagrange::Real> #name<T> {
+                #(#names)*
+
+                /// The model with these params. All that depends on them alone is computed here.
+                pub fn new(#argument: #params<T>) -> Self {
+                    Self::from_array([#(#flat),*])
+                }
+
+                /// The params that the model was made with.
+                pub fn params(&self) -> #params<T> {
+                    #params { #(#read_back,)* #marker_value }
+                }
+
+                fn from_array(p: [T; #count]) -> Self {
+                    let #mutable k = [T::lit(0.0); #constants];
+                    #setup
+                    Self { p, k }
+                }
+            }
+        }
+    }
+
+    fn model_doc(&self) -> String {
+        let model = &self.equations.model;
+        let mut paragraphs =
+            vec![if model.doc.is_empty() { format!("The model `{}`.", model.name) } else { model.doc.clone() }];
+        for groups in [&model.chart.positions, &model.states, &model.inputs] {
+            for run in groups.chunk_by(|a, b| a.doc == b.doc).filter(|run| !run[0].doc.is_empty()) {
+                let names: Vec<String> = run.iter().map(|group| format!("`{}`", group.name)).collect();
+                paragraphs.push(format!("{}: {}", names.join(", "), run[0].doc));
+            }
+        }
+        [paragraphs, model.remarks.clone()].concat().join("\n\n")
+    }
+
+    /// `Default` for both types, if every param has one. The constants are folded now, so it costs nothing.
+    fn defaults(&self, fields: &[Field], marker: Option<&TokenStream>) -> Option<TokenStream> {
+        let (model, name) = (&self.equations.model, &self.name);
+        let values: Vec<f64> = model.defaults.iter().copied().collect::<Option<_>>()?;
+        let constants = model.graph.evaluate(&self.program.constants.nodes, |symbol| values[symbol.index]);
+        let (params, fields) =
+            (params_ident(&model.name), fields.iter().map(|field| field.value(|at| literal(values[at]))));
+        let (p, k) = (values.iter().copied().map(literal), constants.iter().copied().map(literal));
+        let model = match constants.iter().any(|constant| constant.is_nan()) {
+            true => quote!(Self::from_array([#(#p),*])),
+            false => quote!(Self { p: [#(#p),*], k: [#(#k),*] }),
+        };
+        Some(quote! {
+            impl<T: ::lagrange::Real> ::core::default::Default for #params<T> {
+                fn default() -> Self { Self { #(#fields,)* #marker } }
+            }
+
+            impl<T: ::lagrange::Real> ::core::default::Default for #name<T> {
+                fn default() -> Self { #model }
+            }
+        })
+    }
+}

@@ -1,0 +1,50 @@
+//! The Lagrangian of the bodies.
+
+use super::Tree;
+use crate::algebra::space::Vec3;
+use crate::algebra::{Expr, Graph};
+use crate::model::Twist;
+
+#[derive(Clone, Copy)]
+struct Place {
+    twist: Twist,
+    gravity: Vec3,
+    /// g · origin: the work of gravity on a unit mass that comes from the world's origin.
+    depth: Expr,
+}
+
+impl Tree {
+    /// T − V
+    pub fn lagrangian(&self, graph: &mut Graph) -> Expr {
+        let ground = Place { twist: Twist::REST, gravity: self.gravity, depth: Expr::ZERO };
+        let mut places = Vec::<Place>::new();
+        let (mut kinetic, mut work) = (Expr::ZERO, graph.dot(&self.gravity, &self.ground.moment));
+        for link in &self.links {
+            let parent = link.parent.map_or(ground, |parent| places[parent]);
+            let at_origin = graph.cross_add(parent.twist.angular, link.offset, parent.twist.linear);
+            let [omega, velocity, gravity] =
+                [parent.twist.angular, at_origin, parent.gravity].map(|v| link.inward(graph, v));
+            let (omega, velocity) = (graph.add3(omega, link.twist.angular), graph.add3(velocity, link.twist.linear));
+            let descent = graph.dot(&parent.gravity, &link.offset);
+            let depth = graph.add(parent.depth, descent);
+            places.push(Place { twist: Twist { angular: omega, linear: velocity }, gravity, depth });
+
+            // T = ½ m v·v + v·(ω × h) + ½ ωᵀ I ω
+            let inertia = link.inertia;
+            let half_mass = graph.scale(0.5, inertia.mass);
+            let carried = graph.scale3(half_mass, velocity);
+            let linear = graph.cross_add(omega, inertia.moment, carried);
+            let angular = [0, 1, 2].map(|i| {
+                let mut row = inertia.tensor[i];
+                row[i] = graph.scale(0.5, row[i]);
+                graph.dot(&row[i..], &omega[i..])
+            });
+            let own =
+                [graph.dot(&velocity, &linear), graph.dot(&omega, &angular), graph.dot(&gravity, &inertia.moment)];
+            kinetic = graph.sum([kinetic, own[0], own[1]]);
+            let weight = graph.mul_add(inertia.mass, depth, own[2]);
+            work = graph.add(work, weight);
+        }
+        graph.add(kinetic, work)
+    }
+}

@@ -1,0 +1,189 @@
+//! The residual, the constraints' rows, and their solution for q̈ and λ.
+
+use super::factor::Factor;
+use super::network::Network;
+use super::solver::Solver;
+use super::{Equations, euler_lagrange, routes};
+use crate::algebra::{Deps, Expr, Graph, Kind};
+
+/// The multiply-adds that an unrolled LDLᵀ may take. Past that a loop at run time is better.
+const LARGEST_UNROLLED: usize = 12_000;
+/// Below this many velocities, a dense solve always beats the linear-time one.
+const SHORTEST_CHAIN: usize = 4;
+
+/// The cheapest way found to q̈ and λ.
+#[derive(Clone)]
+pub struct Solution {
+    pub solver: Solver,
+    /// q̈, then λ.
+    pub unknowns: Vec<Expr>,
+    /// The same, regrouped on their own.
+    pub regrouped: Vec<Expr>,
+}
+
+pub fn difference(graph: &mut Graph, a: &[Expr], b: &[Expr]) -> Vec<Expr> {
+    a.iter().zip(b).map(|(&a, &b)| graph.sub(a, b)).collect()
+}
+
+impl Equations {
+    /// W q̈ − RHS by each route, with the variables among `zeroed` at zero.
+    pub(super) fn residuals(&mut self, zeroed: Deps) -> Vec<Vec<Expr>> {
+        let graph = &mut self.model.graph;
+        let (inertial, forces) = (graph.at_zero(&self.inertial, zeroed), graph.at_zero(&self.forces, zeroed));
+        let mut routes = routes::with_normal_form(graph, inertial);
+        routes.iter_mut().for_each(|route| *route = difference(graph, route, &forces));
+        routes
+    }
+
+    pub(super) fn right_hand_sides(&mut self) -> Vec<Vec<Expr>> {
+        let mut routes = self.residuals(Deps::ACCELERATION);
+        routes.iter_mut().flatten().for_each(|e| *e = -*e);
+        routes
+    }
+
+    /// Each constraint as a condition on the velocities, A q̇ + b = 0.
+    pub(super) fn constraint_rates(&mut self) -> Vec<Expr> {
+        let (graph, chart) = (&mut self.model.graph, &mut self.model.chart);
+        self.model
+            .constraints
+            .iter()
+            .map(|row| if row.holonomic { chart.der1(graph, row.residual) } else { row.residual })
+            .collect()
+    }
+
+    /// A, by rows.
+    pub fn constraint_rows(&mut self) -> Vec<Vec<Expr>> {
+        let (rates, velocities) = (self.constraint_rates(), self.vars(Kind::Velocity));
+        let graph = self.graph();
+        let by_rows = rates.iter().flat_map(|&rate| graph.gradient(rate, &velocities)).collect();
+        let by_columns = super::derivatives::dense_rows(graph.jacobian(&rates, &velocities), velocities.len()).concat();
+        graph.cheapest(vec![by_rows, by_columns]).chunks(velocities.len()).map(<[Expr]>::to_vec).collect()
+    }
+
+    /// A q̈ + γ, which the motion keeps at zero.
+    pub(super) fn constraint_accelerations(&mut self) -> Vec<Expr> {
+        let rates = self.constraint_rates();
+        self.model.chart.der(&mut self.model.graph, &rates)
+    }
+
+    pub(super) fn solvers(&mut self) -> Vec<Solver> {
+        let masses = self.masses.clone();
+        if !self.model.constraints.is_empty() {
+            let rows = self.constraint_rows();
+            return masses.into_iter().map(|mass| Solver::Constrained { mass, rows: rows.clone() }).collect();
+        }
+        let (velocities, lagrangian) = (self.vars(Kind::Velocity), self.lagrangian);
+        let (graph, n) = (&mut self.model.graph, velocities.len());
+        let mut solvers = Vec::new();
+        if self.is_definite {
+            for (mass, forward) in
+                masses.iter().flat_map(|mass| [(mass, false), (mass, true)]).filter(|order| !order.1 || n <= 6)
+            {
+                solvers.extend(Factor::new(graph, mass, forward, LARGEST_UNROLLED).map(Solver::Factor));
+            }
+            if n >= SHORTEST_CHAIN && masses[0].upper().count() > 2 * n {
+                let allowance = 3_000 * n + 2 * LARGEST_UNROLLED;
+                solvers
+                    .extend(Network::new(graph, lagrangian, &velocities).factor(graph, allowance).map(Solver::Factor));
+            }
+        }
+        if solvers.is_empty() || n == 2 {
+            solvers.extend(masses.into_iter().map(Solver::General));
+        }
+        solvers
+    }
+
+    pub(super) fn solution(&mut self) -> Solution {
+        if let Some(solution) = &self.solution {
+            return solution.clone();
+        }
+        let (solvers, mut sides, accelerations) =
+            (self.solvers(), self.right_hand_sides(), self.constraint_accelerations());
+        let graph = self.graph();
+        let drift = graph.at_zero(&accelerations, Deps::ACCELERATION);
+        sides.iter_mut().for_each(|side| side.extend(drift.iter().map(|&e| -e)));
+        let pairs = solvers.iter().flat_map(|solver| sides.iter().map(move |side| (solver, side)));
+        let candidates: Vec<Vec<Expr>> = pairs.map(|(solver, side)| solver.solve(graph, side)).collect();
+        let (best, regrouped) = routes::choose(graph, &candidates);
+        let solution =
+            Solution { solver: solvers[best / sides.len()].clone(), unknowns: candidates[best].clone(), regrouped };
+        self.solution.insert(solution).clone()
+    }
+
+    /// `entries` with q̈ and λ replaced by `unknowns`.
+    pub(super) fn at(&mut self, entries: &[Expr], unknowns: &[Expr]) -> Vec<Expr> {
+        let n = self.model.chart.nv;
+        self.graph().substitute(entries, Deps::SOLVED, |symbol| {
+            unknowns[symbol.index + if symbol.kind == Kind::Multiplier { n } else { 0 }]
+        })
+    }
+
+    /// `entries` at the solution of the equations of motion.
+    pub(super) fn solved(&mut self, entries: &[Expr]) -> Vec<Expr> {
+        if !entries.iter().any(|&e| self.model.graph.holds(e, Deps::SOLVED)) {
+            return entries.to_vec();
+        }
+        let unknowns = self.solution().unknowns;
+        self.at(entries, &unknowns)
+    }
+
+    pub(super) fn energy(&mut self) -> Expr {
+        let (velocities, lagrangian) = (self.vars(Kind::Velocity), self.lagrangian);
+        euler_lagrange::energy(self.graph(), lagrangian, &velocities)
+    }
+
+    pub(super) fn momentum(&mut self) -> Vec<Expr> {
+        let velocities = self.vars(Kind::Velocity);
+        self.model.graph.gradient(self.lagrangian, &velocities)
+    }
+
+    /// ∂L/∂q + Q
+    pub(super) fn momentum_rate(&mut self) -> Vec<Expr> {
+        let graph = &mut self.model.graph;
+        let potential = self.model.chart.pull_back(graph, &[(self.lagrangian, -Expr::ONE)]);
+        difference(graph, &self.forces, &potential)
+    }
+
+    /// The rate of the energy at constant inputs: Q·q̇ + λ·A q̇ − ∂L/∂t − ∂L/∂z·ż.
+    pub(super) fn unsolved_power(&mut self) -> Expr {
+        let [velocities, multipliers, states, time] =
+            [Kind::Velocity, Kind::Multiplier, Kind::State, Kind::Time].map(|kind| self.vars(kind));
+        let rates = self.constraint_rates();
+        let graph = &mut self.model.graph;
+        let (driven, explicit) =
+            (graph.at_zero(&rates, Deps::VELOCITY), graph.gradient(self.lagrangian, &[time, states].concat()));
+        let explicit_rates = [&[Expr::ONE], &self.model.rates[..]].concat();
+        let parts = [
+            graph.dot(&self.forces, &velocities),
+            -graph.dot(&multipliers, &driven),
+            -graph.dot(&explicit, &explicit_rates),
+        ];
+        graph.sum(parts)
+    }
+
+    pub fn has_inputs_in_energy(&self) -> bool {
+        self.model.graph.holds(self.lagrangian, Deps::INPUT)
+    }
+
+    /// Whether L is a quadratic form in the velocities less a potential, with no time and no free body.
+    pub fn has_manipulator_form(&self) -> bool {
+        let graph = &self.model.graph;
+        let is_plain = |&(term, degree): &(Expr, Option<u32>)| {
+            degree == Some(0) || (degree == Some(2) && !graph.holds(term, Deps::TIME))
+        };
+        self.model.chart.free.is_empty() && euler_lagrange::graded_terms(graph, self.lagrangian).iter().all(is_plain)
+    }
+
+    /// C by rows, and G, of M q̈ + C q̇ + G = Q. The velocity terms are Γᵢⱼₖ q̇ⱼ q̇ₖ with Christoffel
+    /// symbols that are symmetric in j and k, so C is half their Jacobian.
+    pub fn manipulator(&mut self) -> (Vec<Vec<Expr>>, Vec<Expr>) {
+        let velocities = self.vars(Kind::Velocity);
+        let graph = &mut self.model.graph;
+        let bias = graph.at_zero(&self.inertial, Deps::ACCELERATION);
+        let halves: Vec<Expr> = bias.iter().map(|&e| graph.scale(0.5, e)).collect();
+        (
+            super::derivatives::dense_rows(graph.jacobian(&halves, &velocities), velocities.len()),
+            graph.at_zero(&bias, Deps::VELOCITY),
+        )
+    }
+}

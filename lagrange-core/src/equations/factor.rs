@@ -1,0 +1,89 @@
+//! A sparse LDLᵀ factor on the graph, and solves with it. It does not pivot on numbers, so it is
+//! for matrices that are known to be positive definite.
+
+use super::symmetric::Symmetric;
+use crate::algebra::{Expr, Graph, SparseRow};
+
+#[derive(Clone)]
+pub enum Step {
+    /// An unknown is eliminated, with its column of L.
+    Pivot { node: usize, pivot: Expr, multipliers: SparseRow },
+    /// A helper unknown is replaced by a sum of others.
+    Substitute { node: usize, form: SparseRow },
+}
+
+impl Step {
+    /// Takes the Schur complement of `matrix` on `node`.
+    pub fn eliminate(graph: &mut Graph, matrix: &mut Symmetric, node: usize) -> Self {
+        let (pivot, row) = matrix.take_row(node);
+        let mut row: Vec<(usize, Expr, Expr)> =
+            row.into_iter().map(|(i, entry)| (i, entry, graph.div(entry, pivot))).collect();
+        // A multiplier of ±1 goes first, so that its row cancels exactly.
+        row.sort_by_key(|entry| (entry.2.node() != Expr::ONE, graph.varies(entry.2)));
+        for (at, &(i, _, multiplier)) in row.iter().enumerate() {
+            for &(j, entry, _) in &row[at..] {
+                let term = graph.mul(multiplier, entry);
+                matrix.add(graph, i, j, -term);
+            }
+        }
+        Self::Pivot { node, pivot, multipliers: row.into_iter().map(|(i, _, multiplier)| (i, multiplier)).collect() }
+    }
+}
+
+#[derive(Clone)]
+pub struct Factor {
+    pub steps: Vec<Step>,
+    /// Of unknowns, helpers included.
+    pub size: usize,
+}
+
+impl Factor {
+    /// Eliminates the sparsest row first, which fills nothing in on a tree. Among equals a pivot
+    /// that is fixed goes first, then the last row, or the first if `forward`. Gives up past
+    /// `allowance` updates.
+    pub fn new(graph: &mut Graph, matrix: &Symmetric, forward: bool, mut allowance: usize) -> Option<Self> {
+        let (mut matrix, size) = (matrix.clone(), matrix.rows.len());
+        let mut left: Vec<usize> = if forward { (0..size).collect() } else { (0..size).rev().collect() };
+        let mut steps = Vec::new();
+        while let Some(best) = (0..left.len())
+            .min_by_key(|&at| (matrix.rows[left[at]].len(), graph.varies(matrix.get(left[at], left[at]))))
+        {
+            let node = left.remove(best);
+            // A row of this length starts a dense block, whose whole cost can be told now.
+            let length = matrix.rows[node].len();
+            allowance.checked_sub(length.pow(3) / 6)?;
+            allowance -= length.pow(2).min(length.pow(3) / 3) / 2;
+            steps.push(Step::eliminate(graph, &mut matrix, node));
+        }
+        Some(Self { steps, size })
+    }
+
+    pub fn solve(&self, graph: &mut Graph, rhs: &[Expr]) -> Vec<Expr> {
+        let mut x = rhs.to_vec();
+        x.resize(self.size, Expr::ZERO);
+        for step in &self.steps {
+            let (node, parts, subtract) = step.parts();
+            for &(other, weight) in parts {
+                x[other] = graph.mul_add(weight.negate_if(subtract), x[node], x[other]);
+            }
+        }
+        for step in self.steps.iter().rev() {
+            let (node, parts, subtract) = step.parts();
+            let own = if let Step::Pivot { pivot, .. } = step { graph.div(x[node], *pivot) } else { Expr::ZERO };
+            x[node] = parts
+                .iter()
+                .fold(own, |sum, &(other, weight)| graph.mul_add(weight.negate_if(subtract), x[other], sum));
+        }
+        x.truncate(rhs.len());
+        x
+    }
+}
+
+impl Step {
+    fn parts(&self) -> (usize, &SparseRow, bool) {
+        match self {
+            Self::Pivot { node, multipliers, .. } => (*node, multipliers, true),
+            Self::Substitute { node, form } => (*node, form, false),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! A [`Model`] in, the expressions of every generated function out.
+//!
+//! All of them come from one residual, r(q, q̇, q̈, u) = W q̈ − RHS. It is linear in L, so bodies and
+//! energies each take their own cheapest route, and the results are added.
+
+mod bodies;
+mod conserved;
+mod definiteness;
+mod derivatives;
+mod dynamics;
+mod euler_lagrange;
+mod factor;
+mod functions;
+mod network;
+mod regressor;
+mod routes;
+mod solver;
+mod span;
+mod symmetric;
+
+pub use conserved::{Conserved, Quantity};
+pub use functions::{Argument, Block, Role};
+
+use self::bodies::Tree;
+use self::network::Network;
+use self::symmetric::Symmetric;
+use crate::algebra::{Expr, Graph, Kind};
+use crate::model::{Group, Load, Model};
+use crate::source::Diagnostic;
+
+#[derive(Clone)]
+pub struct Equations {
+    pub model: Model,
+    tree: Tree,
+    /// With the bodies.
+    lagrangian: Expr,
+    /// Q
+    pub forces: Vec<Expr>,
+    /// W q̈ − RHS + Q: the part of the residual that comes from L.
+    inertial: Vec<Expr>,
+    /// W, by each route that is in reach.
+    masses: Vec<Symmetric>,
+    is_definite: bool,
+    solution: Option<dynamics::Solution>,
+    regressor: Option<regressor::Regressor>,
+}
+
+impl Equations {
+    pub fn new(mut model: Model) -> Result<Self, Vec<Diagnostic>> {
+        let tree = Tree::new(&mut model);
+        let (graph, chart) = (&mut model.graph, &mut model.chart);
+        let velocities = graph.vars(Kind::Velocity, chart.nv);
+        let energies = model.lagrangian.unwrap_or(Expr::ZERO);
+        let of_bodies = tree.lagrangian(graph);
+        let lagrangian = graph.add(of_bodies, energies);
+
+        let loads: Vec<Load> =
+            [tree.joint_loads(graph, chart), euler_lagrange::inertial_loads(graph, chart, energies)].concat();
+        let inertial = euler_lagrange::generalized(graph, &loads, &velocities);
+        let forces = euler_lagrange::generalized(graph, &model.loads, &velocities);
+
+        let network = Network::new(graph, energies, &velocities);
+        let masses = mass_matrices(graph, &tree, &network, &velocities);
+        let is_definite = definiteness::is_semidefinite(&model, &network);
+        let equations =
+            Self { model, tree, lagrangian, forces, inertial, masses, is_definite, solution: None, regressor: None };
+        let mut errors = equations.unfit_derives();
+        if equations.model.has_dynamics() && equations.model.constraints.is_empty() {
+            errors.extend(definiteness::massless(&equations.model, equations.masses.last().expect("there is one")));
+        }
+        if errors.is_empty() { Ok(equations) } else { Err(errors) }
+    }
+
+    /// How many scalars of a kind the model has.
+    pub fn count(&self, kind: Kind) -> usize {
+        let model = &self.model;
+        match kind {
+            Kind::Param => model.defaults.len(),
+            Kind::Time => 1,
+            Kind::Position => model.chart.nq,
+            Kind::Attitude => 9 * model.chart.free.len(),
+            Kind::Velocity | Kind::Acceleration => model.chart.nv,
+            Kind::State => model.rates.len(),
+            Kind::Input => Group::total(&model.inputs),
+            Kind::Multiplier => model.constraints.len(),
+            Kind::Probe => self.directions(&derivatives::STATE_AND_INPUT),
+        }
+    }
+
+    fn vars(&mut self, kind: Kind) -> Vec<Expr> {
+        let count = self.count(kind);
+        self.model.graph.vars(kind, count)
+    }
+
+    fn graph(&mut self) -> &mut Graph {
+        &mut self.model.graph
+    }
+}
+
+/// W as the recursions give it, and in normal form if that is in reach.
+fn mass_matrices(graph: &mut Graph, tree: &Tree, network: &Network, velocities: &[Expr]) -> Vec<Symmetric> {
+    let of_energies = network.mass_matrix(graph);
+    let mut mass = tree.mass_matrix(graph, velocities);
+    for (i, j, entry) in routes::shrunk(graph, &of_energies).upper() {
+        mass.add(graph, i, j, entry);
+    }
+    let entries: Vec<Expr> = mass.upper().map(|entry| entry.2).collect();
+    let normal = routes::normal_form(graph, &entries).map(|entries| {
+        let mut normal = Symmetric::new(velocities.len());
+        mass.upper().zip(entries).for_each(|((i, j, _), entry)| normal.set(i, j, entry));
+        normal
+    });
+    let mut masses: Vec<Symmetric> = [mass].into_iter().chain(normal).collect();
+    masses.dedup();
+    masses
+}

@@ -1,0 +1,152 @@
+//! The inverse dynamics as Y(q, q̇, q̈) θ, with as few parameters θ as a log can tell apart.
+
+use std::collections::BTreeMap;
+
+use super::bodies::Inertia;
+use super::derivatives::{Columns, dense_rows, transposed};
+use super::dynamics::difference;
+use super::span::Orthogonal;
+use super::{Equations, euler_lagrange};
+use crate::algebra::{Deps, Expr, Graph, Kind, Map, Op, Sampler};
+
+/// A node with more coefficients than this is left whole.
+const MOST_COEFFICIENTS: usize = 400;
+
+#[derive(Clone)]
+pub struct Regressor {
+    pub columns: Columns,
+    /// Each depends on params at most.
+    pub parameters: Vec<Expr>,
+}
+
+impl Equations {
+    pub(super) fn regressor(&mut self) -> Regressor {
+        if self.regressor.is_none() {
+            let (of_bodies, of_energies) = (self.body_columns(), self.energy_columns());
+            self.regressor = Some(self.base([of_bodies, of_energies].concat()));
+        }
+        self.regressor.clone().expect("just computed")
+    }
+
+    /// Each inertial parameter that its joint moves, with its column.
+    fn body_columns(&mut self) -> Vec<(Expr, Vec<Expr>)> {
+        let velocities = self.vars(Kind::Velocity);
+        let (graph, mut tree, mut parameters) = (&mut self.model.graph, self.tree.clone(), Vec::new());
+        for link in &mut tree.links {
+            let mut unknowns = [Expr::ZERO; 10];
+            for &slot in link.moved {
+                unknowns[slot] = graph.var(Kind::Probe, parameters.len());
+                parameters.push(link.inertia.entries()[slot]);
+            }
+            link.inertia = Inertia::from_entries(unknowns);
+        }
+        let (loads, unknowns) =
+            (tree.joint_loads(graph, &mut self.model.chart), graph.vars(Kind::Probe, parameters.len()));
+        let forces = euler_lagrange::generalized(graph, &loads, &velocities);
+        let rows = dense_rows(graph.jacobian(&forces, &unknowns), unknowns.len());
+        parameters.into_iter().zip(transposed(&rows, unknowns.len())).collect()
+    }
+
+    /// Each product of params that multiplies a term of the other energies and forces, with its column.
+    fn energy_columns(&mut self) -> Vec<(Expr, Vec<Expr>)> {
+        let (velocities, graph) = (self.vars(Kind::Velocity), &mut self.model.graph);
+        let loads =
+            euler_lagrange::inertial_loads(graph, &mut self.model.chart, self.model.lagrangian.unwrap_or(Expr::ZERO));
+        let (inertial, forces) = (euler_lagrange::generalized(graph, &loads, &velocities), self.forces.clone());
+        let residual = difference(graph, &inertial, &forces);
+        let residual = graph.at_zero(&residual, Deps::INPUT);
+        let mut columns = BTreeMap::new();
+        for (row, terms) in separate(graph, &residual).into_iter().enumerate() {
+            for (coefficient, term) in terms {
+                columns.entry(coefficient).or_insert_with(|| vec![Expr::ZERO; residual.len()])[row] = term;
+            }
+        }
+        columns.into_iter().collect()
+    }
+
+    /// Keeps the columns that are independent on sampled states, and folds the others' parameters
+    /// into theirs. The params are sampled too, so that the result holds for all their values.
+    fn base(&mut self, all: Vec<(Expr, Vec<Expr>)>) -> Regressor {
+        let (n, entries): (_, Vec<Expr>) = (self.model.chart.nv, all.iter().flat_map(|pair| pair.1.clone()).collect());
+        let sample = |number| {
+            let sampler = Sampler(number);
+            let spread = |symbol: crate::algebra::Symbol| {
+                if symbol.kind == Kind::Param { 0.2 * sampler.unit(symbol) } else { 0.0 }
+            };
+            let stretch = |kind| if kind == Kind::Position { 1.0 + (number % 3) as f64 } else { 1.0 };
+            self.model
+                .graph
+                .evaluate(&entries, |symbol| self.model.sample(sampler, symbol) * stretch(symbol.kind) + spread(symbol))
+        };
+        let wanted = 20 + 3 * all.len().div_ceil(n);
+        let samples: Vec<Vec<f64>> =
+            (0..10 * wanted).map(sample).filter(|values| values.iter().all(|x| x.is_finite())).take(wanted).collect();
+        // Samples can miss a branch altogether, so its column is never dropped.
+        let graph = &mut self.model.graph;
+        let is_sampled = |graph: &Graph, column: &[Expr]| {
+            samples.len() == wanted && graph.reach(column, |_| true).iter().all(|&e| graph.op(e) != Op::Select)
+        };
+
+        let (mut base, mut orthogonal) =
+            (Regressor { columns: Vec::new(), parameters: Vec::new() }, Orthogonal::default());
+        for (at, (parameter, column)) in all.into_iter().enumerate() {
+            let values = samples.iter().flat_map(|values| values[at * n..][..n].iter().copied()).collect();
+            match is_sampled(graph, &column).then(|| orthogonal.express(values, base.columns.len())).flatten() {
+                Some(weights) => {
+                    for (kept, weight) in weights {
+                        let share = graph.scale(weight, parameter);
+                        base.parameters[kept] = graph.add(base.parameters[kept], share);
+                    }
+                }
+                None => {
+                    base.columns.push(column);
+                    base.parameters.push(parameter);
+                }
+            }
+        }
+        base
+    }
+}
+
+/// Each root as Σ coefficient × term, where only the coefficients hold params, as far as that goes.
+fn separate(graph: &mut Graph, roots: &[Expr]) -> Vec<BTreeMap<Expr, Expr>> {
+    let mut known = Map::<Expr, BTreeMap<Expr, Expr>>::default();
+    let terms_of = |graph: &Graph, known: &Map<Expr, BTreeMap<Expr, Expr>>, e: Expr| -> Vec<(Expr, Expr)> {
+        match known.get(&e.node()) {
+            Some(terms) => terms.iter().map(|(&coefficient, term)| (coefficient, term.signed_as(e))).collect(),
+            None if graph.deps(e) == Deps::PARAM => vec![(e.node(), Expr::ONE.signed_as(e))],
+            None => vec![(Expr::ONE, e)],
+        }
+    };
+    for node in graph.reach(roots, |e| graph.varies(e) && graph.holds(e, Deps::PARAM)) {
+        let operands = graph.operands(node).to_vec();
+        let parts: Vec<Vec<(Expr, Expr)>> = operands.iter().map(|&e| terms_of(graph, &known, e)).collect();
+        let terms = match graph.op(node) {
+            Op::Add => parts.concat(),
+            Op::Mul if parts[0].len() * parts[1].len() <= MOST_COEFFICIENTS => {
+                let pairs = parts[0].iter().flat_map(|a| parts[1].iter().map(move |b| (a, b)));
+                pairs.map(|(a, b)| (graph.mul(a.0, b.0), graph.mul(a.1, b.1))).collect()
+            }
+            Op::Div if parts[1].len() == 1 => {
+                parts[0].iter().map(|a| (graph.div(a.0, parts[1][0].0), graph.div(a.1, parts[1][0].1))).collect()
+            }
+            Op::Select => {
+                let branches = parts[1]
+                    .iter()
+                    .map(|&(c, e)| (c, e, Expr::ZERO))
+                    .chain(parts[2].iter().map(|&(c, e)| (c, Expr::ZERO, e)));
+                branches
+                    .map(|(coefficient, then, otherwise)| (coefficient, graph.select(operands[0], then, otherwise)))
+                    .collect()
+            }
+            _ => continue,
+        };
+        let mut merged = BTreeMap::new();
+        for (coefficient, term) in terms {
+            let sum = merged.entry(coefficient).or_insert(Expr::ZERO);
+            *sum = graph.add(*sum, term);
+        }
+        known.insert(node, merged);
+    }
+    roots.iter().map(|&root| terms_of(graph, &known, root).into_iter().collect()).collect()
+}

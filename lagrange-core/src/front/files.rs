@@ -1,0 +1,55 @@
+//! Reads models as text, and writes generated files.
+
+use std::io::Read;
+use std::path::Path;
+use std::{fs, io};
+
+use encoding_rs::{Encoding, UTF_8};
+
+use crate::limits;
+use crate::urdf::XACRO_HELP;
+
+/// A file's text, or a message and the likely fix.
+pub fn read(path: &Path) -> Result<String, (String, String)> {
+    let shown = path.display();
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xacro")) {
+        return Err((format!("`{shown}` is a xacro template, not a URDF"), XACRO_HELP.into()));
+    }
+    let mut bytes = Vec::new();
+    fs::File::open(path).and_then(|file| file.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)).map_err(
+        |error| {
+            (
+                format!("cannot read `{shown}`: {error}"),
+                "an import's path is from the model file, and a macro's from the crate's root".into(),
+            )
+        },
+    )?;
+    if bytes.len() as u64 > limits::FILE_BYTES {
+        return Err((
+            format!("`{shown}` is past the limit of {} MiB", limits::FILE_BYTES >> 20),
+            "loops and functions make a model shorter".into(),
+        ));
+    }
+    // A byte order mark overrides the encoding.
+    Ok(declared_encoding(&bytes).unwrap_or(UTF_8).decode(&bytes).0.into_owned())
+}
+
+/// The encoding that an XML declaration names. One that can be read as ASCII is not in UTF-16.
+fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
+    let declaration = bytes.trim_ascii_start().strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?;
+    let label = str::from_utf8(declaration).ok()?.split_once("encoding")?.1.split(['"', '\'']).nth(1)?;
+    Encoding::for_label(label.as_bytes()).map(Encoding::output_encoding)
+}
+
+/// Writes a file whole or not at all, and leaves one alone that is up to date.
+pub fn write_if_changed(path: &Path, content: &[u8]) -> io::Result<()> {
+    if path.exists() && !path.is_file() {
+        return fs::write(path, content);
+    }
+    if fs::read(path).is_ok_and(|old| old == content) {
+        return Ok(());
+    }
+    let path = fs::canonicalize(path).unwrap_or(path.into());
+    let draft = path.with_added_extension(format!("{}.tmp", std::process::id()));
+    fs::write(&draft, content).and_then(|()| fs::rename(&draft, &path)).inspect_err(|_| drop(fs::remove_file(&draft)))
+}

@@ -1,0 +1,120 @@
+//! The ways in from the two macros.
+
+use std::path::{Path, PathBuf};
+
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+
+use super::tokens::Spelled;
+use super::{Error, Failure, Loaded, Options, default_name};
+use crate::emit::rust::{self, params_ident, public_ident};
+use crate::program::Program;
+use crate::source::{Diagnostic, Severity, Sources};
+use crate::syntax;
+
+fn crate_root() -> PathBuf {
+    std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default().into()
+}
+
+/// The expansion of `lagrangian! { … }`.
+pub fn lagrangian(input: TokenStream) -> TokenStream {
+    let spelled = Spelled::new(input);
+    let locate = |sources: &Sources, diagnostic: &Diagnostic| match diagnostic.span.file {
+        0 => {
+            let help = diagnostic.help.as_ref().map_or(String::new(), |help| format!("\nhelp: {help}"));
+            (spelled.tokens_at(diagnostic.span), format!("{}{help}", diagnostic.message))
+        }
+        _ => ([Span::call_site(); 2], in_file(sources, diagnostic)),
+    };
+    expand(Loaded::from_text(&spelled.text, &crate_root(), None), None, Span::call_site(), locate)
+}
+
+/// The expansion of `include_model!("…")`.
+pub fn include_model(input: TokenStream) -> TokenStream {
+    let parser =
+        |input: syn::parse::ParseStream| Ok((input.parse::<syn::LitStr>()?, input.parse::<Option<syn::Token![,]>>()?));
+    let literal = match syn::parse::Parser::parse2(parser, input) {
+        Ok((literal, _)) => literal,
+        Err(error) => {
+            return syn::Error::new(error.span(), "expected the path of a `.lag` or `.urdf` file, in quotes")
+                .into_compile_error();
+        }
+    };
+    let path = crate_root().join(literal.value());
+    let locate = |sources: &Sources, diagnostic: &Diagnostic| ([literal.span(); 2], in_file(sources, diagnostic));
+    expand(Loaded::from_file(&path, &Options::default()), Some(default_name(&path)), literal.span(), locate)
+}
+
+/// A message about another file. rustc puts its own `error:` in front.
+fn in_file(sources: &Sources, diagnostic: &Diagnostic) -> String {
+    let mut sources = sources.clone();
+    for source in &mut sources.0 {
+        source.path = source.path.strip_prefix(crate_root()).unwrap_or(&source.path).into();
+    }
+    let rendered = diagnostic.render(&sources, false);
+    rendered.split_once(": ").map_or(rendered.clone(), |parts| parts.1.into())
+}
+
+fn expand(
+    loaded: Result<Loaded, Error>,
+    default_name: Option<String>,
+    call: Span,
+    locate: impl Fn(&Sources, &Diagnostic) -> ([Span; 2], String),
+) -> TokenStream {
+    let (name, errors) = match loaded {
+        Ok(mut loaded) => {
+            let program = Program::new(&mut loaded.equations);
+            let (items, tracking) = (rust::tokens(&loaded.equations, &program), loaded.files().map(track));
+            let warnings = loaded.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Warning);
+            let warnings = warnings.take(crate::limits::MESSAGES).map(|warning| warn(locate(&loaded.sources, warning)));
+            return quote!(#items #(#tracking)* #(#warnings)*);
+        }
+        Err(Error(Failure::Plain(message))) => (default_name, vec![([call; 2], message)]),
+        Err(Error(Failure::Located(sources, diagnostics))) => {
+            let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).take(crate::limits::MESSAGES);
+            (
+                syntax::model_name(&sources.0[0].text).or(default_name),
+                errors.map(|error| locate(&sources, error)).collect(),
+            )
+        }
+    };
+    stubs(name, errors)
+}
+
+/// Makes Cargo build again when the file changes.
+fn track(file: &Path) -> TokenStream {
+    let path = std::path::absolute(file).unwrap_or(file.into()).to_string_lossy().into_owned();
+    quote!(
+        const _: &[u8] = ::core::include_bytes!(#path);
+    )
+}
+
+/// Stable Rust lets a macro warn only through a deprecation.
+fn warn(([span, _], message): ([Span; 2], String)) -> TokenStream {
+    quote_spanned! {span=>
+        const _: () = {
+            #[deprecated(note = #message)]
+            const MODEL_WARNING: () = ();
+            MODEL_WARNING
+        };
+    }
+}
+
+/// The errors, with the first standing as the model's type. rustc reports nothing about the uses of
+/// a type that is an error, so none cascades.
+fn stubs(name: Option<String>, errors: Vec<([Span; 2], String)>) -> TokenStream {
+    let mut errors = errors.into_iter().map(|([first, last], message)| {
+        let (path, arguments) = (quote_spanned!(first=> ::core::compile_error!), quote_spanned!(last=> { #message }));
+        quote!(#path #arguments)
+    });
+    let types = name.map(|name| {
+        let (model, params, error) = (public_ident(&name), params_ident(&name), errors.next());
+        quote! {
+            #[allow(nonstandard_style, dead_code)]
+            pub type #model<S = f64> = #error;
+            #[allow(nonstandard_style, dead_code)]
+            pub type #params<S = f64> = #model<S>;
+        }
+    });
+    quote!(#types #(#errors)*)
+}

@@ -1,0 +1,263 @@
+//! A model as the user stated it: variables, energies, forces and outputs, all on one graph.
+
+mod chart;
+mod frames;
+#[cfg(feature = "interpret")]
+mod sketch;
+
+pub use chart::{Chart, FreeBody};
+pub use frames::{FrameId, Frames, Step, Twist};
+
+use crate::algebra::space::{Mat3, Vec3};
+use crate::algebra::{Expr, Graph, Kind, Map, Sampler, Symbol};
+use crate::source::Span;
+
+#[derive(Clone)]
+pub struct Model {
+    /// The name of the generated type.
+    pub name: String,
+    pub doc: String,
+    pub span: Span,
+    pub graph: Graph,
+    pub chart: Chart,
+    pub frames: Frames,
+    pub params: Vec<Group>,
+    /// One for each scalar param.
+    pub defaults: Vec<Option<f64>>,
+    pub inputs: Vec<Group>,
+    pub states: Vec<Group>,
+    /// ż, one for each scalar state.
+    pub rates: Vec<Expr>,
+    /// L without the bodies; `None` if no energy is stated.
+    pub lagrangian: Option<Expr>,
+    pub loads: Vec<Load>,
+    pub bodies: Vec<Body>,
+    pub gravity: Vec3,
+    pub constraints: Vec<Constraint>,
+    pub outputs: Vec<Output>,
+    pub scenarios: Vec<Scenario>,
+    pub drawings: Vec<Drawing>,
+    pub derives: Vec<(Derive, Span)>,
+    /// The doc comments of energies, forces and other statements that generate no item of their own.
+    pub remarks: Vec<String>,
+    /// The names that `let` gave to nodes.
+    pub labels: Map<Expr, String>,
+}
+
+impl Model {
+    pub fn has_dynamics(&self) -> bool {
+        self.lagrangian.is_some() || !self.bodies.is_empty()
+    }
+
+    pub fn wants(&self, derive: Derive) -> bool {
+        self.derives.iter().any(|asked| asked.0 == derive)
+    }
+
+    /// The names of all scalars of a kind, with arrays flattened as `th[0]`.
+    pub fn names(&self, kind: Kind) -> Vec<String> {
+        let flat = |groups: &[Group]| groups.iter().flat_map(Group::names).collect();
+        match kind {
+            Kind::Param => flat(&self.params),
+            Kind::Time => vec!["t".into()],
+            Kind::Position => flat(&self.chart.positions),
+            Kind::Velocity => flat(&self.chart.velocities),
+            Kind::Acceleration => self.chart.velocities.iter().flat_map(|group| group.rate().names()).collect(),
+            Kind::State => flat(&self.states),
+            Kind::Input => flat(&self.inputs),
+            Kind::Multiplier => self.constraints.iter().map(|row| row.name.clone()).collect(),
+            Kind::Attitude => {
+                let entries = |body: &FreeBody| {
+                    let name = body.name.clone();
+                    (0..9).map(move |at| format!("{name}.R[{}][{}]", at / 3, at % 3))
+                };
+                self.chart.free.iter().flat_map(entries).collect()
+            }
+            Kind::Probe => Vec::new(),
+        }
+    }
+
+    /// A variable's value at a state that is nothing special, with the params at their defaults.
+    pub fn sample(&self, sampler: Sampler, symbol: Symbol) -> f64 {
+        match symbol.kind {
+            Kind::Param => self.defaults.get(symbol.index).copied().flatten().unwrap_or(0.5 + sampler.unit(symbol)),
+            _ => chart::sample(sampler, symbol),
+        }
+    }
+}
+
+/// A declared scalar or array.
+#[derive(Clone, Debug)]
+pub struct Group {
+    pub name: String,
+    pub length: Option<usize>,
+    pub doc: String,
+    pub span: Span,
+}
+
+impl Group {
+    pub fn scalar(name: impl Into<String>, span: Span) -> Self {
+        Self { name: name.into(), length: None, doc: String::new(), span }
+    }
+
+    pub fn size(&self) -> usize {
+        self.length.unwrap_or(1)
+    }
+
+    pub fn total(groups: &[Self]) -> usize {
+        groups.iter().map(Self::size).sum()
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        match self.length {
+            None => vec![self.name.clone()],
+            Some(length) => (0..length).map(|at| format!("{}[{at}]", self.name)).collect(),
+        }
+    }
+
+    /// `x` gives `x_dot`, and `x_dot` gives `x_ddot`.
+    pub fn rate(&self) -> Self {
+        let name = self.name.strip_suffix("_dot").map_or(format!("{}_dot", self.name), |stem| format!("{stem}_ddot"));
+        Self { name, ..self.clone() }
+    }
+}
+
+/// A force by its virtual power: it adds `force × ∂velocity/∂q̇` to Q.
+#[derive(Clone, Copy)]
+pub struct Load {
+    pub velocity: Expr,
+    pub force: Expr,
+}
+
+#[derive(Clone)]
+pub struct Body {
+    pub frame: FrameId,
+    pub mass: Expr,
+    /// In the frame's axes.
+    pub centre: Vec3,
+    /// About the centre of mass, in the frame's axes.
+    pub inertia: Mat3,
+}
+
+/// One row c = 0.
+#[derive(Clone)]
+pub struct Constraint {
+    /// Of its multiplier.
+    pub name: String,
+    pub residual: Expr,
+    pub holonomic: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Scalar,
+    Vector(usize),
+    /// Rows, then columns.
+    Matrix(usize, usize),
+}
+
+impl Shape {
+    pub fn dimensions(self) -> (usize, usize) {
+        match self {
+            Self::Scalar => (1, 1),
+            Self::Vector(length) => (length, 1),
+            Self::Matrix(rows, columns) => (rows, columns),
+        }
+    }
+
+    pub fn size(self) -> usize {
+        self.dimensions().0 * self.dimensions().1
+    }
+}
+
+#[derive(Clone)]
+pub struct Output {
+    pub name: String,
+    pub doc: String,
+    pub shape: Shape,
+    /// By columns.
+    pub entries: Vec<Expr>,
+}
+
+/// How a scenario came by an entry of its start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Given {
+    Neutral,
+    Init,
+    Guess,
+}
+
+#[derive(Clone)]
+pub struct Scenario {
+    pub name: String,
+    pub doc: String,
+    pub span: Span,
+    /// Every param after the `set`s, in terms of the params before them.
+    pub params: Vec<Expr>,
+    /// q, q̇ and z, in terms of the params after the `set`s.
+    pub start: Vec<Expr>,
+    pub given: Vec<Given>,
+    pub controls: Vec<Expr>,
+    /// How long each input is held; zero if it is continuous.
+    pub periods: Vec<Expr>,
+    pub duration: Expr,
+    /// Zero where it is left to the method; likewise `tolerance`.
+    pub step: Expr,
+    pub tolerance: Expr,
+    pub method: Option<&'static str>,
+}
+
+/// The methods of the runtime: the word of a scenario, and the variant of `Method`.
+pub const METHODS: [(&str, &str); 8] = [
+    ("euler", "Euler"),
+    ("semi_implicit_euler", "SemiImplicitEuler"),
+    ("rk4", "Rk4"),
+    ("dopri5", "Dopri5"),
+    ("dop853", "Dop853"),
+    ("variational2", "Variational2"),
+    ("variational4", "Variational4"),
+    ("radau", "Radau"),
+];
+
+/// One `draw` statement.
+#[derive(Clone)]
+pub struct Drawing {
+    pub shape: &'static str,
+    pub colour: Option<String>,
+    /// Whether it was given in two dimensions.
+    pub planar: bool,
+    /// Points in three dimensions, then the axes of its frame if it has one, then its sizes.
+    pub values: Vec<Expr>,
+}
+
+/// The functions that are generated only on request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Derive {
+    Linearize,
+    Manipulator,
+    ParamDerivatives,
+    InverseDerivatives,
+    OutputDerivatives,
+    Jvp,
+    Vjp,
+    Hessian,
+    Regressor,
+}
+
+impl Derive {
+    pub const WORDS: [(&str, Self); 9] = [
+        ("linearize", Self::Linearize),
+        ("manipulator", Self::Manipulator),
+        ("param_derivatives", Self::ParamDerivatives),
+        ("inverse_derivatives", Self::InverseDerivatives),
+        ("output_derivatives", Self::OutputDerivatives),
+        ("jvp", Self::Jvp),
+        ("vjp", Self::Vjp),
+        ("hessian", Self::Hessian),
+        ("regressor", Self::Regressor),
+    ];
+
+    pub fn from_word(word: &str) -> Option<Self> {
+        Self::WORDS.iter().find(|row| row.0 == word).map(|row| row.1)
+    }
+}

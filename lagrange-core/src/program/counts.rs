@@ -1,0 +1,84 @@
+//! How many operations a function takes.
+
+use std::fmt;
+
+use super::{Code, Constants, Function};
+use crate::algebra::{Routine, Unary};
+use crate::equations::{Equations, Role};
+
+/// A fused multiply-add counts as two, a reciprocal as a division, and a sign as none. An angle's
+/// sine and cosine always come together.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub mul: usize,
+    pub add: usize,
+    pub div: usize,
+    pub trig: usize,
+    pub other: usize,
+}
+
+impl Counts {
+    /// Multiplications, additions and divisions.
+    pub fn arithmetic(self) -> usize {
+        self.mul + self.add + self.div
+    }
+
+    fn multiply_adds(&mut self, count: usize) {
+        self.mul += count;
+        self.add += count;
+    }
+
+    /// The arithmetic of the runtime's loops, for constraints of full rank. The search for pivots is left out.
+    fn routine(&mut self, routine: Routine) {
+        match routine {
+            Routine::Matmul { n, columns } => self.multiply_adds(n * n * columns),
+            Routine::SolvePivoted { n, columns } => {
+                self.multiply_adds((0..n).map(|below| below * (below + 2 * columns)).sum());
+                self.mul += n * n.saturating_sub(1) / 2 + n * columns;
+                self.div += n;
+            }
+            Routine::SolveConstrained { n, m, columns } => {
+                let rank = m.min(n);
+                for (right, below) in (1..=rank).map(|done| (n - done, m - done)) {
+                    self.multiply_adds(right * (below + 2 * right + 1) + columns * (2 * below + 4 * right + 1));
+                    self.mul += right + 2 * columns;
+                }
+                self.mul += 1;
+                self.div += rank;
+                self.routine(Routine::SolvePivoted { n: n - rank, columns });
+            }
+        }
+    }
+}
+
+impl fmt::Display for Counts {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} mul, {} add, {} div, {} trig, {} other", self.mul, self.add, self.div, self.trig, self.other)
+    }
+}
+
+impl Equations {
+    pub fn counts(&mut self, role: Role) -> Counts {
+        Function::new(self, role, &mut Constants::default()).counts()
+    }
+}
+
+impl Function {
+    pub fn counts(&self) -> Counts {
+        let mut counts = Counts::default();
+        for instruction in &self.instructions {
+            match instruction.code {
+                Code::Load(_) | Code::Store(_) | Code::Sin(_) | Code::Cos(_) => {}
+                Code::Add => counts.add += 1,
+                Code::Mul => counts.mul += 1,
+                Code::Div => counts.div += 1,
+                Code::MulAdd => counts.multiply_adds(1),
+                Code::SinCos => counts.trig += 2 * instruction.operands.len(),
+                Code::Unary(Unary::Tan) => counts.trig += 1,
+                Code::Unary(_) | Code::Binary(_) | Code::Select => counts.other += 1,
+                Code::Call(number) => counts.routine(self.calls[number]),
+            }
+        }
+        counts
+    }
+}

@@ -1,0 +1,128 @@
+//! Equations in, text or LaTeX out. The text is in the syntax of a model, so it can be pasted into
+//! one, or into an algebra system.
+
+mod formula;
+mod trigonometry;
+mod writer;
+
+use self::formula::{Formula, name_text};
+use self::writer::Writer;
+use crate::algebra::{Expr, Kind};
+use crate::equations::{Equations, Role};
+use crate::model::Shape;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Text,
+    Latex,
+}
+
+/// Some equations under a heading, which is given in both formats.
+struct Section {
+    heading: [String; 2],
+    lines: Vec<(String, Expr)>,
+}
+
+fn section(text: &str, latex: &str, lines: impl IntoIterator<Item = (String, Expr)>) -> Section {
+    Section { heading: [text.into(), latex.into()], lines: lines.into_iter().collect() }
+}
+
+/// The entries that are not zero, from a list by columns.
+fn entries(name: &str, shape: Shape, entries: &[Expr]) -> Vec<(String, Expr)> {
+    let (rows, columns) = shape.dimensions();
+    let label = |i, j| match shape {
+        Shape::Scalar => name.into(),
+        Shape::Vector(_) => format!("{name}[{i}]"),
+        Shape::Matrix(..) => format!("{name}[{i}][{j}]"),
+    };
+    let places = (0..rows * columns).map(|at| (at / columns, at % columns));
+    let is_listed = |&(i, j): &(usize, usize)| !(name == "W" && i > j);
+    places.filter(is_listed).map(|(i, j)| (label(i, j), entries[j * rows + i])).collect()
+}
+
+fn sections(equations: &mut Equations) -> Vec<Section> {
+    let (n, m) = (equations.count(Kind::Velocity), equations.count(Kind::Multiplier));
+    let mut sections = Vec::new();
+    let result = |equations: &mut Equations, name: &str, role| {
+        let block = equations.routes(role).swap_remove(0).swap_remove(0);
+        entries(name, block.shape, &block.entries)
+    };
+    if equations.model.has_dynamics() {
+        let (text, latex) = if m > 0 { (" + transpose(A) * lambda", " + A^\\top \\lambda") } else { ("", "") };
+        let lines = [result(equations, "W", Role::MassMatrix), result(equations, "RHS", Role::Rhs)].concat();
+        sections.push(section(
+            &format!("W * qdd = RHS{text}, with W symmetric"),
+            &format!("W \\ddot q = \\mathrm{{RHS}}{latex}, \\quad W = W^\\top"),
+            lines,
+        ));
+        if m > 0 {
+            let residuals: Vec<Expr> = equations.model.constraints.iter().map(|row| row.residual).collect();
+            let rows = equations.constraint_rows();
+            let by_columns: Vec<Expr> = (0..n * m).map(|at| rows[at % m][at / m]).collect();
+            let lines =
+                [entries("c", Shape::Vector(m), &residuals), entries("A", Shape::Matrix(m, n), &by_columns)].concat();
+            sections.push(section("The constraints c = 0, and their rows A", "c = 0", lines));
+        }
+        if equations.has_manipulator_form() {
+            let forces = entries("Q", Shape::Vector(n), &equations.forces);
+            let lines =
+                [result(equations, "C", Role::Coriolis), result(equations, "G", Role::Gravity), forces].concat();
+            sections.push(section(
+                &format!("M * qdd + C * qd + G = Q{text}, with M = W"),
+                &format!("M \\ddot q + C \\dot q + G = Q{latex}, \\quad M = W"),
+                lines,
+            ));
+        }
+        sections.push(section("The energy", "\\text{The energy}", result(equations, "energy", Role::Energy)));
+    }
+    let model = &equations.model;
+    let rates = model.states.iter().flat_map(|group| group.rate().names()).zip(model.rates.iter().copied());
+    sections.push(section("The first-order states", "\\text{The first-order states}", rates));
+    sections.push(section(
+        "The outputs",
+        "\\text{The outputs}",
+        model.outputs.iter().flat_map(|output| entries(&output.name, output.shape, &output.entries)),
+    ));
+    sections
+}
+
+/// The derived equations.
+pub fn show(equations: &mut Equations, format: Format) -> String {
+    let sections = sections(equations);
+    let mut writer = Writer::new(&equations.model);
+    let list =
+        |kind| equations.model.names(kind).iter().map(|name| name_text(name, format)).collect::<Vec<_>>().join(", ");
+    let mut text = match format {
+        Format::Text => format!(
+            "// q = [{}]\n// qd = [{}]\n// Entries that are left out are zero.\n",
+            list(Kind::Position),
+            list(Kind::Velocity)
+        ),
+        Format::Latex => format!(
+            "% Needs amsmath. Entries that are left out are zero.\n\\[ q = ({}), \\quad \\dot q = ({}) \\]\n",
+            list(Kind::Position),
+            list(Kind::Velocity)
+        ),
+    };
+    for Section { heading, lines } in sections.into_iter().filter(|section| !section.lines.is_empty()) {
+        let (labels, entries): (Vec<String>, Vec<Expr>) = lines.into_iter().unzip();
+        let (known, formulas) = (writer.definitions.len(), writer.formulas(&entries));
+        let is_shown =
+            |(label, formula): &(String, Formula)| !label.ends_with(']') || !matches!(formula, Formula::Number(0.0));
+        let lines =
+            writer.definitions[known..].iter().cloned().chain(labels.into_iter().zip(formulas).filter(is_shown));
+        let lines = lines.map(|(label, formula)| (name_text(&label, format), formula.spell(format)));
+        text += &match format {
+            Format::Text => format!(
+                "\n// {}\n{}",
+                heading[0],
+                lines.map(|(label, value)| format!("{label} = {value}\n")).collect::<String>()
+            ),
+            Format::Latex => {
+                let rows: Vec<String> = lines.map(|(label, value)| format!("{label} &= {value}")).collect();
+                format!("\n\\[ {} \\]\n\\begin{{align*}}\n{}\n\\end{{align*}}\n", heading[1], rows.join(" \\\\\n"))
+            }
+        };
+    }
+    text
+}

@@ -1,0 +1,198 @@
+//! XML elements in, links and joints out, not yet connected.
+
+use super::element::{Element, Named};
+use super::{Inertial, Joint, JointKind, Link, Mimic, Origin, XACRO_HELP};
+use crate::source::{Diagnostic, Span, did_you_mean};
+
+type Read<T> = Result<T, Diagnostic>;
+
+const JOINT_TYPES: [(&str, JointKind); 6] = [
+    ("fixed", JointKind::Fixed),
+    ("revolute", JointKind::Revolute),
+    ("continuous", JointKind::Revolute),
+    ("prismatic", JointKind::Prismatic),
+    ("planar", JointKind::Planar),
+    ("floating", JointKind::Floating),
+];
+const INERTIA: [&str; 6] = ["ixx", "ixy", "ixz", "iyy", "iyz", "izz"];
+
+pub fn robot(robot: Element, diagnostics: &mut Vec<Diagnostic>) -> (Vec<Link>, Vec<Joint<Named>>, Span) {
+    let (mut links, mut joints) = (Vec::new(), Vec::new());
+    if robot.tag() != "robot" {
+        let message = format!("a URDF starts with `robot`, but this file with `{}`", robot.tag());
+        diagnostics.push(Diagnostic::error(robot.span(), message).help("convert SDF or MJCF to URDF first"));
+        return (links, joints, robot.span());
+    }
+    for element in robot.children() {
+        let read = match element.tag() {
+            "link" => link(element, diagnostics).map(|link| links.push(link)),
+            "joint" => joint(element, diagnostics).map(|joint| joints.push(joint)),
+            tag if tag.starts_with("xacro:") => {
+                let message = format!("`{tag}` is not expanded, so the links and joints that it may add are missing");
+                Err(Diagnostic::warning(element.span(), message).help(XACRO_HELP))
+            }
+            tag if tag.contains("loop")
+                || tag.contains("constraint")
+                || tag.contains("spring")
+                || tag.contains("bushing") =>
+            {
+                let help = "import the file in a model, and add a `constraint` or a `potential` there";
+                Err(Diagnostic::warning(element.span(), format!("`{tag}` is not URDF, and is not applied")).help(help))
+            }
+            tag => match did_you_mean(tag, ["link", "joint"]) {
+                Some(help) => {
+                    Err(Diagnostic::warning(element.span(), format!("`{tag}` is not URDF, and is not read")).help(help))
+                }
+                None => Ok(()),
+            },
+        };
+        diagnostics.extend(read.err());
+    }
+    (links, joints, robot.span())
+}
+
+fn link(element: Element, diagnostics: &mut Vec<Diagnostic>) -> Read<Link> {
+    let Named { text: name, span } = element.required("name")?;
+    let owner = format!("link `{name}`");
+    let children =
+        ["inertial", "visual", "collision", "contact", "material", "self_collision_checking", "sensor", "gazebo"];
+    element.warn_of_extras(&["name", "type"], &children, &owner, diagnostics);
+    let inertial = element.child("inertial").map(|element| inertial(element, &owner, diagnostics)).transpose()?;
+    Ok(Link { name, span, inertial })
+}
+
+fn inertial(element: Element, owner: &str, diagnostics: &mut Vec<Diagnostic>) -> Read<Inertial> {
+    element.warn_of_extras(&[], &["origin", "mass", "inertia"], owner, diagnostics);
+    let mut missing = Vec::new();
+    let mut entry = |tag: &str, attribute: &str, name: &'static str| -> Read<f64> {
+        let number = element.child(tag).map(|child| child.number(attribute)).transpose()?.flatten();
+        missing.extend(number.is_none().then_some(name));
+        Ok(number.unwrap_or(0.0))
+    };
+    let mass = entry("mass", "value", "mass")?;
+    let mut inertia = [0.0; 6];
+    for (value, name) in inertia.iter_mut().zip(INERTIA) {
+        *value = entry("inertia", name, name)?;
+    }
+    if !missing.is_empty() {
+        diagnostics.push(Diagnostic::warning(
+            element.span(),
+            format!("{owner} gives no {}; zero is taken", missing.join(", ")),
+        ));
+    }
+    if mass < 0.0 || !is_possible(inertia) {
+        let warning = Diagnostic::warning(
+            element.span(),
+            format!("no real body has the mass and inertia of {owner}; they are used as given"),
+        );
+        diagnostics
+            .push(warning.help("none may be negative, and no principal moment may exceed the sum of the other two"));
+    }
+    Ok(Inertial { origin: origin(element, owner, diagnostics)?, mass, inertia })
+}
+
+/// An inertia is that of a body if the second moment ½ tr(I) − I has no negative eigenvalue.
+fn is_possible([xx, xy, xz, yy, yz, zz]: [f64; 6]) -> bool {
+    let half = (xx + yy + zz) * (0.5 + 1e-6);
+    let (a, b, c) = (half - xx, half - yy, half - zz);
+    let minors = a * b - xy * xy + a * c - xz * xz + b * c - yz * yz;
+    let determinant = a * b * c - 2.0 * xy * yz * xz - a * yz * yz - b * xz * xz - c * xy * xy;
+    half >= 0.0 && minors >= 0.0 && determinant >= 0.0
+}
+
+fn origin(parent: Element, owner: &str, diagnostics: &mut Vec<Diagnostic>) -> Read<Origin> {
+    let Some(element) = parent.child("origin") else {
+        return Ok(Origin::default());
+    };
+    element.warn_of_extras(&["xyz", "rpy", "quat_xyzw"], &[], owner, diagnostics);
+    let rpy = match (element.numbers("rpy")?, element.numbers("quat_xyzw")?) {
+        (Some(_), Some(_)) => {
+            return Err(
+                Diagnostic::error(element.span(), "this origin has two rotations").help("keep `rpy` or `quat_xyzw`")
+            );
+        }
+        (_, Some(quaternion)) => roll_pitch_yaw(quaternion),
+        (rpy, None) => rpy.unwrap_or_default(),
+    };
+    Ok(Origin { xyz: element.numbers("xyz")?.unwrap_or_default(), rpy })
+}
+
+/// By half-angle sums, which stay exact at a pitch of 90 degrees.
+fn roll_pitch_yaw([x, y, z, w]: [f64; 4]) -> [f64; 3] {
+    let (sum, difference) = ((z + x).atan2(w - y), (z - x).atan2(w + y));
+    let pitch = 2.0 * (z - x).hypot(w + y).atan2((z + x).hypot(w - y)) - std::f64::consts::FRAC_PI_2;
+    [sum - difference, pitch, sum + difference]
+}
+
+fn joint(element: Element, diagnostics: &mut Vec<Diagnostic>) -> Read<Joint<Named>> {
+    let (Named { text: name, span }, type_name) = (element.required("name")?, element.required("type")?);
+    let owner = format!("joint `{name}`");
+    let Some((_, kind)) = JOINT_TYPES.into_iter().find(|known| known.0 == type_name.text.trim()) else {
+        let types = JOINT_TYPES.map(|known| known.0);
+        let help = did_you_mean(&type_name.text, types).unwrap_or(format!("the types are {}", types.join(", ")));
+        return Err(Diagnostic::error(
+            type_name.span,
+            format!("{owner} has the type `{}`, which is not supported", type_name.text),
+        )
+        .help(help));
+    };
+    let children =
+        ["parent", "child", "origin", "axis", "limit", "dynamics", "mimic", "safety_controller", "calibration"];
+    element.warn_of_extras(&["name", "type", "dont_collapse"], &children, &owner, diagnostics);
+    let link = |tag: &str| match element.child(tag) {
+        Some(child) => child.required("link"),
+        None => Err(Diagnostic::error(span, format!("{owner} has no {tag}")).help(format!("add <{tag} link=\"…\"/>"))),
+    };
+    let (parent, child, origin) = (link("parent")?, link("child")?, origin(element, &owner, diagnostics)?);
+    let mut joint = Joint {
+        name,
+        span,
+        kind,
+        parent,
+        child,
+        origin,
+        axis: [1.0, 0.0, 0.0],
+        damping: 0.0,
+        friction: 0.0,
+        limits: None,
+        mimic: None,
+    };
+    if kind != JointKind::Fixed {
+        motion(element, &mut joint, &owner, diagnostics)?;
+        joint.limits = joint.limits.filter(|_| type_name.text != "continuous");
+    }
+    Ok(joint)
+}
+
+/// What only a movable joint has.
+fn motion(element: Element, joint: &mut Joint<Named>, owner: &str, diagnostics: &mut Vec<Diagnostic>) -> Read<()> {
+    let mut part = |tag: &str, attributes: &[&str]| {
+        element.child(tag).inspect(|part| part.warn_of_extras(attributes, &[], owner, diagnostics))
+    };
+    if let Some(axis) = part("axis", &["xyz"]).filter(|_| joint.kind != JointKind::Floating) {
+        joint.axis = axis.numbers("xyz")?.unwrap_or(joint.axis);
+        if joint.axis == [0.0; 3] {
+            return Err(Diagnostic::error(axis.span(), format!("the axis of {owner} has no direction"))
+                .help("give one, such as xyz=\"0 0 1\""));
+        }
+    }
+    if let Some(dynamics) = part("dynamics", &["damping", "friction"]) {
+        joint.damping = dynamics.number("damping")?.unwrap_or(0.0);
+        joint.friction = dynamics.number("friction")?.unwrap_or(0.0);
+    }
+    if let Some(mimic) = part("mimic", &["joint", "multiplier", "offset"]) {
+        let (multiplier, offset) = (mimic.number("multiplier")?.unwrap_or(1.0), mimic.number("offset")?.unwrap_or(0.0));
+        joint.mimic = Some(Mimic { leader: mimic.required("joint")?, multiplier, offset });
+    }
+    if let Some(limit) = element.child("limit") {
+        // Limits are applied only on request, so an unreadable one need not stop the import.
+        let mut bound = |name: &str| {
+            limit.number(name).map_err(|error| diagnostics.push(Diagnostic::warning(error.span, error.message))).ok()
+        };
+        let bounds = bound("lower").zip(bound("upper"));
+        joint.limits = bounds
+            .map(|(lower, upper)| [lower.unwrap_or(0.0), upper.unwrap_or(0.0)])
+            .filter(|[lower, upper]| lower < upper);
+    }
+    Ok(())
+}

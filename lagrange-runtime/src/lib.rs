@@ -1,0 +1,40 @@
+//! What the code that [lagrange](https://docs.rs/lagrange-rs) generates calls: scalars, the traits of
+//! a model, dense solvers and integrators. Depend on `lagrange-rs`, which re-exports all of it.
+//!
+//! This crate runs on microcontrollers, so it must not depend on the generator, and needs `std` or
+//! an allocator only behind the features of those names.
+
+#![no_std]
+#![deny(unsafe_code)]
+#![warn(missing_docs)]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
+
+mod model;
+mod scalar;
+mod simulate;
+mod solve;
+
+pub use model::{
+    Constraints, Dense, Dynamics, Explicit, IntoVector, Layout, Linearization, Linearize, Model, State, StateOf,
+};
+pub use nalgebra::{self, SMatrix, SVector};
+pub use scalar::{Float, Real};
+#[cfg(feature = "std")]
+pub use simulate::sweep;
+pub use simulate::{Cause, Controller, Failure, Method, Sample, Simulation, Summary, assemble, project};
+#[cfg(feature = "alloc")]
+pub use simulate::{Trajectory, simulate};
+
+/// For generated code and the interpreter. It changes with the generator.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::model::dense::{entries, entries_mut, vector, zeros};
+    pub use crate::model::{RateJacobian, linearization, rate_jacobian};
+    pub use crate::scalar::fma;
+    pub use crate::simulate::scenario;
+    pub use crate::solve::{matmul, solve_constrained, solve_pivoted};
+}

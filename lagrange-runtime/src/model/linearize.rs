@@ -1,0 +1,247 @@
+//! The derivatives of the dynamics, as state-space matrices and as the Jacobians of a step.
+
+use core::array::from_fn;
+
+use super::dense::{axpy, copy, gemv, joined, piece};
+use super::free::{self, Freedom, cross, read};
+use super::{Dense, Dynamics, Explicit, StateOf};
+use crate::Real;
+
+/// A model with `derive linearize`. Derivatives by a free body's pose are in the axes of its velocities.
+pub trait Linearize: Dynamics {
+    /// Accelerations by first-order states.
+    type VZ: Dense<Self::T>;
+    /// Accelerations by inputs.
+    type VU: Dense<Self::T>;
+    /// Rates of first-order states by the whole state.
+    type ZD: Dense<Self::T>;
+    /// Rates of first-order states by inputs.
+    type ZU: Dense<Self::T>;
+    /// The state by the state.
+    type A: Dense<Self::T>;
+    /// The state by the inputs.
+    type B: Dense<Self::T>;
+
+    /// q̈ with its exact derivatives.
+    fn linearize(&self, state: &StateOf<Self>, u: &Self::U) -> Linearization<Self>;
+
+    /// The state after [`step`](Dynamics::step), and its exact derivatives by the state and by the inputs.
+    fn step_jacobians(
+        &self,
+        method: Explicit,
+        state: &StateOf<Self>,
+        u: &Self::U,
+        h: Self::T,
+    ) -> (StateOf<Self>, Self::A, Self::B) {
+        let mut stages = [const { None }; 4];
+        let mut unfilled = stages.iter_mut();
+        let end = method.step(self, state, h, |stage, share| {
+            let linearization = self.linearize(stage, u);
+            let rate =
+                joined([self.position_rate(stage).flat(), linearization.qdd.flat(), self.z_dot(stage, u).flat()]);
+            unfilled
+                .next()
+                .into_iter()
+                .for_each(|slot| *slot = Some((stage.clone(), share, linearization.clone(), Self::X::clone(&rate))));
+            rate
+        });
+        let (size, inputs) = (self.layout().tangent(), self.layout().inputs);
+        let (mut a, mut b) = (Self::A::zeroed(size, size), Self::B::zeroed(size, inputs));
+        for column in 0..size + inputs {
+            let (mut change, mut du) = (Self::D::zeroed(size, 1), self.zero_input());
+            let (unit, jacobian, at) = if column < size {
+                (change.flat_mut(), a.flat_mut(), column)
+            } else {
+                (du.flat_mut(), b.flat_mut(), column - size)
+            };
+            copy(unit, at, &[Self::T::lit(1.0)]);
+            copy(jacobian, at * size, step_tangent(self, method, &stages, (state, &end), (&change, &du), h).flat());
+        }
+        (end, a, b)
+    }
+}
+
+/// q̈ and its derivatives at one state.
+#[derive(Clone, Debug)]
+pub struct Linearization<M: Linearize> {
+    /// q̈
+    pub qdd: M::V,
+    /// ∂q̈/∂q
+    pub dqdd_dq: M::W,
+    /// ∂q̈/∂q̇
+    pub dqdd_dqd: M::W,
+    /// ∂q̈/∂z
+    pub dqdd_dz: M::VZ,
+    /// ∂q̈/∂u
+    pub dqdd_du: M::VU,
+    /// ∂ż/∂(q, q̇, z)
+    pub dzdot_dx: M::ZD,
+    /// ∂ż/∂u
+    pub dzdot_du: M::ZU,
+    /// The rate of a change of q by that change, if a free body makes it other than zero.
+    drift: Option<M::W>,
+}
+
+type Results<M> = (
+    <M as super::Model>::V,
+    <M as Dynamics>::W,
+    <M as Dynamics>::W,
+    <M as Linearize>::VZ,
+    <M as Linearize>::VU,
+    <M as Linearize>::ZD,
+    <M as Linearize>::ZU,
+);
+
+/// Puts the results of the generated function together.
+#[inline(always)]
+pub fn linearization<M: Linearize>(model: &M, state: &StateOf<M>, results: Results<M>) -> Linearization<M> {
+    let (layout, n) = (model.layout(), model.layout().velocities);
+    // A change in the body's axes turns with it: its rate is −ad(twist) times itself.
+    let drift = (!layout.free.is_empty()).then(|| {
+        let mut drift = M::W::zeroed(n, n);
+        for (&[_, at], axis) in layout.free.iter().flat_map(|body| (0..3).map(move |axis| (body, axis))) {
+            let unit = from_fn(|i| M::T::lit(if i == axis { 1.0 } else { 0.0 }));
+            let [by_linear, by_angular] = [at, at + 3].map(|first| cross(unit, read(state.qd.flat(), first)));
+            copy(drift.flat_mut(), (at + axis) * n + at, &by_angular);
+            copy(drift.flat_mut(), (at + 3 + axis) * n + at, [by_linear, by_angular].as_flattened());
+        }
+        drift
+    });
+    let (qdd, dqdd_dq, dqdd_dqd, dqdd_dz, dqdd_du, dzdot_dx, dzdot_du) = results;
+    Linearization { qdd, dqdd_dq, dqdd_dqd, dqdd_dz, dqdd_du, dzdot_dx, dzdot_du, drift }
+}
+
+/// Copies a matrix with `rows` rows into one with `size`, with its first entry at `(row, column)`.
+#[inline]
+fn place<T: Copy>(whole: &mut [T], size: usize, (row, column): (usize, usize), block: &[T], rows: usize) {
+    for (at, entries) in block.chunks(rows.max(1)).enumerate() {
+        copy(whole, (column + at) * size + row, entries);
+    }
+}
+
+#[allow(non_snake_case, reason = "A and B are the symbols of the state-space form")]
+impl<M: Linearize> Linearization<M> {
+    /// The numbers of velocities, of first-order states, and of both with the positions.
+    fn sizes(&self) -> (usize, usize, usize) {
+        let n = self.qdd.flat().len();
+        let states = self.dqdd_dz.flat().len().checked_div(n).unwrap_or(0);
+        (n, states, 2 * n + states)
+    }
+
+    /// A of δẋ = A δx + B δu, for x = (q, q̇, z).
+    pub fn A(&self) -> M::A {
+        let (n, states, size) = self.sizes();
+        let mut a = M::A::zeroed(size, size);
+        place(a.flat_mut(), size, (0, 0), self.drift.as_ref().map_or(&[], Dense::flat), n);
+        (0..n).for_each(|i| copy(a.flat_mut(), (n + i) * size + i, &[M::T::lit(1.0)]));
+        for (at, block) in [self.dqdd_dq.flat(), self.dqdd_dqd.flat(), self.dqdd_dz.flat()].into_iter().enumerate() {
+            place(a.flat_mut(), size, (n, at * n), block, n);
+        }
+        place(a.flat_mut(), size, (2 * n, 0), self.dzdot_dx.flat(), states);
+        a
+    }
+
+    /// B of δẋ = A δx + B δu.
+    pub fn B(&self) -> M::B {
+        let (n, states, size) = self.sizes();
+        let mut b = M::B::zeroed(size, self.dqdd_du.flat().len().checked_div(n).unwrap_or(0));
+        place(b.flat_mut(), size, (n, 0), self.dqdd_du.flat(), n);
+        place(b.flat_mut(), size, (2 * n, 0), self.dzdot_du.flat(), states);
+        b
+    }
+
+    /// The change of the state's rate for a change `dx` of the state as one vector.
+    fn rate_tangent(&self, model: &M, state: &StateOf<M>, dx: &M::X, du: &M::U) -> M::X {
+        let (delta, one) = (model.state_from_vector(state.t, dx), M::T::lit(1.0));
+        let moved = twist_of(model, &state.q, &delta.q);
+        let change: M::D = joined([moved.flat(), delta.qd.flat(), delta.z.flat()]);
+        let (mut qdd, mut z_dot) = (M::V::zeroed(moved.flat().len(), 1), M::Z::zeroed(delta.z.flat().len(), 1));
+        let by = [
+            (self.dqdd_dq.flat(), moved.flat()),
+            (self.dqdd_dqd.flat(), delta.qd.flat()),
+            (self.dqdd_dz.flat(), delta.z.flat()),
+            (self.dqdd_du.flat(), du.flat()),
+        ];
+        by.into_iter().for_each(|(matrix, x)| gemv(qdd.flat_mut(), one, matrix, x));
+        gemv(z_dot.flat_mut(), one, self.dzdot_dx.flat(), change.flat());
+        gemv(z_dot.flat_mut(), one, self.dzdot_du.flat(), du.flat());
+        joined([position_rate_tangent(model, state, &delta).flat(), qdd.flat(), z_dot.flat()])
+    }
+}
+
+/// A change of q in the axes of the velocities.
+fn twist_of<M: Dynamics>(model: &M, q: &M::Q, dq: &M::Q) -> M::V {
+    let mut twist = M::V::zeroed(model.layout().velocities, 1);
+    model.layout().for_each_freedom(|freedom| match freedom {
+        Freedom::Coordinate(at, by) => copy(twist.flat_mut(), by, &read::<_, 1>(dq.flat(), at)),
+        Freedom::Body(at, by) => copy(twist.flat_mut(), by, &free::twist(read(q.flat(), at), read(dq.flat(), at))),
+    });
+    twist
+}
+
+/// The change of the rate of q for a change `delta` of the state.
+fn position_rate_tangent<M: Dynamics>(model: &M, state: &StateOf<M>, delta: &StateOf<M>) -> M::Q {
+    let mut tangent = model.position_rate(&StateOf::<M> { qd: delta.qd.clone(), ..state.clone() });
+    for &[at, by] in model.layout().free {
+        let (pose, moved, twist): ([_; 7], [_; 7], [_; 6]) =
+            (read(state.q.flat(), at), read(delta.q.flat(), at), read(state.qd.flat(), by));
+        let turned = free::rotate(read(&pose, 3), cross(read(&free::twist(pose, moved), 3), read(&twist, 0)));
+        let spun = free::product(read(&moved, 3), [twist[3], twist[4], twist[5], M::T::lit(0.0)]);
+        axpy(tangent.flat_mut().get_mut(at..).unwrap_or_default(), M::T::lit(1.0), &turned);
+        axpy(tangent.flat_mut().get_mut(at + 3..).unwrap_or_default(), M::T::lit(0.5), &spun);
+    }
+    tangent
+}
+
+/// A stage's state, its share of the step, and its linearization and rate.
+type Stage<M> = Option<(StateOf<M>, <M as super::Model>::T, Linearization<M>, <M as super::Model>::X)>;
+
+/// Carries one change of the start and the inputs through the stages of a step.
+fn step_tangent<M: Linearize>(
+    model: &M,
+    method: Explicit,
+    stages: &[Stage<M>; 4],
+    (start, end): (&StateOf<M>, &StateOf<M>),
+    (change, du): (&M::D, &M::U),
+    h: M::T,
+) -> M::D {
+    let (layout, n) = (model.layout(), model.layout().velocities);
+    let dq = model.position_rate(&StateOf::<M> { qd: piece(change.flat(), 0, n), ..start.clone() });
+    let first: M::X = joined([dq.flat(), change.flat().get(n..).unwrap_or_default()]);
+    // The end before its quaternions were normalised, and its change.
+    let (mut raw, mut total, mut dx) = (model.state_to_vector(start), first.clone(), first.clone());
+    for ((state, share, linearization, rate), next) in stages.iter().flatten().zip([0.5, 0.5, 1.0, 1.0].map(M::T::lit))
+    {
+        let slope = linearization.rate_tangent(model, state, &dx, du);
+        axpy(raw.flat_mut(), *share, rate.flat());
+        axpy(total.flat_mut(), *share, slope.flat());
+        dx = first.clone();
+        axpy(dx.flat_mut(), h * next, slope.flat());
+    }
+    let (mut delta, mut raw): (_, M::Q) =
+        (model.state_from_vector(end.t, &total), piece(raw.flat(), 0, layout.positions));
+    if method == Explicit::SemiImplicitEuler {
+        let midway = StateOf::<M> { q: start.q.clone(), ..end.clone() };
+        (delta.q, raw) = (dq, start.q.clone());
+        let slope = position_rate_tangent(model, &midway, &delta);
+        axpy(delta.q.flat_mut(), h, slope.flat());
+        axpy(raw.flat_mut(), h, model.position_rate(&midway).flat());
+    }
+    joined([twist_of(model, &raw, &delta.q).flat(), delta.qd.flat(), delta.z.flat()])
+}
+
+/// Writes the derivatives of the state's rate by the state as one vector, then by the inputs.
+pub type RateJacobian<M> = fn(&M, &StateOf<M>, &<M as super::Model>::U, &mut [<M as super::Model>::T]);
+
+/// The [`RateJacobian`] of a model that has its derivatives.
+pub fn rate_jacobian<M: Linearize>(model: &M, state: &StateOf<M>, u: &M::U, columns: &mut [M::T]) {
+    let (linearization, size) = (model.linearize(state, u), model.state_to_vector(state).flat().len());
+    for (at, column) in columns.chunks_mut(size).enumerate() {
+        let (mut dx, mut du) = (M::X::zeroed(size, 1), model.zero_input());
+        match at.checked_sub(size) {
+            None => copy(dx.flat_mut(), at, &[M::T::lit(1.0)]),
+            Some(input) => copy(du.flat_mut(), input, &[M::T::lit(1.0)]),
+        }
+        copy(column, 0, linearization.rate_tangent(model, state, &dx, &du).flat());
+    }
+}

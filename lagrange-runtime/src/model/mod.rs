@@ -1,0 +1,261 @@
+//! The traits of a model, which the simulator and generic code take.
+
+pub(crate) mod dense;
+pub(crate) mod free;
+mod linearize;
+mod state;
+mod step;
+
+pub use dense::{Dense, IntoVector};
+pub use linearize::{Linearization, Linearize, RateJacobian, linearization, rate_jacobian};
+pub use state::{State, StateOf};
+pub use step::Explicit;
+
+use self::dense::{axpy, copy, joined, piece};
+use self::free::{Freedom, read};
+use crate::Real;
+
+/// How many of each thing a model has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout<'a> {
+    /// The length of q.
+    pub positions: usize,
+    /// The length of q̇.
+    pub velocities: usize,
+    /// The length of z.
+    pub states: usize,
+    /// The length of u.
+    pub inputs: usize,
+    /// For each row of the constraints, whether it is holonomic.
+    pub holonomic: &'a [bool],
+    /// Where each free body starts in q and in q̇.
+    pub(crate) free: &'a [[usize; 2]],
+}
+
+impl<'a> Layout<'a> {
+    #[doc(hidden)]
+    #[inline(always)]
+    pub const fn new(
+        [positions, velocities, states, inputs]: [usize; 4],
+        free: &'a [[usize; 2]],
+        holonomic: &'a [bool],
+    ) -> Self {
+        Self { positions, velocities, states, inputs, holonomic, free }
+    }
+
+    /// The length of a change of state.
+    #[inline(always)]
+    pub const fn tangent(&self) -> usize {
+        2 * self.velocities + self.states
+    }
+}
+
+/// What every model has, even one with only outputs. The generator implements this.
+pub trait Model: Clone + 'static {
+    /// The scalar.
+    type T: Real;
+    /// The positions.
+    type Q: Dense<Self::T>;
+    /// Velocities, accelerations and generalized forces.
+    type V: Dense<Self::T>;
+    /// The first-order states.
+    type Z: Dense<Self::T>;
+    /// The inputs.
+    type U: Dense<Self::T>;
+    /// The params, with arrays flattened.
+    type P: Dense<Self::T>;
+    /// The state as one vector: (q, q̇, z).
+    type X: Dense<Self::T>;
+    /// A change of state. It is like `X`, but a free body's pose changes by six numbers.
+    type D: Dense<Self::T>;
+
+    /// The model's sizes.
+    fn layout(&self) -> Layout<'_>;
+
+    /// The params as one vector.
+    fn param_vector(&self) -> Self::P;
+
+    /// The same model with other params.
+    #[must_use]
+    fn with_param_vector(&self, p: &Self::P) -> Self;
+
+    /// At rest at time zero, with every coordinate at zero and every free body on the world's axes.
+    #[inline]
+    fn neutral(&self) -> StateOf<Self> {
+        let (layout, zero) = (self.layout(), Self::T::lit(0.0));
+        let mut state =
+            self.state_from_vector(zero, &Dense::zeroed(layout.positions + layout.velocities + layout.states, 1));
+        layout.free.iter().for_each(|body| copy(state.q.flat_mut(), body[0] + 6, &[Self::T::lit(1.0)]));
+        state
+    }
+
+    /// Inputs that are all zero.
+    #[inline]
+    fn zero_input(&self) -> Self::U {
+        Dense::zeroed(self.layout().inputs, 1)
+    }
+
+    /// (q, q̇, z)
+    #[inline(always)]
+    fn state_to_vector(&self, state: &StateOf<Self>) -> Self::X {
+        joined([state.q.flat(), state.qd.flat(), state.z.flat()])
+    }
+
+    /// The state at the time `t` with this (q, q̇, z).
+    #[inline(always)]
+    fn state_from_vector(&self, t: Self::T, x: &Self::X) -> StateOf<Self> {
+        let Layout { positions, velocities, states, .. } = self.layout();
+        State {
+            t,
+            q: piece(x.flat(), 0, positions),
+            qd: piece(x.flat(), positions, velocities),
+            z: piece(x.flat(), positions + velocities, states),
+        }
+    }
+
+    /// The rate of q. Without a free body, that is q̇ itself.
+    #[inline(always)]
+    fn position_rate(&self, state: &StateOf<Self>) -> Self::Q {
+        let (mut rate, q, qd) = (state.q.clone(), state.q.flat(), state.qd.flat());
+        self.layout().for_each_freedom(|freedom| match freedom {
+            Freedom::Coordinate(at, velocity) => copy(rate.flat_mut(), at, &read::<_, 1>(qd, velocity)),
+            Freedom::Body(at, velocity) => copy(rate.flat_mut(), at, &free::rate(read(q, at), read(qd, velocity))),
+        });
+        rate
+    }
+
+    /// The sum of a state and a change. A free body follows the screw that its six numbers give.
+    #[inline]
+    fn displaced(&self, state: &StateOf<Self>, change: &Self::D) -> StateOf<Self> {
+        let (layout, mut sum, change, one) = (self.layout(), state.clone(), change.flat(), Self::T::lit(1.0));
+        layout.for_each_freedom(|freedom| match freedom {
+            Freedom::Coordinate(at, by) => {
+                copy(sum.q.flat_mut(), at, &[read::<_, 1>(state.q.flat(), at)[0] + read::<_, 1>(change, by)[0]])
+            }
+            Freedom::Body(at, by) => {
+                copy(sum.q.flat_mut(), at, &free::displaced(read(state.q.flat(), at), read(change, by)))
+            }
+        });
+        axpy(sum.qd.flat_mut(), one, change.get(layout.velocities..).unwrap_or_default());
+        axpy(sum.z.flat_mut(), one, change.get(2 * layout.velocities..).unwrap_or_default());
+        sum
+    }
+
+    /// `state` less `reference`: the change that [`displaced`](Self::displaced) adds to the one to give the other.
+    #[inline]
+    fn difference(&self, state: &StateOf<Self>, reference: &StateOf<Self>) -> Self::D {
+        let (mut rest, mut moved, minus) = (state.clone(), state.qd.clone(), Self::T::lit(-1.0));
+        axpy(rest.qd.flat_mut(), minus, reference.qd.flat());
+        axpy(rest.z.flat_mut(), minus, reference.z.flat());
+        let (to, from) = (state.q.flat(), reference.q.flat());
+        self.layout().for_each_freedom(|freedom| match freedom {
+            Freedom::Coordinate(at, by) => {
+                copy(moved.flat_mut(), by, &[read::<_, 1>(to, at)[0] - read::<_, 1>(from, at)[0]])
+            }
+            Freedom::Body(at, by) => copy(moved.flat_mut(), by, &free::difference(read(to, at), read(from, at))),
+        });
+        joined([moved.flat(), rest.qd.flat(), rest.z.flat()])
+    }
+}
+
+/// The constraints of a model at one state.
+#[derive(Clone, Debug)]
+pub struct Constraints<M: Dynamics> {
+    /// Each row's c.
+    pub residuals: M::C,
+    /// A q̇ + b: the rate of a holonomic row, and c itself for a velocity row.
+    pub rates: M::C,
+    /// A
+    pub jacobian: M::CV,
+}
+
+/// The equations of motion, W q̈ = RHS + Aᵀ λ. The generator implements this for a model with an energy.
+#[allow(non_snake_case, reason = "W and RHS are the symbols of the equations")]
+pub trait Dynamics: Model {
+    /// A square matrix on the velocities.
+    type W: Dense<Self::T>;
+    /// One number for each row of the constraints.
+    type C: Dense<Self::T>;
+    /// The rows of the constraints, on the velocities.
+    type CV: Dense<Self::T>;
+    /// Room for one constrained solve.
+    #[doc(hidden)]
+    type Scratch: Dense<Self::T>;
+    /// Lets the implicit method ask any model for the Jacobian that only some have.
+    #[doc(hidden)]
+    const RATE_JACOBIAN: Option<RateJacobian<Self>> = None;
+
+    #[doc(hidden)]
+    #[inline]
+    fn has_inputs_in_energy(&self) -> bool {
+        false
+    }
+
+    /// The mass matrix ∂²L/∂q̇², with both triangles filled.
+    fn get_W(&self, state: &StateOf<Self>) -> Self::W;
+
+    /// Q + ∂L/∂q − (∂²L/∂q̇∂q) q̇ − ∂²L/∂q̇∂t
+    fn get_RHS(&self, state: &StateOf<Self>, u: &Self::U) -> Self::V;
+
+    /// The accelerations q̈. It never panics; where W is singular, they are not finite.
+    fn forward_dynamics(&self, state: &StateOf<Self>, u: &Self::U) -> Self::V;
+
+    /// W q̈ − RHS with the inputs at zero: the generalized force that gives the accelerations `qdd`.
+    fn inverse_dynamics(&self, state: &StateOf<Self>, qdd: &Self::V) -> Self::V;
+
+    /// W q̈ − RHS: the generalized force still to supply, besides that of the inputs `u`.
+    fn required_force(&self, state: &StateOf<Self>, qdd: &Self::V, u: &Self::U) -> Self::V;
+
+    /// q̇·∂L/∂q̇ − L
+    fn energy(&self, state: &StateOf<Self>, u: &Self::U) -> Self::T;
+
+    /// The rate of the energy at constant inputs: the power of the forces, and of explicit time.
+    fn power(&self, state: &StateOf<Self>, u: &Self::U) -> Self::T;
+
+    /// ∂L/∂q̇
+    fn momentum(&self, state: &StateOf<Self>) -> Self::V;
+
+    /// ∂L/∂q + Q. For coordinates without constraints, that is the rate of the momentum.
+    fn momentum_rate(&self, state: &StateOf<Self>, u: &Self::U) -> Self::V;
+
+    /// The rates of the first-order states.
+    #[inline]
+    fn z_dot(&self, _state: &StateOf<Self>, _u: &Self::U) -> Self::Z {
+        Dense::zeroed(0, 1)
+    }
+
+    /// λ, with the rows in the order written. Where rows are redundant, it is the least-norm one.
+    #[inline]
+    fn multipliers(&self, _state: &StateOf<Self>, _u: &Self::U) -> Self::C {
+        Dense::zeroed(0, 1)
+    }
+
+    /// The residuals of the constraints, and their Jacobian.
+    #[inline]
+    fn constraints(&self, _state: &StateOf<Self>) -> Constraints<Self> {
+        Constraints {
+            residuals: Dense::zeroed(0, 1),
+            rates: Dense::zeroed(0, 1),
+            jacobian: Dense::zeroed(0, self.layout().velocities),
+        }
+    }
+
+    /// The rate of the state as one vector.
+    #[inline(always)]
+    fn rate(&self, state: &StateOf<Self>, u: &Self::U) -> Self::X {
+        joined([self.position_rate(state).flat(), self.forward_dynamics(state, u).flat(), self.z_dot(state, u).flat()])
+    }
+
+    /// The state after one step of length `h` with constant inputs. It keeps quaternions at length 1,
+    /// but leaves the drift of constraints, which a [`Simulation`](crate::Simulation) removes.
+    #[inline(always)]
+    fn step(&self, method: Explicit, state: &StateOf<Self>, u: &Self::U, h: Self::T) -> StateOf<Self> {
+        method.step(
+            self,
+            state,
+            h,
+            #[inline(always)]
+            |state, _| self.rate(state, u),
+        )
+    }
+}

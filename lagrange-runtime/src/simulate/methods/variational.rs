@@ -1,0 +1,217 @@
+//! Variational integrators: the action of a polynomial path, taken by Lobatto's quadrature, is made
+//! stationary. That gives the Lobatto IIIA–IIIB pairs; with constraints, RATTLE and Jay's method.
+//!
+//! ```text
+//! Qᵢ = q + h Σ aᵢⱼ Vⱼ      ∂L/∂q̇ (Qᵢ, Vᵢ) = p + h Σ âᵢⱼ Fⱼ      c(Qᵢ) = 0
+//! p' = p + h Σ bⱼ Fⱼ       Fⱼ = ∂L/∂q + Q + Aᵀ Λⱼ at stage j
+//! ```
+//!
+//! The stages are solved by Newton's method, with W and A standing for the whole Jacobian.
+
+use core::array::from_fn;
+
+use super::super::manifold::Correction;
+use super::super::system::System;
+use super::super::{Cause, Controller, Sample};
+use super::fixed::Grid;
+use super::{Reached, Stepper};
+use crate::model::dense::{axpy, largest};
+use crate::solve::rank_tolerance;
+use crate::{Constraints, Dense, Dynamics, Float, Real, StateOf};
+
+const MOST_ITERATIONS: usize = 100;
+
+/// A pair with S stages. The last row of `a` is also the quadrature's weights b.
+pub struct Variational<T, const S: usize> {
+    grid: Grid<T>,
+    a: [[T; S]; S],
+    a_hat: [[T; S]; S],
+    /// Turns the misses c(Qᵢ) into those of A Vⱼ: a right inverse of `a` without its first row.
+    spread: [[T; S]; S],
+    /// Turns the impulses on the stages into the forces Λⱼ: a left inverse of `a_hat` without its last column.
+    gather: [[T; S]; S],
+}
+
+fn table<T: Float, const S: usize>(rows: [[f64; S]; S]) -> [[T; S]; S] {
+    rows.map(|row| row.map(T::lit))
+}
+
+impl<T: Float> Variational<T, 2> {
+    pub fn second_order(start: T, step: T) -> Self {
+        Self {
+            grid: Grid::new(start, step),
+            a: table([[0.0, 0.0], [0.5, 0.5]]),
+            a_hat: table([[0.5, 0.0], [0.5, 0.0]]),
+            spread: table([[0.0, 1.0], [0.0, 1.0]]),
+            gather: table([[1.0, 1.0], [0.0, 0.0]]),
+        }
+    }
+}
+
+impl<T: Float> Variational<T, 3> {
+    pub fn fourth_order(start: T, step: T) -> Self {
+        const SIXTH: f64 = 1.0 / 6.0;
+        Self {
+            grid: Grid::new(start, step),
+            a: table([[0.0; 3], [5.0 / 24.0, 1.0 / 3.0, -1.0 / 24.0], [SIXTH, 2.0 / 3.0, SIXTH]]),
+            a_hat: table([[SIXTH, -SIXTH, 0.0], [SIXTH, 1.0 / 3.0, 0.0], [SIXTH, 5.0 / 6.0, 0.0]]),
+            spread: table([[0.0, 4.0, -1.0], [0.0, 0.0, 1.0], [0.0, -4.0, 3.0]]),
+            gather: table([[4.0, 2.0, 0.0], [-1.0, 0.0, 1.0], [0.0; 3]]),
+        }
+    }
+}
+
+/// The unknowns of one stage, and what follows from them.
+struct Stage<M: Dynamics> {
+    state: StateOf<M>,
+    multipliers: M::C,
+    constraints: Constraints<M>,
+    force: M::V,
+}
+
+/// Decides when an iteration has reached rounding, from the sizes of its corrections.
+struct Progress<T>(T);
+
+impl<T: Float> Progress<T> {
+    fn is_done(&mut self, correction: T, scale: T) -> Result<bool, Cause> {
+        let last = core::mem::replace(&mut self.0, correction);
+        if !correction.is_finite() {
+            return Err(Cause::NoConvergence);
+        }
+        // An error that is left has a sign, and would make the energy drift. So go on while there is any gain.
+        Ok(correction <= T::EPSILON * scale || (correction >= last && correction <= T::EPSILON.sqrt() * scale))
+    }
+}
+
+impl<T: Float, const S: usize> Variational<T, S> {
+    /// Sets each stage's position from the velocities, and evaluates there.
+    fn evaluate<M: Dynamics<T = T>, C: Controller<M>>(
+        &self,
+        system: &mut System<M, C>,
+        stages: &mut [Stage<M>; S],
+        start: &StateOf<M>,
+        h: T,
+    ) {
+        for (i, weights) in self.a.iter().enumerate() {
+            let mut q = start.q.clone();
+            weights
+                .iter()
+                .zip(&*stages)
+                .for_each(|(&weight, other)| axpy(q.flat_mut(), h * weight, other.state.qd.flat()));
+            let stage = &mut stages[i];
+            stage.state.q = q;
+            stage.constraints = system.model.constraints(&stage.state);
+            stage.force = system.model.momentum_rate(&stage.state, &system.input(&stage.state));
+            for (column, force) in stage.force.flat_mut().iter_mut().enumerate() {
+                let reactions = stage.multipliers.flat().iter().enumerate();
+                *force = reactions.fold(*force, |sum, (row, &multiplier)| {
+                    stage.constraints.entry(row, column).mul_add(multiplier, sum)
+                });
+            }
+            system.evaluations += 1;
+        }
+    }
+
+    /// One Newton step on all stages. Gives the size of the correction.
+    fn correct<M: Dynamics<T = T>>(
+        &self,
+        model: &M,
+        stages: &mut [Stage<M>; S],
+        momentum: &M::V,
+        mass: &M::W,
+        h: T,
+    ) -> T {
+        let corrections: [_; S] = from_fn(|i| {
+            let (mut lack, mut miss) = (momentum.clone(), M::C::zeroed(model.layout().holonomic.len(), 1));
+            axpy(lack.flat_mut(), T::lit(-1.0), model.momentum(&stages[i].state).flat());
+            for (j, other) in stages.iter().enumerate() {
+                axpy(lack.flat_mut(), h * self.a_hat[i][j], other.force.flat());
+                axpy(miss.flat_mut(), self.spread[i][j] / h, other.constraints.residuals.flat());
+            }
+            let correction = Correction::new(model, Some(mass), |row, column| stages[i].constraints.entry(row, column));
+            // A row that asks for the same as the others is redundant, even while the stages are off the manifold.
+            let distance = h * largest(miss.flat()) / largest(stages[i].constraints.jacobian.flat());
+            let tolerance = if distance > rank_tolerance() {
+                Float::min(T::lit(100.0) * distance, T::lit(1e-3))
+            } else {
+                rank_tolerance::<T>() * T::lit(100.0)
+            };
+            correction.solve(lack.flat(), miss.flat(), tolerance)
+        });
+        for (stage, (weights, own)) in stages.iter_mut().zip(self.gather.iter().zip(&corrections)) {
+            axpy(stage.state.qd.flat_mut(), T::lit(1.0), own.0.flat());
+            weights
+                .iter()
+                .zip(&corrections)
+                .for_each(|(&weight, other)| axpy(stage.multipliers.flat_mut(), weight / h, other.1.flat()));
+        }
+        largest(&corrections.map(|correction| largest(correction.0.flat())))
+    }
+}
+
+/// Sets the velocity that has `momentum`, but for an impulse that keeps the constraints.
+fn legendre<M: Dynamics<T: Float>>(
+    model: &M,
+    state: &mut StateOf<M>,
+    momentum: &M::V,
+    scale: M::T,
+) -> Result<(), Cause> {
+    let (mut progress, mass) = (Progress(M::T::lit(f64::INFINITY)), model.get_W(state));
+    for _ in 0..MOST_ITERATIONS {
+        let (mut lack, constraints) = (momentum.clone(), model.constraints(state));
+        axpy(lack.flat_mut(), M::T::lit(-1.0), model.momentum(state).flat());
+        let correction = Correction::new(model, Some(&mass), |row, column| constraints.entry(row, column));
+        let change = correction.solve(lack.flat(), constraints.rates.flat(), rank_tolerance()).0;
+        axpy(state.qd.flat_mut(), M::T::lit(1.0), change.flat());
+        if progress.is_done(largest(change.flat()), scale)? {
+            return Ok(());
+        }
+    }
+    Err(Cause::NoConvergence)
+}
+
+impl<M: Dynamics<T: Float>, C: Controller<M>, const S: usize> Stepper<M, C> for Variational<M::T, S> {
+    fn step(&mut self, system: &mut System<M, C>, from: &Sample<M>, stop: M::T) -> Result<Reached<M>, Cause> {
+        let (model, start, lit) = (system.model, &from.state, M::T::lit);
+        let end = self.grid.next(start.t, stop);
+        let (h, mut momentum, mass) = (end - start.t, model.momentum(start), model.get_W(start));
+        let (acceleration, multipliers) = (model.forward_dynamics(start, &from.u), model.multipliers(start, &from.u));
+        let mut stages: [Stage<M>; S] = self.a.map(|weights| {
+            let elapsed = h * weights.into_iter().fold(lit(0.0), |sum, weight| sum + weight);
+            let mut state = start.clone().at(start.t + elapsed);
+            axpy(state.qd.flat_mut(), elapsed, acceleration.flat());
+            Stage {
+                state,
+                multipliers: multipliers.clone(),
+                constraints: model.constraints(start),
+                force: momentum.clone(),
+            }
+        });
+        stages[S - 1].multipliers.flat_mut().fill(lit(0.0));
+        // With constraints, rounding in the positions limits the velocities too.
+        let resolution = if multipliers.flat().is_empty() { lit(1e-3) } else { lit(1.0) } * largest(start.q.flat()) / h;
+        let (scale, mut progress) =
+            (largest(start.qd.flat()) + h * largest(acceleration.flat()) + resolution, Progress(lit(f64::INFINITY)));
+        for iteration in 0.. {
+            self.evaluate(system, &mut stages, start, h);
+            if progress.is_done(self.correct(model, &mut stages, &momentum, &mass, h), scale)? {
+                break;
+            } else if iteration == MOST_ITERATIONS {
+                return Err(Cause::NoConvergence);
+            }
+        }
+        self.evaluate(system, &mut stages, start, h);
+        let mut work = from.work;
+        for (stage, &weight) in stages.iter().zip(&self.a[S - 1]) {
+            axpy(momentum.flat_mut(), h * weight, stage.force.flat());
+            work = work + h * weight * model.power(&stage.state, &system.input(&stage.state));
+        }
+        let mut state = stages[S - 1].state.clone().at(end);
+        legendre(model, &mut state, &momentum, scale)?;
+        Ok((state, work))
+    }
+
+    fn drifts(&self) -> bool {
+        false
+    }
+}

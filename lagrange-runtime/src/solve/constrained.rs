@@ -1,0 +1,211 @@
+//! W x − Aᵀ y = b and A x = c, where A may lose rank and W need be regular only on A's null space.
+//!
+//! Elimination with complete pivoting gives A = L D U and its rank. Each row of U then removes one
+//! unknown from W, what is left of W is solved, and y follows from Lᵀ y = D⁻¹ U⁻ᵀ (W x − b).
+
+use super::{Grid, eliminate};
+use crate::Float;
+
+/// A pivot below this fraction of the first means that the remaining rows are redundant.
+#[inline(always)]
+pub fn rank_tolerance<T: Float>() -> T {
+    if T::EPSILON < T::lit(1e-10) { T::lit(1e-10) } else { T::lit(2e-5) }
+}
+
+/// `buffer` holds W (n×n), Aᵀ (n×m), `columns` columns (b, c) that become (x, y), and n + m (m + 2)
+/// entries of scratch. Where rows are redundant, y is the least-norm one.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn solve_constrained<T: Float>(n: usize, m: usize, columns: usize, buffer: &mut [T]) {
+    solve_constrained_within(rank_tolerance(), n, m, columns, buffer);
+}
+
+/// The same with another tolerance for the rank, which it returns.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn solve_constrained_within<T: Float>(
+    tolerance: T,
+    n: usize,
+    m: usize,
+    columns: usize,
+    mut buffer: &mut [T],
+) -> usize {
+    let mut system = System {
+        n,
+        m,
+        columns,
+        w: Grid::take(&mut buffer, n, n),
+        rows: Grid::take(&mut buffer, n, m),
+        x: Grid::take(&mut buffer, n + m, columns),
+        swaps: Grid::take(&mut buffer, n + m, 1),
+    };
+    let rank = system.reduce(tolerance);
+    // Apart from the other, the usual case has constant bounds, and the compiler unrolls it.
+    if rank == m {
+        system.solve(m);
+        system.multipliers();
+    } else {
+        system.solve(rank);
+        system.least_multipliers(rank, buffer);
+    }
+    system.restore_order(rank);
+    rank
+}
+
+struct System<'a, T> {
+    n: usize,
+    m: usize,
+    columns: usize,
+    w: Grid<'a, T>,
+    /// Row i of A is column i. It becomes U right of the diagonal, D⁻¹ on it, and L D left of it.
+    rows: Grid<'a, T>,
+    x: Grid<'a, T>,
+    /// What each unknown, then each row, was swapped with.
+    swaps: Grid<'a, T>,
+}
+
+impl<T: Float> System<'_, T> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn reduce(&mut self, tolerance: T) -> usize {
+        let mut least = T::lit(0.0);
+        for k in 0..self.m.min(self.n) {
+            let (mut size, mut unknown, mut row) = (T::lit(0.0), k, k);
+            for i in k..self.m {
+                for j in k..self.n {
+                    // A NaN becomes the pivot, and so reaches the results.
+                    let entry = self.rows.get(j, i).abs();
+                    if entry > size || !entry.is_finite() {
+                        (size, unknown, row) = (entry, j, i);
+                    }
+                }
+            }
+            if size <= least {
+                return k;
+            }
+            if k == 0 {
+                least = size * tolerance;
+            }
+            self.swap(k, unknown, row);
+            self.remove(k);
+        }
+        self.m.min(self.n)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn swap(&mut self, k: usize, unknown: usize, row: usize) {
+        let Self { n, m, columns, .. } = *self;
+        self.swaps.set(k, 0, T::from_index(unknown));
+        self.swaps.set(n + k, 0, T::from_index(row));
+        if unknown != k {
+            (0..m).for_each(|i| self.rows.swap((k, i), (unknown, i)));
+            (0..n).for_each(|i| self.w.swap((i, k), (i, unknown)));
+            (0..n).for_each(|j| self.w.swap((k, j), (unknown, j)));
+            (0..columns).for_each(|j| self.x.swap((k, j), (unknown, j)));
+        }
+        if row != k {
+            (0..n).for_each(|j| self.rows.swap((j, k), (j, row)));
+            (0..columns).for_each(|j| self.x.swap((n + k, j), (n + row, j)));
+        }
+    }
+
+    /// Replaces unknown k by cₖ − Σ uⱼ xⱼ, in the rows below and in W. Column k of W is left holding
+    /// the equation that gives multiplier k.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn remove(&mut self, k: usize) {
+        let Self { n, m, columns, w, rows, x, .. } = self;
+        let (n, m) = (*n, *m);
+        let reciprocal = T::lit(1.0) / rows.get(k, k);
+        rows.set(k, k, reciprocal);
+        for j in k + 1..n {
+            rows.set(j, k, rows.get(j, k) * reciprocal);
+        }
+        for i in k + 1..m {
+            for j in k + 1..n {
+                rows.reduce(j, i, rows.get(k, i), rows.get(j, k));
+            }
+        }
+        for column in 0..*columns {
+            let given = x.get(n + k, column) * reciprocal;
+            for i in k + 1..m {
+                x.reduce(n + i, column, rows.get(k, i), given);
+            }
+            x.reduce(k, column, w.get(k, k), given);
+            for i in k + 1..n {
+                x.reduce(i, column, w.get(i, k), given);
+                x.reduce(i, column, rows.get(i, k), x.get(k, column));
+            }
+            // Unknown k starts from its given part, and multiplier k from the force on it.
+            x.set(n + k, column, -x.get(k, column));
+            x.set(k, column, given);
+        }
+        for j in k + 1..n {
+            w.reduce(j, k, w.get(k, k), rows.get(j, k));
+        }
+        for j in k + 1..n {
+            for i in k + 1..n {
+                w.reduce(i, j, w.get(i, k), rows.get(j, k));
+                w.reduce(i, j, rows.get(i, k), w.get(k, j));
+            }
+        }
+    }
+
+    /// Gives x, and μ = (L D)ᵀ y in place of y.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn solve(&mut self, rank: usize) {
+        let Self { n, columns, w, rows, x, .. } = self;
+        let n = *n;
+        eliminate(w, x, rank..n, *columns);
+        for column in 0..*columns {
+            for k in (0..rank).rev() {
+                for j in k + 1..n {
+                    x.reduce(k, column, rows.get(j, k), x.get(j, column));
+                    x.reduce(n + k, column, -w.get(j, k), x.get(j, column));
+                }
+            }
+        }
+    }
+
+    /// Back-substitutes in (L D)ᵀ y = μ.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn multipliers(&mut self) {
+        let Self { n, m, columns, rows, x, .. } = self;
+        for column in 0..*columns {
+            for k in (0..*m).rev() {
+                for i in k + 1..*m {
+                    x.reduce(*n + k, column, rows.get(k, i), x.get(*n + i, column));
+                }
+                x.set(*n + k, column, x.get(*n + k, column) * rows.get(k, k));
+            }
+        }
+    }
+
+    /// y = L (Lᵀ L)⁻¹ D⁻¹ μ. No entry of L exceeds 1, so the normal equations are benign.
+    #[inline]
+    fn least_multipliers(&mut self, rank: usize, mut scratch: &mut [T]) {
+        let Self { n, m, columns, rows, x, .. } = self;
+        let (mut gram, mut weights) = (Grid::take(&mut scratch, *m, *m), Grid::take(&mut scratch, *m, 1));
+        let lower = |i: usize, k: usize| {
+            if i > k { rows.get(k, i) * rows.get(k, k) } else { T::from_index(usize::from(i == k)) }
+        };
+        for column in 0..*columns {
+            for k in 0..rank {
+                weights.set(k, 0, x.get(*n + k, column) * rows.get(k, k));
+                (0..rank)
+                    .for_each(|l| gram.set(k, l, (0..*m).fold(T::lit(0.0), |sum, i| sum + lower(i, k) * lower(i, l))));
+            }
+            eliminate(&mut gram, &mut weights, 0..rank, 1);
+            (0..*m).for_each(|i| {
+                x.set(*n + i, column, (0..rank).fold(T::lit(0.0), |sum, k| sum + lower(i, k) * weights.get(k, 0)))
+            });
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn restore_order(&mut self, rank: usize) {
+        for k in (0..rank).rev() {
+            let (unknown, row) = (self.swaps.get(k, 0).to_index(), self.swaps.get(self.n + k, 0).to_index());
+            for column in 0..self.columns {
+                self.x.swap((k, column), (unknown, column));
+                self.x.swap((self.n + k, column), (self.n + row, column));
+            }
+        }
+    }
+}

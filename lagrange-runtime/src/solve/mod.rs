@@ -1,0 +1,104 @@
+//! The dense loops that generated code calls. Each works in one buffer, with matrices by columns.
+//! None can panic: a singular matrix gives results that are not finite.
+
+mod constrained;
+
+pub use constrained::{rank_tolerance, solve_constrained, solve_constrained_within};
+
+use crate::{Float, Real};
+
+/// A matrix in a slice. An index out of range reads NaN and writes nothing, so that firmware links
+/// no panic; with constant sizes the compiler removes most of those tests.
+struct Grid<'a, T> {
+    entries: &'a mut [T],
+    rows: usize,
+}
+
+impl<'a, T: Real> Grid<'a, T> {
+    /// Splits a matrix off the front of `buffer`.
+    #[inline(always)]
+    fn take(buffer: &mut &'a mut [T], rows: usize, columns: usize) -> Self {
+        let (entries, rest) = core::mem::take(buffer).split_at_mut_checked(rows * columns).unwrap_or_default();
+        *buffer = rest;
+        Self { entries, rows }
+    }
+
+    #[inline(always)]
+    fn get(&self, i: usize, j: usize) -> T {
+        self.entries.get(j * self.rows + i).copied().unwrap_or(T::lit(f64::NAN))
+    }
+
+    #[inline(always)]
+    fn set(&mut self, i: usize, j: usize, value: T) {
+        if let Some(entry) = self.entries.get_mut(j * self.rows + i) {
+            *entry = value;
+        }
+    }
+
+    /// Subtracts `a b` from an entry.
+    #[inline(always)]
+    fn reduce(&mut self, i: usize, j: usize, a: T, b: T) {
+        self.set(i, j, (-a).mul_add(b, self.get(i, j)));
+    }
+
+    #[inline(always)]
+    fn swap(&mut self, (i, j): (usize, usize), (k, l): (usize, usize)) {
+        let (a, b) = (self.get(i, j), self.get(k, l));
+        self.set(i, j, b);
+        self.set(k, l, a);
+    }
+}
+
+/// `buffer` holds an n×n matrix A, then `columns` columns B, which become A⁻¹ B.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn solve_pivoted<T: Float>(n: usize, columns: usize, mut buffer: &mut [T]) {
+    let (mut a, mut b) = (Grid::take(&mut buffer, n, n), Grid::take(&mut buffer, n, columns));
+    eliminate(&mut a, &mut b, 0..n, columns);
+}
+
+/// Gaussian elimination with row pivots, on the rows and columns `block` of `a`.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn eliminate<T: Float>(a: &mut Grid<T>, b: &mut Grid<T>, block: core::ops::Range<usize>, columns: usize) {
+    let end = block.end;
+    for k in block.clone() {
+        let best = (k + 1..end).fold(k, |best, i| if a.get(i, k).abs() > a.get(best, k).abs() { i } else { best });
+        if best != k {
+            (k..end).for_each(|j| a.swap((k, j), (best, j)));
+            (0..columns).for_each(|j| b.swap((k, j), (best, j)));
+        }
+        let reciprocal = T::lit(1.0) / a.get(k, k);
+        a.set(k, k, reciprocal);
+        for i in k + 1..end {
+            let multiplier = a.get(i, k) * reciprocal;
+            for j in k + 1..end {
+                a.reduce(i, j, multiplier, a.get(k, j));
+            }
+            for j in 0..columns {
+                b.reduce(i, j, multiplier, b.get(k, j));
+            }
+        }
+    }
+    for j in 0..columns {
+        for k in block.clone().rev() {
+            let solved = b.get(k, j) * a.get(k, k);
+            b.set(k, j, solved);
+            for i in block.start..k {
+                b.reduce(i, j, a.get(i, k), solved);
+            }
+        }
+    }
+}
+
+/// `buffer` holds an n×n matrix A and `columns` columns B, and A B is added to the zeros after them.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn matmul<T: Real>(n: usize, columns: usize, mut buffer: &mut [T]) {
+    let (a, b) = (Grid::take(&mut buffer, n, n), Grid::take(&mut buffer, n, columns));
+    let mut product = Grid::take(&mut buffer, n, columns);
+    for j in 0..columns {
+        for k in 0..n {
+            for i in 0..n {
+                product.set(i, j, a.get(i, k).mul_add(b.get(k, j), product.get(i, j)));
+            }
+        }
+    }
+}
