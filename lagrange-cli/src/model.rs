@@ -131,6 +131,10 @@ pub fn number(text: &str) -> Result<f64, String> {
     number.ok_or_else(|| format!("`{text}` is not a number"))
 }
 
+pub fn positive(text: &str) -> Result<f64, String> {
+    number(text).and_then(|number| if number > 0.0 { Ok(number) } else { Err("it must be more than zero".into()) })
+}
+
 /// Numbers with commas between them.
 #[derive(Clone, Debug)]
 pub struct Numbers(pub Vec<f64>);
@@ -152,10 +156,11 @@ pub fn setting(text: &str) -> Result<Setting, String> {
     Ok(Setting { name: name.trim().into(), values: numbers(values)?.0 })
 }
 
-/// The places of `name` among `names`: one, or all entries of an array.
+/// The places of `name` among `names`: one, or all entries of an array or a free body.
 pub fn find(names: &[String], name: &str, what: &str) -> Result<Vec<usize>> {
-    let is_entry = |other: &str| other.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('['));
-    let places: Vec<usize> = (0..names.len()).filter(|&at| is_entry(&names[at])).collect();
+    let is_entry = |other: &str| other.strip_prefix(name).is_some_and(|rest| rest.starts_with(['[', '.']));
+    let exact = names.iter().position(|other| other == name);
+    let places = exact.map_or_else(|| (0..names.len()).filter(|&at| is_entry(&names[at])).collect(), |at| vec![at]);
     if places.is_empty() {
         let all = if names.is_empty() { "it has none".into() } else { format!("it has {}", listed(names)) };
         bail!(
@@ -210,6 +215,18 @@ pub fn require_params(loaded: &Loaded, model: &Interpreted) -> Result<()> {
         }
         None => Ok(()),
     }
+}
+
+/// The names of the entries of a change of q. A free body has a shift and a turn.
+pub fn freedom_names(loaded: &Loaded) -> Vec<String> {
+    let (model, mut names) = (&loaded.equations.model, loaded.equations.model.names(Kind::Position));
+    for body in model.chart.free.iter().rev() {
+        names.splice(
+            body.position + 3..body.position + 7,
+            ["rx", "ry", "rz"].map(|axis| format!("{}.{axis}", body.name)),
+        );
+    }
+    names
 }
 
 /// The names of (q, q̇, z).

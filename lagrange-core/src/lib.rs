@@ -36,7 +36,7 @@ pub use front::{Error, build};
 pub mod internal {
     pub use crate::algebra::Kind;
     pub use crate::emit::names::ascii;
-    pub use crate::equations::{Conserved, Equations, Quantity, Role};
+    pub use crate::equations::{Argument, Conserved, Equations, Quantity, Role};
     pub use crate::front::{Loaded, Options, is_urdf, macros, quoted, write_if_changed};
     #[cfg(feature = "interpret")]
     pub use crate::interpret::Interpreted;

@@ -1,12 +1,13 @@
 //! `lagrange eval`
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use lagrange_core::internal::{Interpreted, Kind, Role, Shape};
+use lagrange_runtime::analysis::inputs_for;
 use lagrange_runtime::{Cause, Dynamics, Linearize};
 use serde_json::{Value, json};
 
-use crate::model::{ModelFlags, PointFlags, State, Vector};
+use crate::model::{ModelFlags, PointFlags, Setting, State, Vector, freedom_names, setting};
 use crate::report::values::{self, rows, shaped};
 use crate::run;
 
@@ -16,6 +17,9 @@ use crate::run;
 pub struct Eval {
     #[command(flatten)]
     point: PointFlags,
+    /// Add the least inputs that give this coordinate this acceleration: the inverse dynamics, also of a closed loop
+    #[arg(long, value_name = "COORD=VALUE", value_parser = setting)]
+    accelerate: Vec<Setting>,
     /// Add the derivatives of q̈ by q, q̇, the inputs and the params
     #[arg(long)]
     derivatives: bool,
@@ -28,7 +32,11 @@ pub struct Eval {
 
 impl Eval {
     pub fn run(self) -> Result<()> {
-        let loaded = if self.derivatives { self.model.load_dynamics()? } else { self.model.load(&[])? };
+        let loaded = if self.derivatives || !self.accelerate.is_empty() {
+            self.model.load_dynamics()?
+        } else {
+            self.model.load(&[])?
+        };
         let (model, mut state, guessed, u) = run::point(&loaded, &self.point)?;
         if !self.point.guess.is_empty() {
             state = run::assembled(&loaded, &model, &state, &guessed)?;
@@ -48,6 +56,17 @@ impl Eval {
         report["outputs"] = outputs.collect();
         if self.derivatives {
             derivatives(&mut report, &model, &state, &u, written.defaults.len());
+        }
+        if !self.accelerate.is_empty() {
+            let (names, mut values) = (freedom_names(&loaded), vec![0.0; state.qd.len()]);
+            let places = self
+                .accelerate
+                .iter()
+                .map(|wanted| wanted.apply(&names, "coordinate", &mut values))
+                .collect::<Result<Vec<_>>>()?;
+            let wanted: Vec<(usize, f64)> = places.concat().into_iter().map(|at| (at, values[at])).collect();
+            report["required_inputs"] =
+                json!(inputs_for(&model, &state, &wanted).context("no inputs give that motion")?.as_slice());
         }
         let undefined: Vec<&str> = report
             .as_object()

@@ -1,8 +1,10 @@
 //! One module for each command.
 
+mod analyse;
 mod animate;
 mod check;
 mod eval;
+mod fit;
 mod generate;
 mod new;
 mod show;
@@ -22,6 +24,10 @@ pub enum Command {
     Sim(sim::Sim),
     Sweep(sweep::Sweep),
     Animate(animate::Animate),
+    Trim(analyse::Trim),
+    Linearize(analyse::Linearize),
+    Lqr(analyse::Lqr),
+    Fit(fit::Fit),
     /// Print the completions for a shell
     Completions {
         shell: clap_complete::Shell,
@@ -39,6 +45,10 @@ impl Command {
             Self::Sim(command) => command.run(),
             Self::Sweep(command) => command.run(),
             Self::Animate(command) => command.run(),
+            Self::Trim(command) => command.run(),
+            Self::Linearize(command) => command.run(),
+            Self::Lqr(command) => command.run(),
+            Self::Fit(command) => command.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut crate::Program::command(), "lagrange", &mut script);

@@ -9,9 +9,10 @@ use crate::run::Panel;
 
 const TEMPLATE: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
-const SCRIPTS: [&str; 4] = [
+const SCRIPTS: [&str; 5] = [
     include_str!("page/canvas.js"),
     include_str!("page/scene.js"),
+    include_str!("page/painter.js"),
     include_str!("page/charts.js"),
     include_str!("page/player.js"),
 ];

@@ -36,6 +36,9 @@ fn cell(value: &Value) -> String {
         Value::Number(number) if number.is_f64() => {
             format!("{:?}", rounded(number.as_f64().unwrap_or_default(), 10)).trim_end_matches(".0").into()
         }
+        Value::Array(items) if items.first().is_some_and(Value::is_array) => {
+            items.iter().map(|item| format!("({})", cell(item))).collect::<Vec<_>>().join(" ")
+        }
         Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(", "),
         Value::Object(fields) => {
             fields.iter().map(|(key, value)| format!("{key} = {}", cell(value))).collect::<Vec<_>>().join(", ")

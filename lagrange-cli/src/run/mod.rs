@@ -13,7 +13,7 @@ use lagrange_runtime::{Cause, Controller, Failure, Method, Model, Simulation, in
 
 pub use self::columns::{Columns, Panel};
 pub use self::playback::Playback;
-use crate::model::{PointFlags, State, Vector, find, number, require_params, with_settings};
+use crate::model::{PointFlags, State, Vector, find, positive, require_params, with_settings};
 
 /// The seconds of a run for which nothing says otherwise.
 const DURATION: f64 = 10.0;
@@ -53,10 +53,6 @@ pub fn assembled(loaded: &Loaded, model: &Interpreted, state: &State, guessed: &
             )
             .into()
     })
-}
-
-fn positive(text: &str) -> Result<f64, String> {
-    number(text).and_then(|number| if number > 0.0 { Ok(number) } else { Err("it must be more than zero".into()) })
 }
 
 fn method(word: &str) -> Method {

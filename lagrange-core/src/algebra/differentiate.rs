@@ -250,7 +250,10 @@ impl Graph {
             Some(old) if old.guard == part.guard => Adjoint { value: self.add(old.value, part.value), ..old },
             Some(old) => {
                 let (a, b) = (self.guarded(old), self.guarded(part));
-                Adjoint { guard: self.or(old.guard, part.guard), value: self.add(a, b) }
+                // Nothing is multiplied below a variable, so its sum needs no guard.
+                let guard =
+                    if self.symbol(target.node()).is_some() { Expr::ONE } else { self.or(old.guard, part.guard) };
+                Adjoint { guard, value: self.add(a, b) }
             }
         };
         adjoints.insert(target.node(), total);

@@ -15,7 +15,9 @@ mod traverse;
 pub use differentiate::{Seeds, SparseRow};
 pub use graph::{Expr, Graph};
 pub use operation::{Binary, Deps, Kind, Op, Routine, Symbol, Unary};
-pub use polynomial::{Expander, Monomial, Polynomial};
+#[cfg(feature = "interpret")]
+pub use polynomial::Monomial;
+pub use polynomial::{Expander, Polynomial};
 pub use traverse::Sampler;
 
 /// A hash map that is quick without optimisation. Its order must never reach the output.

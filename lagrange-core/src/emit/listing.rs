@@ -133,12 +133,14 @@ impl Listing {
     }
 }
 
-/// Cuts a function into parts of equal weight.
+/// Cuts a function into parts of equal weight, but not within the stores that it ends with.
 fn part_ends(function: &Function) -> Vec<usize> {
-    let weights: Vec<usize> = function
-        .instructions
-        .iter()
-        .map(|instruction| usize::from(!matches!(instruction.code, Code::Load(_))))
+    let codes = || function.instructions.iter().map(|instruction| instruction.code);
+    let moves = codes().rev().take_while(|code| matches!(code, Code::Load(_) | Code::Store(_))).count();
+    let uncut = if moves <= PART { moves } else { 0 };
+    let weights: Vec<usize> = codes()
+        .take(function.instructions.len() - uncut)
+        .map(|code| usize::from(!matches!(code, Code::Load(_))))
         .collect();
     let total: usize = weights.iter().sum();
     let share = total.div_ceil(if total <= 3 * PART / 2 { 1 } else { total.div_ceil(PART) });
@@ -150,7 +152,7 @@ fn part_ends(function: &Function) -> Vec<usize> {
         }
         weight += own;
     }
-    ends.push(weights.len());
+    ends.push(function.instructions.len());
     ends
 }
 

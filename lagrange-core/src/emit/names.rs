@@ -18,6 +18,7 @@ pub fn is_rust_keyword(name: &str) -> bool {
     RUST_KEYWORDS.split_whitespace().any(|keyword| keyword == name)
 }
 
+#[cfg(feature = "interpret")]
 pub fn is_greek(name: &str) -> bool {
     GREEK.contains(&name)
 }

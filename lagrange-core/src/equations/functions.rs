@@ -332,7 +332,7 @@ impl Equations {
         let (n, states) = (self.model.chart.nv, self.count(Kind::State));
         let (all, rates) = (self.sensitivities(&STATE_AND_INPUT), self.model.rates.clone());
         let (columns, of_rates) = (&all[1..], self.partials(&rates, &STATE_AND_INPUT));
-        let inputs = 2 * n + states;
+        let (inputs, constraints) = (2 * n + states, self.constraint_rates());
         vec![
             Block::vector("qdd", all[0][..n].to_vec()),
             Block::matrix("dqdd_dq", n, &columns[..n]),
@@ -341,6 +341,7 @@ impl Equations {
             Block::matrix("dqdd_du", n, &columns[inputs..]),
             Block::matrix("dzdot_dx", states, &of_rates[..inputs]),
             Block::matrix("dzdot_du", states, &of_rates[inputs..]),
+            Block::matrix("drates_dq", constraints.len(), &self.partials(&constraints, &[Kind::Position])),
         ]
     }
 

@@ -5,6 +5,8 @@
 //! composite-body recursion does. Eliminating each velocity as soon as nothing else holds it gives
 //! the articulated-body recursion, and a solve in linear time.
 
+use std::collections::BTreeSet;
+
 use super::euler_lagrange::under_branches;
 use super::factor::{Factor, Step};
 use super::symmetric::Symmetric;
@@ -27,7 +29,7 @@ impl Network {
         let places: Map<Expr, usize> = nodes.iter().copied().zip(0..).collect();
         let partials = graph.reverse(&[(lagrangian, Expr::ONE)], Deps::VELOCITY, |e| places.contains_key(&e));
 
-        // One sweep gives the rows of K, and both summands of each junction in terms of nodes.
+        // One sweep gives the rows of K, and both operands of each junction in terms of nodes.
         let mut roots: Vec<Expr> = partials.iter().map(|partial| partial.1).collect();
         roots.extend(nodes[velocities.len()..].iter().flat_map(|&junction| graph.operands(junction)));
         let rows = graph.jacobian(&roots, &nodes);
@@ -38,7 +40,18 @@ impl Network {
                 .for_each(|&(other, entry)| hessian.set(places[node], other, entry));
         }
         let mut forms = vec![Vec::new(); velocities.len()];
-        forms.extend(rows[partials.len()..].chunks(2).map(|summands| merged(graph, summands.concat())));
+        for (&junction, operands) in nodes[velocities.len()..].iter().zip(rows[partials.len()..].chunks(2)) {
+            let entry = |slot: usize, node| {
+                operands[slot].iter().find(|entry| entry.0 == node).map_or(Expr::ZERO, |entry| entry.1)
+            };
+            let parts: BTreeSet<usize> = operands.iter().flatten().map(|entry| entry.0).collect();
+            forms.push(
+                parts
+                    .into_iter()
+                    .map(|node| (node, graph.tangent(junction, &[entry(0, node), entry(1, node)])))
+                    .collect(),
+            );
+        }
         Self { nodes, forms, hessian, velocities: velocities.len() }
     }
 
@@ -96,7 +109,7 @@ impl Network {
     }
 }
 
-/// The sums in L that are affine in the velocities and have several users.
+/// The nodes of L that are affine in the velocities, have several users, and are no mere multiples.
 fn junctions(graph: &Graph, lagrangian: Expr) -> Vec<Expr> {
     let (nodes, branched) = (graph.reach_holding(&[lagrangian], Deps::VELOCITY), under_branches(graph, lagrangian));
     let mut affine = Set::default();
@@ -113,22 +126,18 @@ fn junctions(graph: &Graph, lagrangian: Expr) -> Vec<Expr> {
             affine.insert(node);
         }
     }
-    // The users of a mere multiple count as users of what it multiplies.
+    let is_multiple =
+        |node: Expr| graph.op(node) != Op::Add && graph.operands(node).iter().filter(|&&e| graph.varies(e)).count() < 2;
+    // The users of a multiple count as users of what it multiplies.
     let mut uses = graph.use_counts(&nodes, &[]);
-    for node in nodes.iter().rev().filter(|&&node| affine.contains(&node) && graph.op(node) != Op::Add) {
+    for node in nodes.iter().rev().filter(|&&node| affine.contains(&node) && is_multiple(node)) {
         let extra = uses.get(node).map_or(0, |count| count - 1);
         graph.operands(*node).iter().for_each(|e| *uses.entry(e.node()).or_default() += extra);
     }
     let is_junction = |node: &Expr| {
-        graph.op(*node) == Op::Add && affine.contains(node) && uses.get(node) > Some(&1) && !branched.contains(node)
+        affine.contains(node) && !is_multiple(*node) && uses.get(node) > Some(&1) && !branched.contains(node)
     };
     nodes.into_iter().filter(is_junction).collect()
-}
-
-fn merged(graph: &mut Graph, mut entries: SparseRow) -> SparseRow {
-    entries.sort_by_key(|entry| entry.0);
-    let runs = entries.chunk_by(|a, b| a.0 == b.0);
-    runs.map(|run| (run[0].0, graph.sum(run.iter().map(|entry| entry.1)))).collect()
 }
 
 /// Replaces `node` in the quadratic form of `matrix` by Σ aᵢ xᵢ.

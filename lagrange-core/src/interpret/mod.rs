@@ -216,6 +216,7 @@ impl Linearize for Interpreted {
                 next(n, u.len()),
                 next(states, 2 * n + states),
                 next(states, u.len()),
+                next(self.shared.holonomic.len(), n),
             ),
         )
     }

@@ -31,7 +31,7 @@ impl Counts {
     /// The arithmetic of the runtime's loops, for constraints of full rank. The search for pivots is left out.
     fn routine(&mut self, routine: Routine) {
         match routine {
-            Routine::Matmul { n, columns } => self.multiply_adds(n * n * columns),
+            Routine::Matmul { n, columns } => self.multiply_adds(n * n * columns.next_multiple_of(4)),
             Routine::SolvePivoted { n, columns } => {
                 self.multiply_adds((0..n).map(|below| below * (below + 2 * columns)).sum());
                 self.mul += n * n.saturating_sub(1) / 2 + n * columns;

@@ -2,6 +2,11 @@
 
 use super::{Code, Instruction, Operand};
 
+/// A function this long is split. If it has few enough results, their stores all go last, into the
+/// part that is inlined: the caller's compiler can then write a matrix in place, and need not copy it.
+const LONG: usize = 1_500;
+const MOST_DEFERRED: usize = 900;
+
 /// An instruction whose operands are numbers of tasks.
 pub struct Task {
     pub instruction: Instruction,
@@ -26,7 +31,10 @@ impl Task {
 /// The tasks that `ends` need, each after its needs, depth first.
 pub fn ordered(tasks: Vec<Task>, ends: &[usize]) -> Vec<Instruction> {
     let needs: Vec<Vec<usize>> = tasks.iter().map(Task::needs).collect();
-    let order = depth_first(&needs, ends);
+    let mut order = depth_first(&needs, ends);
+    if needs.len() > LONG && ends.len() <= MOST_DEFERRED {
+        order.sort_by_key(|task| ends.binary_search(task).is_ok());
+    }
     let mut places = vec![0; tasks.len()];
     order.iter().enumerate().for_each(|(place, &task)| places[task] = place);
     let mut instructions: Vec<Option<Instruction>> = tasks.into_iter().map(|task| Some(task.instruction)).collect();

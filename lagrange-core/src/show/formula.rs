@@ -153,6 +153,7 @@ pub fn name_text(name: &str, format: Format) -> String {
     let plain = spelt_out(&accent.map_or(name.into(), |accent| name.replacen(accent.0, "", 1)));
     let (stem, rest) = plain.split_at(plain.find(|c: char| !c.is_alphabetic()).unwrap_or(plain.len()));
     let word = |word: &str| match word {
+        "" => "{}".into(),
         _ if word.chars().all(|c| c.is_ascii_digit()) || word.len() == 1 => word.to_owned(),
         _ if is_greek(word) && word != "omicron" => format!("\\{word}"),
         "Gamma" | "Delta" | "Theta" | "Lambda" | "Xi" | "Pi" | "Sigma" | "Phi" | "Psi" | "Omega" => format!("\\{word}"),
@@ -161,6 +162,6 @@ pub fn name_text(name: &str, format: Format) -> String {
     // Only letters and digits are kept, so no name can hold a command.
     let subscripts: Vec<String> =
         rest.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty()).map(word).collect();
-    let stem = format!("{}{{{}}}", accent.map_or("", |accent| accent.1), word(stem));
+    let stem = accent.map_or(word(stem), |accent| format!("{}{{{}}}", accent.1, word(stem)));
     if subscripts.is_empty() { stem } else { format!("{stem}_{{{}}}", subscripts.join(",")) }
 }

@@ -218,7 +218,7 @@ fn sum(mut terms: Vec<(bool, Formula)>) -> Formula {
 fn fraction(number: f64) -> (f64, f64) {
     let is_whole = |x: f64| (x - x.round()).abs() < 1e-13 * x && x < 1e4;
     let bottom = (1..=400).map(f64::from).find(|bottom| is_whole(number * bottom));
-    match bottom.filter(|&bottom| bottom < 10.0 || 1e4 % bottom != 0.0) {
+    match bottom.filter(|&bottom| bottom <= 10.0 || 1e4 % bottom != 0.0) {
         Some(bottom) => ((number * bottom).round(), bottom),
         None => (number, 1.0),
     }

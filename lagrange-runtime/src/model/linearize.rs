@@ -78,6 +78,8 @@ pub struct Linearization<M: Linearize> {
     pub dzdot_dx: M::ZD,
     /// ∂ż/∂u
     pub dzdot_du: M::ZU,
+    /// ∂(A q̇ + b)/∂q of the constraints.
+    pub drates_dq: M::CV,
     /// The rate of a change of q by that change, if a free body makes it other than zero.
     drift: Option<M::W>,
 }
@@ -90,6 +92,7 @@ type Results<M> = (
     <M as Linearize>::VU,
     <M as Linearize>::ZD,
     <M as Linearize>::ZU,
+    <M as Dynamics>::CV,
 );
 
 /// Puts the results of the generated function together.
@@ -107,8 +110,8 @@ pub fn linearization<M: Linearize>(model: &M, state: &StateOf<M>, results: Resul
         }
         drift
     });
-    let (qdd, dqdd_dq, dqdd_dqd, dqdd_dz, dqdd_du, dzdot_dx, dzdot_du) = results;
-    Linearization { qdd, dqdd_dq, dqdd_dqd, dqdd_dz, dqdd_du, dzdot_dx, dzdot_du, drift }
+    let (qdd, dqdd_dq, dqdd_dqd, dqdd_dz, dqdd_du, dzdot_dx, dzdot_du, drates_dq) = results;
+    Linearization { qdd, dqdd_dq, dqdd_dqd, dqdd_dz, dqdd_du, dzdot_dx, dzdot_du, drates_dq, drift }
 }
 
 /// Copies a matrix with `rows` rows into one with `size`, with its first entry at `(row, column)`.

@@ -5,6 +5,12 @@ use super::{Float, Job, Real, vector};
 
 pub trait Sealed {}
 
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn matmul_in<P: Real, const W: usize>(n: usize, columns: usize, buffer: &mut [P::Scalar]) {
+    let pack = |entries: [P::Scalar; W]| P::from_lanes(|at| entries[at]);
+    crate::solve::matmul_by(n, columns, buffer, pack, |pack| core::array::from_fn(|at| pack.lane(at)));
+}
+
 /// Functions that `std` has from the platform, and `libm` where there is none.
 macro_rules! library {
     ($float:ty: $($name:ident($($other:ident)?) $in_std:ident $in_libm:ident,)*) => {$(
@@ -19,7 +25,7 @@ macro_rules! library {
 }
 
 macro_rules! float {
-    ($float:ident, $narrow:ident, $wide:ident, $widest:ident, { $($own:tt)* }) => {
+    ($float:ident, $narrow:ident, $wide:ident, $widest:ident, $apart:ident, { $($own:tt)* }) => {
         impl Sealed for $float {}
 
         impl Real for $float {
@@ -60,6 +66,11 @@ macro_rules! float {
             $($own)*
 
             #[inline(always)]
+            fn apart(self) -> Self {
+                vector::$apart(self)
+            }
+
+            #[inline(always)]
             fn abs(self) -> Self {
                 <$float>::abs(self)
             }
@@ -87,6 +98,17 @@ macro_rules! float {
             #[inline(always)]
             fn select(self, then: Self, otherwise: Self) -> Self {
                 if self != 0.0 { then } else { otherwise }
+            }
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn matmul(n: usize, columns: usize, buffer: &mut [Self]) {
+                if n >= vector::$wide::LANES {
+                    matmul_in::<vector::$wide, { vector::$wide::LANES }>(n, columns, buffer);
+                } else if n >= vector::$narrow::LANES {
+                    matmul_in::<vector::$narrow, { vector::$narrow::LANES }>(n, columns, buffer);
+                } else {
+                    matmul_in::<Self, 1>(n, columns, buffer);
+                }
             }
 
             #[inline(always)]
@@ -152,12 +174,12 @@ macro_rules! float {
     };
 }
 
-float!(f64, Narrow64, Wide64, widest64, {
+float!(f64, Narrow64, Wide64, widest64, apart64, {
     library! { f64: tan() tan tan, asin() asin asin, }
 });
 
 // libm's `tanf` and `asinf` compute in f64.
-float!(f32, Narrow32, Wide32, widest32, {
+float!(f32, Narrow32, Wide32, widest32, apart32, {
     #[inline]
     fn tan(self) -> Self {
         let ([sin], [cos]) = Self::sin_cos_all([self]);

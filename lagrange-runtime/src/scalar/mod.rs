@@ -122,11 +122,24 @@ pub trait Real:
         Self::from_lanes(|at| self.lane(at).select(then.lane(at), otherwise.lane(at)))
     }
 
+    /// The same value, hidden from the compiler's vectoriser.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn apart(self) -> Self {
+        self
+    }
+
     /// Runs a piece of a kernel with the processor features that this type needs.
     #[doc(hidden)]
     #[inline(always)]
     fn part<R>(piece: impl FnOnce() -> R) -> R {
         piece()
+    }
+
+    #[doc(hidden)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn matmul(n: usize, columns: usize, buffer: &mut [Self]) {
+        crate::solve::matmul_by(n, columns, buffer, |[entry]| entry, |entry: Self| [entry]);
     }
 
     /// Runs a routine that branches on its numbers, once for each lane.

@@ -12,3 +12,4 @@ pub fn widest32<S: Float>(job: impl Job<S>) {
 }
 
 pub use widest32 as widest64;
+pub use {core::convert::identity as apart32, core::convert::identity as apart64};

@@ -1,6 +1,6 @@
 //! Vector registers as [`Real`]s: the only unsafe code in lagrange.
 //!
-//! Every `unsafe` block here calls an intrinsic that touches no memory, or transmutes between a
+//! Every `unsafe` block here calls an intrinsic that touches no memory, is empty, or transmutes between a
 //! register and an array of its lanes. So the one condition is that the processor has the
 //! instruction. The types cannot be named outside this module, and leave it in two ways only: as
 //! `Narrow` and `Wide`, chosen by the features that the whole program is compiled for, and in
@@ -11,6 +11,24 @@ use core::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::sincos::{self, Pack};
 use super::{Job, Real};
+
+macro_rules! apart {
+    ($name:ident, $float:ty) => {
+        /// Passes a value through no instruction at all, which the vectoriser cannot see through.
+        #[inline(always)]
+        #[allow(unused_mut, reason = "only x86 needs it")]
+        pub fn $name(mut value: $float) -> $float {
+            #[cfg(all(target_arch = "x86_64", not(miri)))]
+            unsafe {
+                core::arch::asm!("/* {0} */", inout(xmm_reg) value, options(pure, nomem, nostack, preserves_flags));
+            }
+            value
+        }
+    };
+}
+
+apart!(apart32, f32);
+apart!(apart64, f64);
 
 macro_rules! operator {
     ($name:ident, $operator:ident, $method:ident, $intrinsic:expr) => {

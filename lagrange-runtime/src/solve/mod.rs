@@ -89,15 +89,42 @@ fn eliminate<T: Float>(a: &mut Grid<T>, b: &mut Grid<T>, block: core::ops::Range
     }
 }
 
-/// `buffer` holds an n×n matrix A and `columns` columns B, and A B is added to the zeros after them.
+/// `buffer` holds an n×n matrix A, `columns` columns B, and room for A B.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn matmul<T: Real>(n: usize, columns: usize, mut buffer: &mut [T]) {
-    let (a, b) = (Grid::take(&mut buffer, n, n), Grid::take(&mut buffer, n, columns));
-    let mut product = Grid::take(&mut buffer, n, columns);
-    for j in 0..columns {
-        for k in 0..n {
-            for i in 0..n {
-                product.set(i, j, a.get(i, k).mul_add(b.get(k, j), product.get(i, j)));
+pub fn matmul<T: Real>(n: usize, columns: usize, buffer: &mut [T]) {
+    T::matmul(n, columns, buffer);
+}
+
+/// Columns at a time. Their sums do not wait for each other.
+const BLOCK: usize = 4;
+
+/// [`matmul`] with `W` rows at a time in a `P`, which `pack` makes and `unpack` takes apart. It needs n ≥ `W`.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn matmul_by<T: Real, P: Real, const W: usize>(
+    n: usize,
+    columns: usize,
+    buffer: &mut [T],
+    pack: impl Fn([T; W]) -> P,
+    unpack: impl Fn(P) -> [T; W],
+) {
+    let Some((a, rest)) = buffer.split_at_mut_checked(n * n) else { return };
+    let Some((b, product)) = rest.split_at_mut_checked(n * columns) else { return };
+    // The last block of rows, and of columns, overlaps the one before instead of being short.
+    for block in 0..columns.div_ceil(BLOCK) {
+        let starts: [usize; BLOCK] = core::array::from_fn(|at| n * (block * BLOCK + at).min(columns - 1));
+        let [Some(b0), Some(b1), Some(b2), Some(b3)] = starts.map(|start| b.get(start..start + n)) else { return };
+        for rows in 0..n.div_ceil(W) {
+            let (row, mut sums) = ((rows * W).min(n - W), [P::lit(0.0); BLOCK]);
+            for k in 0..n {
+                let Some(&entries) = a.get(k * n + row..).and_then(<[T]>::first_chunk) else { return };
+                for (sum, column) in sums.iter_mut().zip([b0, b1, b2, b3]) {
+                    *sum = pack(entries).mul_add(pack([column[k]; W]), *sum);
+                }
+            }
+            for (sum, start) in sums.into_iter().zip(starts) {
+                if let Some(entries) = product.get_mut(start + row..).and_then(<[T]>::first_chunk_mut) {
+                    *entries = unpack(sum);
+                }
             }
         }
     }

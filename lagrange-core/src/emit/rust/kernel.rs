@@ -90,8 +90,14 @@ impl Kernel<'_> {
             quote!(let #name = &mut [T::lit(0.0); #length];)
         });
         let (body, parts) = match &self.listing.parts[..] {
-            [whole] => (self.statements(whole), TokenStream::new()),
-            parts => parts.iter().enumerate().map(|(number, part)| self.part(number, part)).unzip(),
+            // The last part stays in the caller, where its stores can go straight to their destination.
+            [parts @ .., last] => {
+                let (calls, parts): (TokenStream, TokenStream) =
+                    parts.iter().enumerate().map(|(number, part)| self.part(number, part)).unzip();
+                let last = self.statements(last);
+                (quote!(#calls #last), parts)
+            }
+            [] => unreachable!("a listing has a part"),
         };
         quote! {
             #docs
@@ -118,6 +124,12 @@ impl Kernel<'_> {
         (quote!(#name(#(#arguments),*);), definition)
     }
 
+    /// A compiler packs the arithmetic behind neighbouring stores into vectors. That pays for the like
+    /// terms of a sum of energies, but in a long recursion over bodies the shuffles cost more than it saves.
+    fn is_irregular(&self) -> bool {
+        !self.equations.model.bodies.is_empty() && self.function.instructions.len() > 200
+    }
+
     fn statements(&self, part: &Part) -> TokenStream {
         part.statements.iter().map(|statement| self.statement(statement)).collect()
     }
@@ -129,8 +141,9 @@ impl Kernel<'_> {
                 quote!(let #name = #value;)
             }
             Statement::Set(place, tree) => {
+                let is_apart = self.is_irregular() && !matches!(tree, Tree::Literal(_) | Tree::Entry(_));
                 let (place, value) = (self.place(*place), self.expression(tree, Binding::Sum));
-                quote!(#place = #value;)
+                if is_apart { quote!(#place = T::apart(#value);) } else { quote!(#place = #value;) }
             }
             Statement::Copy { to, from, count } => {
                 let [to, from] = [to, from].map(|place| {

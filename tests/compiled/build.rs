@@ -1,0 +1,36 @@
+//! Generates each case with its derivatives, and one `case!` line for the suite.
+
+use std::path::PathBuf;
+use std::{env, fs};
+
+use lagrange_core::internal::{Argument, Derive, Loaded, Options, Role};
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    println!("cargo::rerun-if-changed=../cases");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let mut paths = fs::read_dir("../cases")?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    paths.retain(|path| path.extension().is_some_and(|end| end != "json") && path.with_extension("json").exists());
+    paths.sort();
+    let (mut models, mut cases) = (String::new(), String::new());
+    for path in paths {
+        let options = Options { derives: vec![Derive::Linearize, Derive::ParamDerivatives], ..Options::default() };
+        let (mut loaded, stem) = (Loaded::from_file(&path, &options)?, path.file_stem().unwrap_or_default().display());
+        models += &format!("pub mod {stem} {{\n{}}}\n", loaded.rust());
+        let (equations, model) = (&loaded.equations, &loaded.equations.model);
+        let output = |(at, name): (usize, &String)| {
+            let takes_inputs = equations.arguments(Role::Output(at), Default::default()).contains(&Argument::Inputs);
+            format!("|m, s, _u| m.get_{name}(s{}).entries()", if takes_inputs { ", _u" } else { "" })
+        };
+        let outputs: Vec<String> = model.outputs.iter().map(|output| &output.name).enumerate().map(output).collect();
+        let scenarios: Vec<String> =
+            model.scenarios.iter().map(|scenario| format!("|m| m.scenario_{}()", scenario.name)).collect();
+        cases += &format!(
+            "case!({stem}, {}, {path:?}, [{}], [{}]);\n",
+            model.name,
+            outputs.join(", "),
+            scenarios.join(", ")
+        );
+    }
+    fs::write(out.join("models.rs"), models)?;
+    Ok(fs::write(out.join("cases.rs"), cases)?)
+}

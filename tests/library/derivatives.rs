@@ -1,0 +1,174 @@
+//! Every derivative, against differences at seeded states.
+
+use lagrange::prelude::*;
+use lagrange_core::internal::{Interpreted, Role};
+
+use crate::support::{
+    AnyState, Matrix, Vector, any_state, assert_close, differences, interpret_file, load_file, scatter,
+};
+
+/// Between them they have bodies, mimics, time, a free body, first-order states, constraints, and outputs with accelerations.
+const MODELS: [&str; 10] = [
+    "accelerometer.lag",
+    "charged_particle.lag",
+    "furuta.lag",
+    "geared_motor.lag",
+    "kapitza.lag",
+    "payload.lag",
+    "quadrotor.lag",
+    "rod_tension.lag",
+    "rolling_disc.lag",
+    "urdf_mimic.urdf",
+];
+
+struct Point {
+    model: Interpreted,
+    outputs: usize,
+    state: AnyState,
+    u: Vector,
+    /// Of a change of the state and the inputs.
+    width: usize,
+}
+
+impl Point {
+    fn moved(&self, change: &Vector) -> (AnyState, Vector) {
+        let size = self.model.layout().tangent();
+        (self.model.displaced(&self.state, &change.rows(0, size).into()), &self.u + change.rows_range(size..))
+    }
+
+    fn differences(&self, function: impl Fn(&AnyState, &Vector) -> Vector) -> Matrix {
+        differences(self.width, 2e-4, |change| {
+            let (state, u) = self.moved(change);
+            function(&state, &u)
+        })
+    }
+
+    fn call(&self, role: Role, extra: &Vector) -> Vec<f64> {
+        self.model.call(role, &self.state, self.u.as_slice(), extra.as_slice()).concat()
+    }
+}
+
+fn points() -> impl Iterator<Item = (usize, Point)> {
+    MODELS.into_iter().flat_map(|name| {
+        let loaded = load_file(format!("tests/cases/{name}"));
+        let (model, outputs) = (Interpreted::new(&loaded.equations), loaded.equations.model.outputs.len());
+        (1..4).map(move |seed| {
+            let (state, u) = (any_state(&model, seed), scatter(model.layout().inputs, seed + 9));
+            (seed, Point { width: model.layout().tangent() + u.len(), model: model.clone(), outputs, state, u })
+        })
+    })
+}
+
+#[test]
+fn products_with_the_jacobian_and_second_derivatives() {
+    for (seed, point) in points() {
+        let jacobian = point.differences(|state, u| point.model.forward_dynamics(state, u));
+        let (direction, weights) = (scatter(point.width, seed + 20), scatter(jacobian.nrows(), seed + 30));
+        assert_close(&point.call(Role::Jvp, &direction), (&jacobian * &direction).as_slice(), 1e-8);
+        assert_close(&point.call(Role::Vjp, &weights), (jacobian.transpose() * &weights).as_slice(), 1e-8);
+        // The gradient's axes turn with a free body, which adds a skew part to its differences.
+        let second = point.differences(|state, u| {
+            point.model.call(Role::Vjp, state, u.as_slice(), weights.as_slice()).concat().into()
+        });
+        assert_close(&point.call(Role::Hessian, &weights), ((&second + second.transpose()) / 2.0).as_slice(), 1e-8);
+    }
+}
+
+#[test]
+fn derivatives_of_inverse_dynamics_outputs_and_by_params() {
+    for (seed, point) in points() {
+        let (model, n) = (&point.model, point.state.qd.len());
+        let qdd = scatter(n, seed + 40);
+        let inverse = point.differences(|state, _| model.inverse_dynamics(state, &qdd));
+        assert_close(&point.call(Role::InverseDerivatives, &qdd), &inverse.as_slice()[..2 * n * n], 1e-8);
+        for output in 0..point.outputs {
+            let jacobian = point.differences(|state, u| model.values(Role::Output(output), state, u));
+            assert_close(&point.call(Role::OutputDerivatives(output), &qdd), jacobian.as_slice(), 1e-8);
+        }
+        let params = model.param_vector();
+        let by_params = differences(params.len(), 1e-7, |change| {
+            model.with_param_vector(&(&params + change)).forward_dynamics(&point.state, &point.u)
+        });
+        assert_close(&point.call(Role::ParamDerivatives, &qdd), by_params.as_slice(), 1e-6);
+    }
+}
+
+#[test]
+fn jacobians_of_a_step_and_the_state_space_form() {
+    for (_, point) in points() {
+        let model = &point.model;
+        let over = |method, h: f64| {
+            let end = model.step(method, &point.state, &point.u, h);
+            point.differences(|state, u| model.difference(&model.step(method, state, u, h), &end))
+        };
+        for method in [Explicit::Euler, Explicit::SemiImplicitEuler, Explicit::Rk4] {
+            let (end, a, b) = model.step_jacobians(method, &point.state, &point.u, 0.02);
+            assert_close(
+                model.state_to_vector(&end).as_slice(),
+                model.state_to_vector(&model.step(method, &point.state, &point.u, 0.02)).as_slice(),
+                1e-13,
+            );
+            assert_close(&[a.as_slice(), b.as_slice()].concat(), over(method, 0.02).as_slice(), 1e-8);
+        }
+        // A and B are the rates at which the flow's Jacobians leave the identity.
+        let (linear, rates) =
+            (model.linearize(&point.state, &point.u), (over(Explicit::Rk4, 1e-5) - over(Explicit::Rk4, -1e-5)) / 2e-5);
+        assert_close(&[linear.A().as_slice(), linear.B().as_slice()].concat(), rates.as_slice(), 1e-6);
+    }
+}
+
+#[test]
+fn the_regressor_times_the_base_params_is_the_inverse_dynamics() {
+    for (seed, point) in points() {
+        let (params, qdd) = (point.model.param_vector(), scatter(point.state.qd.len(), seed));
+        let point = Point {
+            model: point.model.with_param_vector(&(&params + params.component_mul(&scatter(params.len(), seed)) / 3.0)),
+            ..point
+        };
+        let base = Vector::from(point.call(Role::BaseParams, &qdd));
+        let regressor = Matrix::from_vec(qdd.len(), base.len(), point.call(Role::Regressor, &qdd));
+        assert_close((regressor * base).as_slice(), point.model.inverse_dynamics(&point.state, &qdd).as_slice(), 1e-11);
+    }
+}
+
+#[test]
+fn a_six_joint_arm_has_36_base_params() {
+    let puma = interpret_file("models/puma_560.lag");
+    assert_eq!(puma.values(Role::BaseParams, &puma.neutral(), &puma.zero_input()).len(), 36);
+}
+
+lagrangian! {
+    model Everything;
+    derive param_derivatives, inverse_derivatives, output_derivatives, jvp, vjp, hessian, regressor, manipulator;
+    coords x;
+    params m = 2, k = 3;
+    inputs u;
+    kinetic m * x_dot^2 / 2;
+    potential k * x^3 / 3;
+    force x = x * u;
+    output a = x_ddot;
+}
+
+#[test]
+fn each_word_of_derive_generates_its_function() {
+    // q̈ = (x u − k x²) / m
+    let (model, state, u, two) =
+        (Everything::default(), State::new([0.5], [0.0]), SVector::from([4.0]), SVector::from([2.0]));
+    assert_eq!(model.dqdd_dp(&state, &u).as_slice(), [-0.3125, -0.125]);
+    assert_eq!(model.inverse_derivatives(&state, &two), (SMatrix::from([[3.0]]), SMatrix::from([[0.0]])));
+    assert_eq!(model.linearize_a(&state, &u).as_slice(), [0.5, 0.0, 0.25]);
+    assert_eq!(model.forward_dynamics_jvp(&state, &u, &[1.0, 1.0, 2.0].into())[0], 1.0);
+    assert_eq!(model.forward_dynamics_vjp(&state, &u, &two).as_slice(), [1.0, 0.0, 0.5]);
+    assert_eq!(
+        model.forward_dynamics_hessian(&state, &u, &two).as_slice(),
+        [-6.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0]
+    );
+    assert_eq!((model.regressor(&state, &two) * model.base_params())[0], 4.75);
+    assert_eq!(model.potential_forces(&state)[0], 0.75);
+}
+
+#[test]
+fn a_model_without_derive_has_no_derivative() {
+    let source = load_file("models/ball_on_beam.lag").rust();
+    assert!(["inearize", "dqdd", "regressor", "JACOBIAN"].iter().all(|word| !source.contains(word)));
+}

@@ -1,0 +1,160 @@
+//! The language: what is refused and how, what is tolerated, and its corners.
+
+use lagrange::prelude::*;
+use lagrange_core::internal::Role;
+
+use crate::support::{any_state, assert_close, interpret, try_load};
+
+const START: &str = "coords x, v[2]; params m = 1; inputs u; kinetic (x_dot^2 + dot(v_dot, v_dot)) / 2;\n";
+
+/// One error, at the place where `marked` has its `§`, which says both of `words`.
+#[track_caller]
+fn refused(marked: &str, words: [&str; 2]) {
+    let message = try_load(&format!("{START}{}", marked.replace('§', "")))
+        .err()
+        .unwrap_or_else(|| panic!("`{marked}` is accepted"));
+    let place = format!(":2:{}\n", marked.chars().position(|c| c == '§').unwrap() + 1);
+    assert!(message.contains(&place) && words.iter().all(|word| message.contains(word)), "`{marked}` gives\n{message}");
+    assert_eq!(message.matches("error").count(), 1, "{message}");
+}
+
+#[test]
+fn a_fault_is_named_at_its_place_with_the_likely_fix() {
+    refused("potential 3§x;", ["expected `;`", "`*`"]);
+    refused("potential x§';", ["no meaning", "x_dot"]);
+    refused("potential §x_dott;", ["not declared", "did you mean `x_dot`"]);
+    refused("§potentail x;", ["does not start a statement", "`potential`"]);
+    refused("potential §x potential m;", ["expected `;`", "end the statement"]);
+    refused("potential (x + 1§;", ["expected `)`", "still open"]);
+    refused("potential v §* v;", ["ambiguous", "`dot(a, b)` or `cross(a, b)`"]);
+    refused("potential §v;", ["expected a scalar", "norm_squared"]);
+    refused("potential v[§2];", ["out of range", "the last is 1"]);
+    refused("output a = v §+ x;", ["cannot add", "same shape"]);
+    refused("let §m = 2;", ["declared twice", "another name"]);
+    refused("params §t;", ["the time", "another name"]);
+    refused("params k = 2 * §m;", ["a default cannot depend on a param", "`let k"]);
+    refused("potential m * §x_ddot;", ["acceleration", "only an output"]);
+    refused("kinetic §u * x_dot^2;", ["cannot depend on an input", "would need its rate"]);
+    refused("output a = der(§u);", ["`der` cannot depend on an input", "not known"]);
+    refused("force §m = 1;", ["not a coordinate", "force x = value"]);
+    refused("output §W = x;", ["get_W", "another name"]);
+    refused("output g = gradient(x); coords §y;", ["after a derivative", "declare all coordinates before"]);
+    refused("coords §y;", ["`y` moves no mass", "kinetic energy"]);
+    refused("coords y, §z; kinetic (y_dot + z_dot)^2;", ["`z` moves no mass", "in the same way"]);
+    refused("fn f(a) = §f(a); potential f(x);", ["not declared", "cannot call itself"]);
+    refused("potential §x / 0;", ["not a finite number", "division by zero"]);
+    refused("let a = §b; let c = a * a; potential c; output d = a;", ["`b` is not declared", "help"]);
+    refused("for i in 0..9 { potential §k; }", ["`k` is not declared", "help"]);
+    refused("derive §linearise;", ["cannot be derived", "`linearize`"]);
+    refused("states §i;", ["has no rate", "rate i ="]);
+    refused("constraint §x_dot^2 = 1;", ["not affine", "velocity"]);
+    refused("constraint x = §u;", ["a constraint cannot depend on an input", "function of `t`"]);
+    refused("scenario s { init §m = 2; }", ["not a coordinate", "`set` for params"]);
+    refused("body at world * §[[1, 0, 0], [0, 2, 0], [0, 0, 1]] { mass 1; }", ["not a rotation", "rot_x"]);
+}
+
+#[test]
+fn independent_faults_are_reported_together() {
+    for text in ["potential a; potential b;", "potential 2 x; potential (m;"] {
+        assert_eq!(try_load(&format!("{START}{text}")).err().unwrap().matches("error").count(), 2);
+    }
+}
+
+#[test]
+fn what_is_past_a_limit_is_refused_briefly() {
+    let doubling: String = (1..40).map(|i| format!("fn f{i}(a) = f{0}(a) + f{0}(a + 1);", i - 1)).collect();
+    let excesses = [
+        format!("potential {}x{};", "(".repeat(50_000), ")".repeat(50_000)),
+        format!("potential {}x;", "-".repeat(200_000)),
+        format!("potential x{};", "^x".repeat(50_000)),
+        format!("potential x{};", "[0]".repeat(50_000)),
+        "coords y[1000000000];".into(),
+        "for i in 0..100000 { for j in 0..100000 { } }".into(),
+        format!("fn f0(a) = a; {doubling} potential f39(x);"),
+        "output a = identity(100000);".into(),
+    ];
+    for excess in excesses {
+        let message = try_load(&format!("{START}{excess}")).err().unwrap();
+        assert!(message.len() < 1000 && (message.contains("limit") || message.contains("nested")), "{message}");
+    }
+}
+
+fn output(expression: &str) -> Vec<f64> {
+    let model = interpret(&format!("{START}output a = {expression};"));
+    model.values(Role::Output(0), &any_state(&model, 1), &model.zero_input()).data.into()
+}
+
+#[test]
+fn pasted_text_and_any_line_end_mean_what_they_look_like() {
+    assert_eq!(output("−m·x²\u{a0}+ x³ // note\r + 1 // note\r\n + 1e−1"), output("-m*x^2 + x^3 + 1 + 0.1"));
+}
+
+#[test]
+fn a_long_sum_is_an_ordinary_model() {
+    let terms: Vec<String> = (1..=20_000).map(|i| format!("sin(x + {i})")).collect();
+    let x = output("x")[0];
+    assert_close(&output(&terms.join(" + ")), &[(1..=20_000).map(|i| (x + f64::from(i)).sin()).sum()], 1e-10);
+}
+
+#[test]
+fn kinks_have_their_stated_slopes() {
+    let cases = [
+        ("abs(x)", 0.0),
+        ("max(x, 2 * x)", 1.0),
+        ("min(3 * x, x)", 3.0),
+        ("sqrt(max(0, x - 1))", 0.0),
+        ("sqrt(m * clamp(x - 1, 0, 2))", 0.0),
+        ("m * norm(v) * norm(v) + norm([x, 0])^2", 0.0),
+        ("if x > 1 { ln(x - 1) } else { 2 * x }", 2.0),
+        ("floor(x) + sign(x)", 0.0),
+    ];
+    for (expression, slope) in cases {
+        let model = interpret(&format!("{START}let e = {expression}; potential e; output a = diff(e, x);"));
+        let (state, u) = (model.neutral(), model.zero_input());
+        assert_eq!(
+            [model.values(Role::Output(0), &state, &u)[0], -model.get_RHS(&state, &u)[0]],
+            [slope; 2],
+            "{expression}"
+        );
+        assert!(model.linearize(&state, &u).dqdd_dq.iter().all(|entry| entry.is_finite()), "{expression}");
+    }
+}
+
+#[test]
+fn simplification_keeps_the_digits_that_matter() {
+    let model = interpret("coords x; kinetic (1 + (x - 1e8)^2) * x_dot^2 / 2; output a = floor(t / 49);");
+    let mut state = model.neutral().at(49.0);
+    state.q[0] = 1e8 + 0.5;
+    assert_eq!([model.get_W(&state)[0], model.values(Role::Output(0), &state, &model.zero_input())[0]], [1.25, 1.0]);
+}
+
+#[test]
+fn an_indefinite_mass_matrix_is_pivoted_at_run_time() {
+    let model = interpret(
+        "coords x, y, z; lagrangian x * x_dot^2 + x_dot * y_dot + y_dot * z_dot + z * z_dot^2 + y_dot^2 + z_dot^2 - x - 2 * y;",
+    );
+    let (state, u) = (model.neutral(), model.zero_input());
+    assert_close((model.get_W(&state) * model.forward_dynamics(&state, &u)).as_slice(), &[-1.0, -2.0, 0.0], 1e-14);
+}
+
+// The caller's own names must not reach generated code, nor the model's names break it.
+#[allow(dead_code, non_upper_case_globals)]
+const theta: usize = 0;
+
+lagrangian! {
+    /// A "doc" comment with */ and \ in it.
+    model T;
+    coords x, None, θ;
+    params self = 2, self_ = .5, fn = 1e-1, v1 = 3., k[2] = [1, 2], no_default;
+    kinetic self * x_dot**2 / 2 + self_ * None_dot^2 + θ_dot^2;
+    potential fn * x^-2 + v1·None + k[1] * θ * no_default;
+    output type = -x^2;
+}
+
+#[test]
+fn a_macro_takes_the_same_text_as_a_file() {
+    let model = T::new(TParams { self__: 2.0, self_: 0.5, r#fn: 0.1, v1: 3.0, k: [1.0, 2.0], no_default: 4.0 });
+    let state = State::new([2.0, 0.0, 0.0], SVector::zeros());
+    assert_close(model.forward_dynamics(&state, &model.zero_input()).as_slice(), &[0.0125, -3.0, -4.0], 1e-15);
+    assert_eq!((model.get_type(&state), model.params().no_default), (-4.0, 4.0));
+}

@@ -1,0 +1,19 @@
+//! The library as its users meet it. One binary, since each would link the generator anew.
+
+mod analysis;
+mod constraints;
+mod counting;
+mod derivatives;
+mod language;
+mod methods;
+mod random_lagrangians;
+mod robots;
+mod show;
+mod snapshots;
+mod support;
+mod urdf;
+
+#[test]
+fn mistakes_in_a_macro_point_at_their_token() {
+    trybuild::TestCases::new().compile_fail("tests/ui/*.rs");
+}

@@ -1,0 +1,48 @@
+//! `show` prints what a textbook prints, and what it prints is right.
+
+use lagrange::prelude::*;
+use lagrange_core::internal::{Format, Interpreted, Role, show};
+
+use crate::support::{any_state, assert_close, files, interpret, load, load_file, scatter};
+
+#[test]
+fn the_two_link_arm_reads_as_in_a_textbook() {
+    let mut equations = load_file("models/arm_2r.lag").equations;
+    let text = show(&mut equations, Format::Text);
+    assert!(text.contains("\nC[1][0] = m2*l1*lc2*q1_dot*sin(q2)\n"), "{text}");
+    assert!(text.contains("\nG[1] = m2*lc2*g*cos(q1 + q2)\n"), "{text}");
+    let latex = show(&mut equations, Format::Latex);
+    assert!(latex.contains(r"G_{1} &= m_{2} \, \mathrm{lc}_{2} \, g \, \cos\left(q_{1} + q_{2}\right)"), "{latex}");
+}
+
+/// Pastes the printed W and RHS back into their model, as outputs.
+#[test]
+fn printed_equations_equal_the_derived_ones() {
+    for path in files("tests/cases", "lag") {
+        let (source, stem) = (std::fs::read_to_string(&path).unwrap(), path.file_stem().unwrap().to_str().unwrap());
+        // An imported joint and a free body have printed names that a model lacks, and the last is just long.
+        if ["payload", "quadrotor", "size_one_huge_function"].contains(&stem) {
+            continue;
+        }
+        let mut loaded = load(&source);
+        let (text, first) = (show(&mut loaded.equations, Format::Text), loaded.equations.model.outputs.len());
+        let lines: Vec<(&str, &str)> =
+            text.split("\n\n").nth(1).unwrap().lines().skip(1).filter_map(|line| line.split_once(" = ")).collect();
+        let (entries, parts): (Vec<_>, Vec<_>) = lines.into_iter().partition(|line| line.0.ends_with(']'));
+        let lets: String = parts.iter().map(|(name, value)| format!("let {name} = {value};\n")).collect();
+        let values: Vec<&str> = entries.iter().map(|entry| entry.1).collect();
+        let pasted = interpret(&format!("{source};\noutput printed = {{ {lets} [{}] }};", values.join(", ")));
+
+        let model = Interpreted::new(&loaded.equations);
+        let (mut state, u) = (any_state(&model, 2), scatter(model.layout().inputs, 3));
+        state.q = state.q.abs();
+        let (mass, rhs) = (model.get_W(&state), model.get_RHS(&state, &u));
+        let derived = entries.iter().map(|entry| {
+            match entry.0.split(['[', ']']).filter_map(|index| index.parse().ok()).collect::<Vec<usize>>()[..] {
+                [i, j] => mass[(i, j)],
+                ref index => rhs[index[0]],
+            }
+        });
+        assert_close(pasted.values(Role::Output(first), &state, &u).as_slice(), &derived.collect::<Vec<_>>(), 1e-11);
+    }
+}
