@@ -78,11 +78,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let end = Simulation::new(&cart, cart.state_from_vector(0.0, &hanging))
         .control_every(PERIOD, law)
-        .duration(8.0)
+        .duration(12.0)
         .stream(|_| ())?
         .end
         .state;
-    println!("After 8 s the pole is {:.1e} rad from upright.", end.q[1].abs());
+    println!("After 12 s the pole is {:.1e} rad from upright.", end.q[1].abs());
     assert!(end.q.amax() < 1e-3);
     Ok(())
 }

@@ -75,3 +75,10 @@ pub mod prelude {
         lagrangian,
     };
 }
+
+/// Compiles and runs the Rust in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/rust.md")]
+#[doc = include_str!("../docs/simulation.md")]
+struct Manual;

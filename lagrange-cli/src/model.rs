@@ -26,6 +26,9 @@ pub struct ModelFlags {
     /// Apply the joints' dry friction; with a speed, smoothly as tanh(v / SPEED)
     #[arg(long, help_heading = URDF, value_name = "SPEED", require_equals = true, value_parser = number)]
     friction: Option<Option<f64>>,
+    /// Stop the joints at their limits; with a restitution, they bounce
+    #[arg(long, help_heading = URDF, value_name = "RESTITUTION", require_equals = true, value_parser = number)]
+    limits: Option<Option<f64>>,
     /// Make each link's mass, centre and inertia params
     #[arg(long, help_heading = URDF)]
     inertial_params: bool,
@@ -61,6 +64,7 @@ impl ModelFlags {
         import.extend(
             self.friction.map(|speed| speed.map_or("friction;".into(), |speed| format!("friction {speed:?};"))),
         );
+        import.extend(self.limits.map(|restitution| format!("limits {:?};", restitution.unwrap_or(0.0))));
         import.extend(self.geometry_tolerance.map(|tolerance| format!("geometry_tolerance {tolerance:?};")));
         for lock in &self.lock {
             import.push(format!(

@@ -35,7 +35,7 @@ pub use simulate::{Trajectory, simulate};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::model::dense::{entries, entries_mut, vector, zeros};
-    pub use crate::model::{RateJacobian, linearization, rate_jacobian};
+    pub use crate::model::{Event, RateJacobian, linearization, rate_jacobian};
     pub use crate::scalar::fma;
     pub use crate::simulate::scenario;
     pub use crate::solve::{matmul, solve_constrained, solve_pivoted};

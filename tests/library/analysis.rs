@@ -78,6 +78,7 @@ fn conserved_quantities_are_found_and_no_others() {
     assert_eq!(names(load(&format!("{pair} potential (a - 2 * b)^2; force a = u;"))), "energy?; 2 p(a) + p(b)?");
     assert_eq!(names(load(&format!("{pair} dissipation (a_dot - b_dot)^2;"))), "p(a) + p(b)");
     assert_eq!(names(load(&format!("{pair} potential if a > 1000 {{ a^2 }} else {{ 0 }};"))), "energy; p(b)");
+    assert_eq!(names(load(&format!("{pair} force a = exp(-(t - 50)^2) - a_dot * (1 + tanh(a - 100));"))), "p(b)");
     assert_eq!(names(load(&format!("{pair} constraint a = b;"))), "energy; p(a) + p(b)");
     assert_eq!(
         names(load("free top; body at top { mass 1; com [0.1, 0, 0]; inertia [1, 2, 2.5]; }")),

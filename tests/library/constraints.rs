@@ -127,6 +127,8 @@ fn a_massless_coordinate_and_a_driven_one_work_through_their_constraints() {
     );
     let summary = simulate(&model, model.neutral(), 1.0).unwrap().summary;
     assert_close(&[summary.end.state.q.as_slice(), &[summary.energy_balance]].concat(), &[0.0, 1.0, 1.0, 0.0], 1e-9);
+    let refusal = Simulation::new(&model, model.neutral()).method(Method::Variational2).run().unwrap_err();
+    assert!(matches!(refusal.cause, Cause::Unfit(_)));
 }
 
 #[test]

@@ -48,6 +48,9 @@ fn a_fault_is_named_at_its_place_with_the_likely_fix() {
     refused("derive §linearise;", ["cannot be derived", "`linearize`"]);
     refused("states §i;", ["has no rate", "rate i ="]);
     refused("constraint §x_dot^2 = 1;", ["not affine", "velocity"]);
+    refused("constraint §sign(x_dot) = x;", ["not affine", "velocity"]);
+    refused("potential x²§³;", ["expected an operator", "`^`"]);
+    refused("event e when x §hits 0 { stop; }", ["expected a direction", "falls to"]);
     refused("constraint x = §u;", ["a constraint cannot depend on an input", "function of `t`"]);
     refused("scenario s { init §m = 2; }", ["not a coordinate", "`set` for params"]);
     refused("body at world * §[[1, 0, 0], [0, 2, 0], [0, 0, 1]] { mass 1; }", ["not a rotation", "rot_x"]);
@@ -121,6 +124,12 @@ fn kinks_have_their_stated_slopes() {
 }
 
 #[test]
+fn the_square_of_a_magnitude_is_smooth() {
+    let model = interpret("coords x; kinetic abs(x_dot)^2;");
+    assert_eq!(model.get_W(&model.neutral())[0], 2.0);
+}
+
+#[test]
 fn simplification_keeps_the_digits_that_matter() {
     let model = interpret("coords x; kinetic (1 + (x - 1e8)^2) * x_dot^2 / 2; output a = floor(t / 49);");
     let mut state = model.neutral().at(49.0);
@@ -157,4 +166,17 @@ fn a_macro_takes_the_same_text_as_a_file() {
     let state = State::new([2.0, 0.0, 0.0], SVector::zeros());
     assert_close(model.forward_dynamics(&state, &model.zero_input()).as_slice(), &[0.0125, -3.0, -4.0], 1e-15);
     assert_eq!((model.get_type(&state), model.params().no_default), (-4.0, 4.0));
+}
+
+#[test]
+fn the_models_in_the_manual_are_valid() {
+    let pages = crate::support::files("docs", "md")
+        .into_iter()
+        .map(|page| std::fs::read_to_string(page).unwrap())
+        .collect::<String>();
+    let models: Vec<&str> = pages.split("```lag\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
+    assert!(!models.is_empty());
+    for model in models {
+        lagrange_core::internal::Loaded::from_text(model, "models".as_ref(), Some("Manual".into())).unwrap();
+    }
 }

@@ -4,6 +4,8 @@ mod analysis;
 mod constraints;
 mod counting;
 mod derivatives;
+mod events;
+mod free_bodies;
 mod language;
 mod methods;
 mod random_lagrangians;

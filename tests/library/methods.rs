@@ -27,7 +27,7 @@ const ORDERS: [(Method, f64, f64); 8] = [
     (Method::SemiImplicitEuler, 1.0, 1.0 / 512.0),
     (Method::Rk4, 4.0, 1.0 / 32.0),
     (Method::Dopri5, 5.0, 1.0 / 32.0),
-    (Method::Dop853, 8.0, 1.0 / 4.0),
+    (Method::Dop853, 8.0, 1.0 / 6.0),
     (Method::Variational2, 2.0, 1.0 / 32.0),
     (Method::Variational4, 4.0, 1.0 / 16.0),
     (Method::Radau, 5.0, 1.0 / 8.0),
@@ -134,6 +134,12 @@ fn single_precision_runs_too() {
 }
 
 #[test]
+fn a_pulse_after_a_quiet_stretch_is_not_passed_over() {
+    let model = interpret("coords x; kinetic x_dot^2 / 2; force x = if t > 5.01 && t < 5.11 { 10 } else { 0 };");
+    assert_close(simulate(&model, model.neutral(), 10.0).unwrap().summary.end.state.qd.as_slice(), &[1.0], 1e-7);
+}
+
+#[test]
 fn an_observer_can_end_the_run() {
     let until = |sample: &lagrange::Sample<_>| {
         if sample.state.t < 1.0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
@@ -171,15 +177,15 @@ lagrangian! {
     derive linearize;
     coords x;
     kinetic x_dot^2 / 2;
-    potential 1e4 * x^2 / 2;
-    dissipation (1e4 + 1) * x_dot^2 / 2;
+    potential 1e5 * x^2 / 2;
+    dissipation (1e5 + 1) * x_dot^2 / 2;
 }
 
 #[test]
 fn the_implicit_method_takes_few_steps_on_a_stiff_spring() {
-    // The rates of decay are 1 and 10,000.
-    let exact = (1e4 * (-5.0_f64).exp()) / 9999.0;
-    let [implicit, explicit] = [(Method::Radau, 1e-8), (Method::Dop853, 1e-8)].map(|(method, tolerance)| {
+    // The rates of decay are 1 and 100,000.
+    let exact = (1e5 * (-2.0_f64).exp()) / 99_999.0;
+    let [implicit, explicit] = [(Method::Radau, 1e-10), (Method::Dop853, 1e-8)].map(|(method, tolerance)| {
         let run = Simulation::new(&Stiff::default(), State::new([1.0], [0.0]))
             .duration(5.0)
             .method(method)

@@ -42,10 +42,11 @@ fn the_ur5_falls_as_the_reference_does_and_keeps_its_energy() {
     }
     let energies: Vec<f64> = fall.iter().map(|sample| ur5.energy(&sample.state, &sample.u)).collect();
     assert!(energies.len() == 301 && energies.iter().all(|energy| (energy - energies[0]).abs() < 1e-6));
+    // The reference gives five digits.
     assert_close(
         &[euler.summary.energy_balance],
         matrix(&reference["explicit_euler"]["energy_drift"]).as_slice(),
-        1e-6,
+        2e-5,
     );
 }
 

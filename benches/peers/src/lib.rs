@@ -68,7 +68,11 @@ mod runs {
     include_model!("../../models/double_pendulum.lag");
 
     fn finish<M: Dynamics<T = f64, Q = SVector<f64, 2>>>(run: Simulation<M>, tolerance: f64, q: &mut [f64; 2]) {
-        *q = run.method(Method::Dopri5).tolerance(tolerance).run().map_or([f64::NAN; 2], |run| run.summary.end.state.q.into());
+        *q = run
+            .method(Method::Dopri5)
+            .tolerance(tolerance)
+            .run()
+            .map_or([f64::NAN; 2], |run| run.summary.end.state.q.into());
     }
 
     #[unsafe(no_mangle)]

@@ -40,6 +40,7 @@ impl Check {
             report[key] = json!(written.names(kind));
         }
         report["outputs"] = written.outputs.iter().map(|output| output.name.clone()).collect();
+        report["events"] = written.events.iter().map(|event| event.name.clone()).collect();
         report["scenarios"] = written.scenarios.iter().map(|scenario| scenario.name.clone()).collect();
         if written.has_dynamics() {
             freedoms(&mut report, &loaded);
@@ -57,8 +58,17 @@ impl Check {
             report["looser_geometry"] = json!(self.looser_geometry(&loaded));
         }
         let program = Program::new(&mut loaded.equations);
-        let is_public =
-            |role: &Role| !matches!(role, Role::ScenarioParams(_) | Role::ScenarioStart(_) | Role::ScenarioControl(_));
+        let is_public = |role: &Role| {
+            !matches!(
+                role,
+                Role::ScenarioParams(_)
+                    | Role::ScenarioStart(_)
+                    | Role::ScenarioControl(_)
+                    | Role::EventValues
+                    | Role::Contacts
+                    | Role::AfterEvent(_)
+            )
+        };
         let functions = program
             .functions
             .iter()

@@ -98,7 +98,7 @@ fn dynamics(report: &mut Value, model: &Interpreted, state: &State, u: &Vector) 
             bail!("{}", Cause::Singular);
         }
         bail!(
-            "the equations are not finite at this state\nhelp: look for a division by zero, or a root or logarithm of a negative number"
+            "the equations are not finite at this state\nhelp: look for a division by zero, an overflow, or a root or logarithm of a negative number"
         );
     }
     report["W"] = rows(&mass);

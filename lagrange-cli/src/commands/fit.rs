@@ -79,6 +79,11 @@ impl Fit {
                 listed(group)
             ));
         }
+        if fit.correlation > 0.5 {
+            crate::terminal::tell(
+                "warning: what is left is no noise, but an error of the model or of the inputs between rows, so the deviations are too small",
+            );
+        }
         let values = fit.model.param_vector();
         let param = |(&at, &deviation): (&usize, &f64)| match (self.json, deviation.is_finite()) {
             (true, _) => (names[at].clone(), json!({"value": values[at], "deviation": deviation})),
@@ -91,7 +96,7 @@ impl Fit {
         };
         let params: serde_json::Value = fitted.iter().zip(&fit.deviations).map(param).collect();
         values::print(
-            &json!({"params": params, "confounded": groups, "residuals": by_name(&channels, fit.residuals.as_slice())}),
+            &json!({"params": params, "confounded": groups, "correlation": fit.correlation, "residuals": by_name(&channels, fit.residuals.as_slice())}),
             self.json,
         )
     }

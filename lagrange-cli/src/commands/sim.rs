@@ -37,6 +37,9 @@ pub struct Sim {
     /// The columns, by name or by group: q, qd, z, u, outputs. `work` and `energy_balance` come only on request
     #[arg(long, value_delimiter = ',', value_name = "NAMES")]
     columns: Vec<String>,
+    /// Write only the rows of the events that have `record`, each with its name
+    #[arg(long)]
+    recorded: bool,
     /// Leave out the row of names
     #[arg(long)]
     no_header: bool,
@@ -82,11 +85,25 @@ impl Sim {
             let row = columns.row(&model, (&sample.state, &sample.u, sample.work), &mut first_energy);
             if let Some(table) = &mut table {
                 let header = if is_first && !self.no_header {
-                    table.row([], chosen.iter().map(|&at| columns.names[at].as_str()))
+                    table.row(
+                        [],
+                        chosen.iter().map(|&at| columns.names[at].as_str()).chain(self.recorded.then_some("event")),
+                    )
                 } else {
                     Ok(())
                 };
-                written = header.and_then(|()| table.row(chosen.iter().map(|&at| row[at]), []));
+                let event = sample
+                    .event
+                    .map(|at| &loaded.equations.model.events[at])
+                    .filter(|event| self.recorded && event.is_recorded);
+                let is_wanted = !self.recorded || event.is_some();
+                written = header.and_then(|()| {
+                    if is_wanted {
+                        table.row(chosen.iter().map(|&at| row[at]), event.map(|event| event.name.as_str()))
+                    } else {
+                        Ok(())
+                    }
+                });
             }
             recording.iter_mut().for_each(|recording| recording.add(&model, &sample.state, &sample.u, row.clone()));
             drifts.add(&model, sample);
@@ -103,12 +120,17 @@ impl Sim {
                 pictures.write(&loaded, recording, &plan.caption, (!self.columns.is_empty()).then_some(&chosen))?;
             }
         }
-        terminal::tell(&summary(&outcome.map_err(run::explain)?, &plan.caption, &drifts));
+        terminal::tell(&summary(
+            &loaded,
+            &outcome.map_err(|failure| run::explain(&loaded, failure))?,
+            &plan.caption,
+            &drifts,
+        ));
         Ok(())
     }
 }
 
-fn summary(summary: &Summary<Interpreted>, caption: &str, drifts: &Drifts) -> String {
+fn summary(loaded: &Loaded, summary: &Summary<Interpreted>, caption: &str, drifts: &Drifts) -> String {
     let Summary { end, steps, rejected, evaluations, energy_balance, .. } = summary;
     let mut lines = vec![
         format!(
@@ -121,6 +143,12 @@ fn summary(summary: &Summary<Interpreted>, caption: &str, drifts: &Drifts) -> St
             end.work
         ),
     ];
+    let events = &loaded.equations.model.events;
+    let stop = end
+        .event
+        .filter(|&at| events[at].stops)
+        .map_or(String::new(), |at| format!(", and `{}` stopped the run", events[at].name));
+    lines.extend((!events.is_empty()).then(|| format!("{} events{stop}", summary.events)));
     let conserved = drifts.watched.iter().filter(|watched| !(watched.0.needs_zero_inputs && drifts.had_inputs));
     lines.extend(conserved.map(|(conserved, _, drift)| format!("largest drift of {}: {drift:.3e}", conserved.name)));
     lines.extend(drifts.residual.map(|residual| format!("largest residual of a constraint: {residual:.3e}")));

@@ -70,6 +70,11 @@ impl Sweep {
             .iter()
             .map(|axis| Ok(find(&names, &axis.name, "param, coordinate, velocity or state")?[0] < params.len()))
             .collect::<Result<Vec<_>>>()?;
+        if let Some(at) =
+            (0..self.vary.len()).find(|&at| self.vary[..at].iter().any(|axis| axis.name == self.vary[at].name))
+        {
+            bail!("`{}` is varied twice", self.vary[at].name);
+        }
         let count = self.vary.iter().fold(1_usize, |count, axis| count.saturating_mul(axis.values.len()));
         if count > MOST_RUNS {
             bail!("these are {count} runs, past the limit of {MOST_RUNS}");
@@ -92,7 +97,11 @@ impl Sweep {
             let observe = |sample: &lagrange_runtime::Sample<_>| {
                 row = columns.row(&model, (&sample.state, &sample.u, sample.work), &mut first_energy)
             };
-            let summary = plan.simulation.interval(plan.duration).stream(observe).map_err(run::explain)?;
+            let summary = plan
+                .simulation
+                .interval(plan.duration)
+                .stream(observe)
+                .map_err(|failure| run::explain(&loaded, failure))?;
             Ok(chosen.iter().map(|&at| row[at]).chain([summary.steps as f64]).collect())
         });
         let failures = results.iter().filter(|result| result.is_err()).count();

@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow, bail};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use lagrange_core::internal::{Diagnostic, Given, Interpreted, Loaded, METHODS, Role};
-use lagrange_runtime::{Cause, Controller, Failure, Method, Model, Simulation, internal};
+use lagrange_runtime::{Cause, Controller, Dynamics, Failure, Method, Model, Simulation, internal};
 
 pub use self::columns::{Columns, Panel};
 pub use self::playback::Playback;
@@ -39,15 +39,16 @@ pub fn assembled(loaded: &Loaded, model: &Interpreted, state: &State, guessed: &
         let constraint = &loaded.equations.model.constraints[row];
         let (message, help) = match guessed.amax() > 0.0 {
             true => ("cannot be met from these guesses", "guess more coordinates and velocities, or guess nearer"),
-            false => {
-                ("is missed, or its rate is", "correct the values, or give those that may be solved for with `guess`")
+            false if constraint.holonomic && model.constraints(state).residuals[row].abs() <= 1e-6 => {
+                ("is met, but its rate is not zero", "correct the velocities, or give them with `guess`")
             }
+            false => ("is missed", "correct the values, or give those that may be solved for with `guess`"),
         };
         loaded
             .error(
                 Diagnostic::error(
                     constraint.span,
-                    format!("at the start, the constraint `{}` {message}", constraint.name),
+                    format!("at the start, the constraint of `{}` {message}", constraint.name),
                 )
                 .help(help),
             )
@@ -211,9 +212,29 @@ impl RunFlags {
     }
 }
 
-pub fn explain(failure: Failure) -> anyhow::Error {
+pub fn explain(loaded: &Loaded, failure: Failure) -> anyhow::Error {
+    let (model, when) =
+        (&loaded.equations.model, format!("the run failed at t = {}", crate::report::values::rounded(failure.t, 9)));
+    let located = |span, message: String, help| {
+        loaded.error(Diagnostic::error(span, format!("{when}: {message}")).help(help)).into()
+    };
     match failure.cause {
         Cause::Unfit(reason) => anyhow!("{reason}"),
-        cause => anyhow!("the run failed at t = {}: {cause}", crate::report::values::rounded(failure.t, 9)),
+        Cause::Constraint(row) => located(
+            model.constraints[row].span,
+            format!("row {row} of the constraints cannot be met"),
+            "another may contradict it, or the step is too long",
+        ),
+        Cause::Chatter(at) => located(
+            model.events[at].span,
+            format!("`{}` chatters: it comes ever faster", model.events[at].name),
+            "a plain `impact` on the value that it watches comes to rest",
+        ),
+        Cause::Beyond(at) => located(
+            model.events[at].span,
+            format!("the start is already beyond `{}`", model.events[at].name),
+            "start on the other side",
+        ),
+        cause => anyhow!("{when}: {cause}"),
     }
 }

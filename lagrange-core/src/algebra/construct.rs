@@ -69,7 +69,7 @@ impl Graph {
         Some(self.scale(factor * inner, rest))
     }
 
-    /// `(c √e) (d √e) = c d e`, which has a slope at `e = 0`.
+    /// `(c √e) (d √e) = c d e`, which has a slope at `e = 0`; likewise |e| |e| = e².
     fn square_of_root(&mut self, a: Expr, b: Expr) -> Option<Expr> {
         let (root, c) = self.root_factor(a)?;
         let (other, d) = self.root_factor(b)?;
@@ -77,11 +77,13 @@ impl Graph {
             return None;
         }
         let weight = self.mul(c, d);
-        Some(self.mul(weight, self.operands(root)[0]))
+        let inner = self.operands(root)[0];
+        let square = if self.op(root) == Op::Unary(Unary::Abs) { self.mul(inner, inner) } else { inner };
+        Some(self.mul(weight, square))
     }
 
     fn root_factor(&self, e: Expr) -> Option<(Expr, Expr)> {
-        let is_root = |e| matches!(self.op(e), Op::Unary(Unary::Sqrt));
+        let is_root = |e| matches!(self.op(e), Op::Unary(Unary::Sqrt | Unary::Abs));
         match self.pair(e, Op::Mul) {
             Some((x, y)) if is_root(y) => Some((y, x)),
             Some((x, y)) if is_root(x) => Some((x, y)),

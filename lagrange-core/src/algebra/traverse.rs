@@ -57,15 +57,15 @@ impl Graph {
 
     /// The values of `roots`, for decisions at build time. The results of routines count as NaN.
     pub fn evaluate(&self, roots: &[Expr], variable: impl Fn(Symbol) -> f64) -> Vec<f64> {
-        self.evaluate_branches(roots, variable, |_, holds| holds)
+        self.evaluate_with(roots, variable, |_, argument| argument)
     }
 
-    /// The same, where `takes_first` decides each branch from its condition and whether that holds.
-    pub fn evaluate_branches(
+    /// The same, where `adjust` may change the argument of each function and the condition of each branch.
+    pub fn evaluate_with(
         &self,
         roots: &[Expr],
         variable: impl Fn(Symbol) -> f64,
-        takes_first: impl Fn(Expr, bool) -> bool,
+        adjust: impl Fn(Expr, f64) -> f64,
     ) -> Vec<f64> {
         let mut values = Map::<Expr, f64>::default();
         let read = |values: &Map<Expr, f64>, e: Expr| if e.is_negated() { -values[&e.node()] } else { values[&e] };
@@ -77,9 +77,9 @@ impl Graph {
                 Op::Add => operand(0) + operand(1),
                 Op::Mul => operand(0) * operand(1),
                 Op::Div => operand(0) / operand(1),
-                Op::Unary(function) => function.apply(operand(0)),
+                Op::Unary(function) => function.apply(adjust(node, operand(0))),
                 Op::Binary(function) => function.apply(operand(0), operand(1)),
-                Op::Select => operand(if takes_first(self.operands(node)[0], operand(0) != 0.0) { 1 } else { 2 }),
+                Op::Select => operand(if adjust(node, operand(0)) != 0.0 { 1 } else { 2 }),
                 Op::Call(_) | Op::Pick(_) => f64::NAN,
             };
             values.insert(node, value);

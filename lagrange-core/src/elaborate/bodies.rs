@@ -40,8 +40,13 @@ impl Elaborator<'_> {
                 "com" => body.centre = value.vec3()?,
                 _ => body.inertia = self.inertia(&value)?,
             }
-            if word == "mass" && self.model.graph.value(body.mass).is_some_and(|mass| mass < 0.0) {
-                return fail(value.span, "this mass is negative", "give a mass of zero or more");
+            let sizes = [body.mass, body.inertia[0][0], body.inertia[1][1], body.inertia[2][2]];
+            if sizes.iter().any(|&size| self.model.graph.value(size).is_some_and(|size| size < 0.0)) {
+                return fail(
+                    value.span,
+                    format!("this {word} is negative"),
+                    "no mass and no moment of inertia is below zero",
+                );
             }
         }
         if !properties.iter().any(|property| &*property.word.text == "mass") {

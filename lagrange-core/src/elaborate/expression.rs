@@ -349,6 +349,11 @@ impl Elaborator<'_> {
         for (condition, branch) in undecided.into_iter().rev() {
             result.value = match (&branch.value, &result.value) {
                 (&Value::Condition(a), &Value::Condition(b)) => Value::Condition(self.graph().select(condition, a, b)),
+                (&Value::Frame(a), &Value::Frame(b))
+                    if !self.model.graph.holds(condition, Deps::VARYING.without(Deps::POSITION | Deps::TIME)) =>
+                {
+                    Value::Frame(self.either_frame(condition, a, b))
+                }
                 _ => self.entrywise("choose between", result.span, &branch, &result, |graph, a, b| {
                     graph.select(condition, a, b)
                 })?,

@@ -211,6 +211,14 @@ impl Elaborator<'_> {
         Ok(Value::Frame(self.follow(FrameId::WORLD, steps)))
     }
 
+    pub(super) fn either_frame(&mut self, condition: Expr, then: FrameId, otherwise: FrameId) -> FrameId {
+        let ([a, b], graph) = ([then, otherwise].map(|frame| self.model.frames.pose(frame)), &mut self.model.graph);
+        let mut either = |a: Vec3, b: Vec3| from_fn(|i| graph.select(condition, a[i], b[i]));
+        let (origin, rotation) = (either(a.origin, b.origin), from_fn(|i| either(a.rotation[i], b.rotation[i])));
+        let steps = [self.shift_step(origin), Step::rotation(&mut self.model.graph, &mut self.model.chart, rotation)];
+        self.follow(FrameId::WORLD, steps)
+    }
+
     pub(super) fn pose_matrix(&mut self, operand: &Operand) -> Outcome<Value> {
         let frame = self.frame(operand)?;
         let Pose { rotation, origin } = self.model.frames.pose(frame);

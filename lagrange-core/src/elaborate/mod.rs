@@ -7,6 +7,7 @@ mod builtins;
 mod calculus;
 mod declarations;
 mod drawing;
+mod events;
 mod expression;
 mod frames;
 mod import;
@@ -129,6 +130,7 @@ fn empty_model(span: Span) -> Model {
         bodies: Vec::new(),
         constraints: Vec::new(),
         outputs: Vec::new(),
+        events: Vec::new(),
         scenarios: Vec::new(),
         drawings: Vec::new(),
         derives: Vec::new(),

@@ -10,7 +10,7 @@ use crate::source::{Span, did_you_mean};
 use crate::syntax::ast::{Action, Energy, Expression, Name, Operator, Setting, Statement};
 
 const ONLY_IN_OUTPUTS: &str =
-    "only an output may use accelerations and multipliers; `der` of a velocity is an acceleration";
+    "only an output or an event may use accelerations and multipliers; `der` of a velocity is an acceleration";
 
 /// What a user calls each kind of variable.
 const KINDS: [(Deps, &str); 8] = [
@@ -72,6 +72,7 @@ impl Elaborator<'_> {
             Action::Gravity(gravity) => self.gravity(gravity, *span),
             Action::Import(import) => self.import(import).inspect_err(|_| self.poison(&import.name)),
             Action::Draw { shape, at, options } => self.draw(shape, at.as_ref(), options),
+            Action::Event(event) => self.event(event),
             Action::Scenario(name, body) => self.scenario(name, body, doc),
             Action::Settings(what, settings) => settings.iter().try_for_each(|setting| self.setting(*what, setting)),
             Action::Timing(what, value) => self.timing(*what, value),
@@ -288,7 +289,10 @@ impl Elaborator<'_> {
         let velocities = self.model.graph.vars(Kind::Velocity, self.model.chart.nv);
         for (&residual, name) in rows.iter().zip(names) {
             let graph = self.graph();
-            if graph.gradient(residual, &velocities).iter().any(|&slope| graph.holds(slope, Deps::VELOCITY)) {
+            let is_function = |&e: &Expr| matches!(graph.op(e), Op::Unary(_) | Op::Binary(_));
+            if graph.reach_holding(&[residual], Deps::VELOCITY).iter().any(is_function)
+                || graph.gradient(residual, &velocities).iter().any(|&slope| graph.holds(slope, Deps::VELOCITY))
+            {
                 return fail(
                     span,
                     "this constraint is not affine in the velocities",

@@ -4,7 +4,7 @@
 use super::Equations;
 use super::span::Orthogonal;
 use crate::algebra::space::{IDENTITY, transpose};
-use crate::algebra::{Deps, Expr, Kind, Sampler, Symbol};
+use crate::algebra::{Deps, Expr, Kind, Op, Sampler, Symbol, Unary};
 
 /// Samples beyond the number that the linear algebra needs.
 const SPARE_SAMPLES: usize = 24;
@@ -66,8 +66,8 @@ impl Equations {
         coordinates.chain(of_bodies).collect()
     }
 
-    /// The values of `entries` at many states. Every branch is taken in some, even one that no
-    /// sample would reach. `None` if too few of the values are numbers.
+    /// The values of `entries` at many states. Branches are taken at random, and functions that level off
+    /// are kept from doing so, which shows the forces that act where no sample is. `None` if too few of the values are numbers.
     fn samples(&self, entries: &[Expr], count: usize, with_inputs: bool) -> Option<Vec<Vec<f64>>> {
         let sample = |number: usize| {
             let sampler = Sampler(number);
@@ -76,18 +76,19 @@ impl Equations {
                 Kind::Input if !with_inputs => 0.0,
                 _ => [1.0, 0.3, 3.0, 10.0][number % 4],
             };
-            let branch = |condition: Expr, holds| {
-                if number % 3 == 0 {
-                    holds
-                } else {
-                    sampler.unit(Symbol { kind: Kind::Probe, index: condition.index() }) < 0.5
+            let graph = &self.model.graph;
+            let adjust = |node: Expr, argument: f64| match graph.op(node) {
+                _ if !graph.varies(node) => argument,
+                Op::Select => {
+                    f64::from(sampler.unit(Symbol { kind: Kind::Probe, index: graph.operands(node)[0].index() }) < 0.5)
                 }
+                Op::Unary(Unary::Exp | Unary::Tanh | Unary::Cosh | Unary::Sinh | Unary::Sign | Unary::Floor) => {
+                    2.0 * argument.sin()
+                }
+                Op::Unary(Unary::Abs) => argument * 1.5,
+                _ => argument,
             };
-            self.model.graph.evaluate_branches(
-                entries,
-                |symbol| self.model.sample(sampler, symbol) * scale(symbol.kind),
-                branch,
-            )
+            graph.evaluate_with(entries, |symbol| self.model.sample(sampler, symbol) * scale(symbol.kind), adjust)
         };
         let samples: Vec<Vec<f64>> =
             (0..8 * count).map(sample).filter(|values| values.iter().all(|x| x.is_finite())).take(count).collect();
@@ -96,7 +97,7 @@ impl Equations {
 
     /// The quantities that are conserved with the params at their defaults.
     pub fn conserved(&mut self) -> Vec<Conserved> {
-        if !self.model.has_dynamics() {
+        if !self.model.has_dynamics() || self.model.events.iter().any(|event| !event.jumps.is_empty()) {
             return Vec::new();
         }
         let (force, rows) = (self.momentum_rate(), self.constraint_rows());

@@ -115,7 +115,9 @@ pub fn massless(model: &Model, mass: &Symmetric) -> Vec<Diagnostic> {
         let values = graph.evaluate(&entries, |symbol| {
             model.sample(sampler, symbol) + f64::from(symbol.kind == Kind::Param) * sampler.unit(symbol)
         });
-        values.iter().all(|value| value.is_finite()).then(|| dependent_column(values, n)).flatten()
+        // A mass may be so far from the samples that it underflows.
+        let is_sound = |(value, entry): (&f64, &Expr)| value.is_normal() || entry.is_zero();
+        values.iter().zip(&entries).all(is_sound).then(|| dependent_column(values, n)).flatten()
     };
     let always = dependent(Sampler(0)).filter(|_| (1..4).all(|sample| dependent(Sampler(sample)).is_some()));
     always.map(|at| error(at, " that the coordinates before it do not move in the same way")).into_iter().collect()

@@ -162,7 +162,10 @@ impl Equations {
         let n = self.model.chart.nv;
         let mut weights = self.vars(Kind::Probe)[..n].to_vec();
         weights.resize(n + self.count(Kind::Multiplier), Expr::ZERO);
-        self.solution().solver.solve(self.graph(), &weights)
+        let mut adjoint = self.solution().solver.solve(self.graph(), &weights);
+        // The system's transpose has the other sign on the multipliers.
+        adjoint[n..].iter_mut().for_each(|e| *e = -*e);
+        adjoint
     }
 
     /// The gradient of `weights` · (−F) by the variables of `kinds`.

@@ -32,6 +32,9 @@ pub enum Role {
     Hessian,
     Regressor,
     BaseParams,
+    EventValues,
+    Contacts,
+    AfterEvent(usize),
     ScenarioParams(usize),
     ScenarioStart(usize),
     ScenarioControl(usize),
@@ -64,12 +67,12 @@ impl Block {
         Self { name, shape: Shape::Scalar, entries: vec![value] }
     }
 
-    fn vector(name: &'static str, entries: Vec<Expr>) -> Self {
+    pub(super) fn vector(name: &'static str, entries: Vec<Expr>) -> Self {
         Self { name, shape: Shape::Vector(entries.len()), entries }
     }
 
     /// The first `rows` entries of each column.
-    fn matrix(name: &'static str, rows: usize, columns: &[Vec<Expr>]) -> Self {
+    pub(super) fn matrix(name: &'static str, rows: usize, columns: &[Vec<Expr>]) -> Self {
         let entries = columns.iter().flat_map(|column| &column[..rows]).copied().collect();
         Self { name, shape: Shape::Matrix(rows, columns.len()), entries }
     }
@@ -109,6 +112,8 @@ impl Equations {
         roles.extend((!model.rates.is_empty()).then_some(StateRate));
         roles.extend([Multipliers, Constraints].into_iter().filter(|_| !model.constraints.is_empty()));
         roles.extend((0..model.outputs.len()).map(Output));
+        roles.extend([EventValues, Contacts].into_iter().filter(|_| !model.events.is_empty()));
+        roles.extend((0..model.events.len()).map(AfterEvent));
         for (_, derive) in Derive::WORDS.into_iter().filter(|word| is_wanted(word.1)) {
             roles.extend(match derive {
                 Derive::Linearize => vec![Linearize],
@@ -176,6 +181,11 @@ impl Equations {
                 ("base_params", "The combinations of params that a log of motion and forces can identify.")
             }
             Role::Drawings | Role::FieldMomenta => ("interpreted", ""),
+            Role::EventValues => ("event_values", "Each event's gap and guard."),
+            Role::Contacts => ("contacts", "Each contact's rate, its acceleration at q̈ = 0, and its row."),
+            Role::AfterEvent(at) => {
+                return (format!("after_{}", self.model.events[at].name), "The state after an event.".into());
+            }
             Role::Output(at) => {
                 let doc = Some(outputs[at].doc.clone()).filter(|doc| !doc.is_empty());
                 return (
@@ -204,7 +214,12 @@ impl Equations {
         use Argument::*;
         match role {
             Role::BaseParams | Role::ScenarioParams(_) | Role::ScenarioStart(_) => vec![],
-            Role::MassMatrix | Role::Momentum | Role::Constraints | Role::Coriolis | Role::ScenarioControl(_) => {
+            Role::Contacts
+            | Role::MassMatrix
+            | Role::Momentum
+            | Role::Constraints
+            | Role::Coriolis
+            | Role::ScenarioControl(_) => {
                 vec![State]
             }
             Role::InverseDynamics | Role::InverseDerivatives | Role::Regressor => vec![State, Accelerations],
@@ -258,6 +273,9 @@ impl Equations {
             Role::ForwardDynamics => return vectors("qdd", vec![self.solution().regrouped[..n].to_vec()]),
             Role::Multipliers => return vectors("lambda", vec![self.solution().unknowns[n..].to_vec()]),
             Role::Linearize => return vec![self.linearization()],
+            Role::EventValues => return vec![self.event_values()],
+            Role::Contacts => return vec![self.contact_rows()],
+            Role::AfterEvent(at) => return vectors("after", vec![self.after_event(at)]),
             Role::ScenarioStart(at) => return vec![self.scenario_start(at)],
             Role::Constraints => {
                 let (residuals, rows) =

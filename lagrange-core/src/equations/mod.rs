@@ -9,6 +9,7 @@ mod definiteness;
 mod derivatives;
 mod dynamics;
 mod euler_lagrange;
+mod events;
 mod factor;
 mod functions;
 mod network;
@@ -41,6 +42,8 @@ pub struct Equations {
     /// W, by each route that is in reach.
     masses: Vec<Symmetric>,
     is_definite: bool,
+    /// For each event, whether it can come to rest.
+    pub contacts: Vec<bool>,
     solution: Option<dynamics::Solution>,
     regressor: Option<regressor::Regressor>,
 }
@@ -62,9 +65,20 @@ impl Equations {
         let network = Network::new(graph, energies, &velocities);
         let masses = mass_matrices(graph, &tree, &network, &velocities);
         let is_definite = definiteness::is_semidefinite(&model, &network);
-        let equations =
-            Self { model, tree, lagrangian, forces, inertial, masses, is_definite, solution: None, regressor: None };
-        let mut errors = equations.unfit_derives();
+        let mut equations = Self {
+            contacts: Vec::new(),
+            model,
+            tree,
+            lagrangian,
+            forces,
+            inertial,
+            masses,
+            is_definite,
+            solution: None,
+            regressor: None,
+        };
+        equations.contacts = equations.find_contacts();
+        let mut errors = [equations.unfit_derives(), equations.unfit_impacts()].concat();
         if equations.model.has_dynamics() && equations.model.constraints.is_empty() {
             errors.extend(definiteness::massless(&equations.model, equations.masses.last().expect("there is one")));
         }

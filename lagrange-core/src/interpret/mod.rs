@@ -5,7 +5,7 @@ mod machine;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use lagrange_runtime::internal::{RateJacobian, linearization, rate_jacobian};
+use lagrange_runtime::internal::{Event, RateJacobian, linearization, rate_jacobian};
 use lagrange_runtime::nalgebra::{DMatrix, DVector};
 use lagrange_runtime::{Constraints, Dynamics, Layout, Linearization, Linearize, Model, StateOf};
 
@@ -31,6 +31,7 @@ struct Shared {
     sizes: [usize; 4],
     free: Vec<[usize; 2]>,
     holonomic: Vec<bool>,
+    events: Vec<Event>,
     has_inputs_in_energy: bool,
 }
 
@@ -59,6 +60,17 @@ impl Interpreted {
             sizes: [Kind::Position, Kind::Velocity, Kind::State, Kind::Input].map(|kind| equations.count(kind)),
             free: model.chart.free.iter().map(|body| [body.position, body.velocity]).collect(),
             holonomic: model.constraints.iter().map(|row| row.holonomic).collect(),
+            events: model
+                .events
+                .iter()
+                .zip(&equations.contacts)
+                .map(|(event, &is_contact)| Event {
+                    both_ways: event.both_ways,
+                    is_guarded: event.is_guarded(),
+                    is_contact,
+                    stops: event.stops,
+                })
+                .collect(),
             has_inputs_in_energy: equations.has_inputs_in_energy(),
             equations: Mutex::new(equations.clone()),
         };
@@ -130,11 +142,34 @@ impl Dynamics for Interpreted {
     type W = Matrix;
     type C = Vector;
     type CV = Matrix;
+    type E = Vector;
+    type VE = Matrix;
     type Scratch = Vector;
     const RATE_JACOBIAN: Option<RateJacobian<Self>> = Some(rate_jacobian);
 
     fn has_inputs_in_energy(&self) -> bool {
         self.shared.has_inputs_in_energy
+    }
+
+    fn events(&self) -> &[Event] {
+        &self.shared.events
+    }
+
+    fn event_values(&self, state: &StateOf<Self>, u: &Vector) -> (Vector, Vector) {
+        let [gaps, guards] =
+            self.call(Role::EventValues, state, u.as_slice(), &[]).try_into().expect("it has two results");
+        (gaps.into(), guards.into())
+    }
+
+    fn contacts(&self, state: &StateOf<Self>) -> (Vector, Vector, Matrix) {
+        let [rates, drifts, rows] =
+            self.call(Role::Contacts, state, &[], &[]).try_into().expect("it has three results");
+        let rows = Matrix::from_vec(state.qd.len(), rates.len(), rows);
+        (rates.into(), drifts.into(), rows)
+    }
+
+    fn after_event(&self, event: usize, state: &StateOf<Self>, u: &Vector) -> Vector {
+        self.values(Role::AfterEvent(event), state, u)
     }
 
     fn get_W(&self, state: &StateOf<Self>) -> Matrix {

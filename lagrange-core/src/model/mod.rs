@@ -35,6 +35,7 @@ pub struct Model {
     pub gravity: Vec3,
     pub constraints: Vec<Constraint>,
     pub outputs: Vec<Output>,
+    pub events: Vec<Event>,
     pub scenarios: Vec<Scenario>,
     pub drawings: Vec<Drawing>,
     pub derives: Vec<(Derive, Span)>,
@@ -177,6 +178,46 @@ pub struct Output {
     pub shape: Shape,
     /// By columns.
     pub entries: Vec<Expr>,
+}
+
+#[derive(Clone)]
+pub struct Event {
+    pub name: String,
+    pub span: Span,
+    /// The event happens when this falls through zero.
+    pub gap: Expr,
+    pub both_ways: bool,
+    pub guard: Expr,
+    pub jumps: Vec<Jump>,
+    pub is_recorded: bool,
+    pub stops: bool,
+}
+
+impl Event {
+    pub fn new(name: &str, span: Span, gap: Expr) -> Self {
+        Self {
+            name: name.into(),
+            span,
+            gap,
+            both_ways: false,
+            guard: Expr::ONE,
+            jumps: Vec::new(),
+            is_recorded: false,
+            stops: false,
+        }
+    }
+
+    pub fn is_guarded(&self) -> bool {
+        self.guard != Expr::ONE
+    }
+}
+
+#[derive(Clone)]
+pub enum Jump {
+    /// An impulse after which each of `rates` is `−restitution` times what it was.
+    Impact { rates: Vec<Expr>, restitution: Expr },
+    /// Variables with their new values, which are all taken from the old state.
+    Reset(Vec<(Expr, Expr)>),
 }
 
 /// How a scenario came by an entry of its start.

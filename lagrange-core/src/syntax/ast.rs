@@ -183,8 +183,26 @@ pub enum Action {
     Gravity(Expression),
     Import(Import),
     Draw { shape: Expression, at: Option<Expression>, options: Vec<Argument> },
+    Event(Box<Event>),
     Scenario(Name, Vec<Statement>),
     Settings(Settable, Vec<Setting>),
     Timing(Timing, Expression),
     Method(Name),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Crossing {
+    Falls,
+    Rises,
+    Crosses,
+}
+
+#[derive(Clone, Debug)]
+pub struct Event {
+    pub name: Name,
+    pub value: Expression,
+    pub crossing: Crossing,
+    pub level: Expression,
+    pub guard: Option<Expression>,
+    pub actions: Vec<Property>,
 }

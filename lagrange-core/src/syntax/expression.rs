@@ -88,6 +88,9 @@ impl Parser {
             let form = match self.ahead(0).lexeme {
                 Lexeme::Mark("[") => self.index(subject)?,
                 Lexeme::Mark(".") => self.member(subject)?,
+                Lexeme::Superscript(_) if matches!(self.previous().lexeme, Lexeme::Superscript(_)) => {
+                    return Err(self.unexpected("an operator").help("write a power of several digits with `^`"));
+                }
                 Lexeme::Superscript(power) => {
                     let span = self.advance();
                     let exponent = Expression { form: Form::Number(power), span };

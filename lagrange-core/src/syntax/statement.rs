@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::ast::{
-    Action, Declaration, Declared, Energy, Function, Import, Item, Name, Operator, Property, Settable, Setting,
-    Statement, Timing,
+    Action, Crossing, Declaration, Declared, Energy, Event, Function, Import, Item, Name, Operator, Property, Settable,
+    Setting, Statement, Timing,
 };
 use super::cursor::{Parsed, Parser};
 use super::lexer::Lexeme;
@@ -41,6 +41,7 @@ const RULES: &[(&str, Rule)] = &[
     ("gravity", |p| p.expression().map(Action::Gravity)),
     ("import", Parser::import),
     ("draw", Parser::draw),
+    ("event", Parser::event),
     ("scenario", |p| Ok(Action::Scenario(p.word()?, p.braced()?))),
     ("init", |p| p.settings(Settable::Init)),
     ("guess", |p| p.settings(Settable::Guess)),
@@ -312,6 +313,22 @@ impl Parser {
         let at = if self.eat("at") { Some(self.expression()?) } else { None };
         let options = if self.sees("{") { self.properties()? } else { Vec::new() };
         Ok(Action::Import(Import { name, path, at, options }))
+    }
+
+    fn event(&mut self) -> Parsed<Action> {
+        let help = "write `event name when value falls to level { … }`, or `rises to`, or `crosses`";
+        let name = self.word()?;
+        self.expect("when").map_err(|error| error.help(help))?;
+        let value = self.expression()?;
+        let ways = [("falls", Crossing::Falls), ("rises", Crossing::Rises), ("crosses", Crossing::Crosses)];
+        let (_, crossing) =
+            ways.into_iter().find(|way| self.eat(way.0)).ok_or_else(|| self.unexpected("a direction").help(help))?;
+        if crossing != Crossing::Crosses {
+            self.expect("to").map_err(|error| error.help(help))?;
+        }
+        let level = self.expression()?;
+        let guard = if self.eat("if") { Some(self.condition()?) } else { None };
+        Ok(Action::Event(Box::new(Event { name, value, crossing, level, guard, actions: self.properties()? })))
     }
 
     fn draw(&mut self) -> Parsed<Action> {

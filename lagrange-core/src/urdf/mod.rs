@@ -81,8 +81,24 @@ pub fn read(file: usize, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Optio
             return None;
         }
     };
+    merge_repeats(diagnostics, before);
     if diagnostics[before..].iter().any(Diagnostic::is_error) {
         return None;
     }
     tree::connect(links, joints, span).map_err(|errors| diagnostics.extend(errors)).ok()
+}
+
+/// What a file does in every joint is said once. The messages from `first` on are this file's.
+fn merge_repeats(diagnostics: &mut Vec<Diagnostic>, first: usize) {
+    let mut kinds = crate::algebra::Map::<String, (usize, usize)>::default();
+    for diagnostic in diagnostics.split_off(first) {
+        let kind = diagnostic.message.split(", and is not applied to").next().unwrap_or_default();
+        let (at, count) = kinds.entry(kind.into()).or_insert((diagnostics.len(), 0));
+        *count += 1;
+        if *count == 1 || diagnostic.is_error() {
+            diagnostics.push(diagnostic);
+        } else if *count == 2 {
+            diagnostics[*at].message += ", nor where it comes again";
+        }
+    }
 }

@@ -64,6 +64,9 @@ pub struct Fit<M> {
     pub confounded: Vec<Vec<usize>>,
     /// The root mean square of what is left in each measured channel: q, q̇, z.
     pub residuals: DVector<f64>,
+    /// How alike the residuals of neighbouring rows are: near 0 for noise. Near 1, they are an error of
+    /// the model or of the inputs, and the deviations are too small.
+    pub correlation: f64,
 }
 
 #[derive(Clone)]
@@ -230,7 +233,7 @@ impl<M: Dynamics<T = f64>> Problem<'_, M> {
         while self.substeps < 256 {
             let finer = Self { substeps: 2 * self.substeps, ..self.clone() };
             let (rough, fine) = (self.all_misses(estimate), finer.all_misses(estimate));
-            if (&rough - &fine).norm() <= 1e-3 * fine.norm() {
+            if (&rough - &fine).norm() <= 1e-3 * fine.norm() || (&rough - &fine).amax() * self.noise.max() < 1e-7 {
                 break;
             }
             *self = finer;
@@ -274,6 +277,9 @@ pub fn fit<M: Dynamics<T = f64>>(model: &M, log: &Log<M>, fitted: &[usize]) -> R
     {
         return Err(Error::Unfit("name each param to fit once"));
     }
+    if !model.events().is_empty() {
+        return Err(Error::Unfit("the fit cannot serve a model with events"));
+    }
     if rows.len() < LENGTHS[0] + 2 * fitted.len() || !rows.is_sorted_by_key(|row| row.0.t) {
         return Err(Error::Unfit("the log needs eight rows and two more for each param, by rising time"));
     }
@@ -316,7 +322,10 @@ pub fn fit<M: Dynamics<T = f64>>(model: &M, log: &Log<M>, fitted: &[usize]) -> R
     };
     let deviations = Vector::from_fn(fitted.len(), deviation);
     let confounded = confounded.iter().map(|group| group.iter().map(|&at| fitted[at]).collect()).collect();
-    Ok(Fit { model: estimate.model, deviations, confounded, residuals: problem.noise })
+    let misses = problem.all_misses(&estimate);
+    let correlation = misses.columns(1, rows.len() - 1).dot(&misses.columns(0, rows.len() - 1))
+        / misses.norm_squared().max(f64::MIN_POSITIVE);
+    Ok(Fit { correlation, model: estimate.model, deviations, confounded, residuals: problem.noise })
 }
 
 /// The sets of params that a projector onto the directions without effect ties together.

@@ -158,6 +158,19 @@ pub trait Model: Clone + 'static {
     }
 }
 
+/// What the simulator must know of an event besides its functions.
+#[derive(Clone, Copy, Debug)]
+pub struct Event {
+    /// Its gap may rise through zero too.
+    pub both_ways: bool,
+    /// It has an `if`.
+    pub is_guarded: bool,
+    /// It only strikes the gap that it watches, so it can come to rest.
+    pub is_contact: bool,
+    /// It ends the run.
+    pub stops: bool,
+}
+
 /// The constraints of a model at one state.
 #[derive(Clone, Debug)]
 pub struct Constraints<M: Dynamics> {
@@ -178,6 +191,12 @@ pub trait Dynamics: Model {
     type C: Dense<Self::T>;
     /// The rows of the constraints, on the velocities.
     type CV: Dense<Self::T>;
+    /// One number for each event.
+    #[doc(hidden)]
+    type E: Dense<Self::T>;
+    /// One column of velocities for each event.
+    #[doc(hidden)]
+    type VE: Dense<Self::T>;
     /// Room for one constrained solve.
     #[doc(hidden)]
     type Scratch: Dense<Self::T>;
@@ -189,6 +208,29 @@ pub trait Dynamics: Model {
     #[inline]
     fn has_inputs_in_energy(&self) -> bool {
         false
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    fn events(&self) -> &[Event] {
+        &[]
+    }
+
+    /// Each event's gap, which falls through zero when it happens, and its guard as 1 or 0.
+    #[doc(hidden)]
+    fn event_values(&self, _state: &StateOf<Self>, _u: &Self::U) -> (Self::E, Self::E) {
+        (Dense::zeroed(0, 1), Dense::zeroed(0, 1))
+    }
+
+    /// Each contact's rate, its acceleration at q̈ = 0, and its row of the Jacobian.
+    #[doc(hidden)]
+    fn contacts(&self, _state: &StateOf<Self>) -> (Self::E, Self::E, Self::VE) {
+        (Dense::zeroed(0, 1), Dense::zeroed(0, 1), Dense::zeroed(0, 0))
+    }
+
+    #[doc(hidden)]
+    fn after_event(&self, _event: usize, state: &StateOf<Self>, _u: &Self::U) -> Self::X {
+        self.state_to_vector(state)
     }
 
     /// The mass matrix ∂²L/∂q̇², with both triangles filled.

@@ -3,11 +3,15 @@
 use core::ops::ControlFlow;
 
 use super::builder::{Controller, Settings};
-use super::methods::{Adaptive, Fixed, Method, Stepper, Variational, tableaux};
+use super::events::Watcher;
+use super::methods::{Adaptive, Fixed, Hermite, Method, Reached, Stepper, Variational, tableaux};
 use super::system::{System, slack};
 use super::{Cause, Failure, Sample, Summary, manifold};
 use crate::model::dense::largest;
 use crate::{Dense, Dynamics, Explicit, Float, Real};
+
+/// Where nothing happens, an adaptive step would grow until it passed over a later pulse unseen.
+const FEWEST_STEPS: f64 = 200.0;
 
 pub type Observer<'a, M> = &'a mut dyn FnMut(&Sample<M>) -> ControlFlow<()>;
 
@@ -28,9 +32,14 @@ pub fn run<M: Dynamics<T: Float>, C: Controller<M>>(
     }
 
     let tolerance = settings.tolerance.unwrap_or(Float::max(lit(1e-10), lit(84.0) * M::T::EPSILON));
-    let (step, longest) = (settings.step.unwrap_or(lit(1e-3)), settings.step.unwrap_or(settings.duration));
+    let (step, longest) =
+        (settings.step.unwrap_or(lit(1e-3)), settings.step.unwrap_or(settings.duration / lit(FEWEST_STEPS)));
     let (now, t) = (system.sample(start.clone(), lit(0.0)), start.t);
-    let run = Run { settings, system, observe, now, due: 1, steps: 0 };
+    let watcher = Watcher::new(model, settings.duration);
+    if !model.events().is_empty() {
+        watcher.begin(&mut system, &start).map_err(at_start)?;
+    }
+    let run = Run { watcher, events: 0, settings, system, observe, now, due: 1, steps: 0 };
     match method {
         Method::Euler => run.with(&mut Fixed::new(Explicit::Euler, t, step)),
         Method::SemiImplicitEuler => run.with(&mut Fixed::new(Explicit::SemiImplicitEuler, t, step)),
@@ -55,7 +64,7 @@ fn check<M: Dynamics<T: Float>>(settings: &Settings<M>, method: Method) -> Resul
         (settings.interval.iter().all(resolves), "the interval must be positive, and large enough to advance the time"),
         (
             settings.periods.flat().iter().all(|period| *period == zero || resolves(period)),
-            "a control's period must be positive",
+            "a control's period must be positive, and large enough to advance the time",
         ),
         (
             settings.tolerance.is_none_or(|tolerance| tolerance >= M::T::EPSILON && tolerance < M::T::lit(1.0)),
@@ -73,6 +82,8 @@ struct Run<'a, 'b, M: Dynamics, C> {
     /// The number of the next sample, if there is an interval.
     due: usize,
     steps: u64,
+    watcher: Watcher<M>,
+    events: u64,
 }
 
 impl<M: Dynamics<T: Float>, C: Controller<M>> Run<'_, '_, M, C> {
@@ -89,6 +100,7 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Run<'_, '_, M, C> {
         let energy_balance = model.energy(&self.now.state, &self.now.u) - first_energy - self.now.work;
         Ok(Summary {
             steps: self.steps,
+            events: self.events,
             rejected: stepper.rejected(),
             evaluations: self.system.evaluations,
             energy_balance,
@@ -97,13 +109,15 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Run<'_, '_, M, C> {
     }
 
     fn advance(&mut self, stepper: &mut dyn Stepper<M, C>, end: M::T) -> Result<ControlFlow<()>, Cause> {
-        let (model, update) = (self.system.model, self.system.next_update());
-        let (mut state, work) =
+        let (model, update) = (self.system.model, Float::min(self.system.next_update(), self.watcher.apex));
+        self.system.look_ahead(&self.now.state);
+        let reached =
             stepper.step(&mut self.system, &self.now, if update < end - slack(end) { update } else { end })?;
-        if !largest(model.state_to_vector(&state).flat()).is_finite() {
+        if !largest(model.state_to_vector(&reached.0).flat()).is_finite() {
             return Err(Cause::NotFinite);
         }
         self.steps += 1;
+        let (event, (mut state, work)) = self.cut_at_event(stepper, reached);
         while let Some(t) = self.next_sample().filter(|&t| t < state.t - slack(t))
             && let Some((mut between, work)) = stepper.interpolate(&mut self.system, t)
         {
@@ -117,10 +131,19 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Run<'_, '_, M, C> {
         }
         if stepper.drifts() {
             manifold::project(model, &mut state);
+            manifold::check(model, &state)?;
         }
+        let rests = self.watcher.settle(&mut self.system, &mut state);
         self.now = self.sample(state.clone(), work);
+        if let Some(event) = event {
+            state = self.watcher.fire(&mut self.system, event, &state)?;
+            manifold::project(model, &mut state);
+            let after = self.system.sample(state.clone(), self.now.work);
+            let gain = model.energy(&after.state, &after.u) - model.energy(&self.now.state, &self.now.u);
+            (self.now, self.events) = (Sample { work: after.work + gain, ..after }, self.events + 1);
+        }
         let is_updated = self.system.update(&state);
-        if is_updated || (stepper.drifts() && !model.layout().holonomic.is_empty()) {
+        if is_updated || rests || event.is_some() || (stepper.drifts() && !model.layout().holonomic.is_empty()) {
             stepper.restart();
         }
         if is_updated {
@@ -131,7 +154,26 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Run<'_, '_, M, C> {
         if let Some(interval) = self.settings.interval.filter(|_| is_due) {
             self.due = ((t + slack(t) - self.settings.start.t) / interval).to_index().max(self.due) + 1;
         }
-        Ok(if is_due || t >= end { (self.observe)(&self.now) } else { ControlFlow::Continue(()) })
+        self.now.event = event;
+        let flow =
+            if is_due || t >= end || event.is_some() { (self.observe)(&self.now) } else { ControlFlow::Continue(()) };
+        Ok(if event.is_some_and(|event| model.events()[event].stops) { ControlFlow::Break(()) } else { flow })
+    }
+
+    /// The step that has `reached` its end, up to its first event if it has one.
+    fn cut_at_event(&mut self, stepper: &mut dyn Stepper<M, C>, reached: Reached<M>) -> (Option<usize>, Reached<M>) {
+        if self.system.model.events().is_empty() {
+            return (None, reached);
+        }
+        let (start, mut cubic) = ((self.now.state.clone(), self.now.work), None);
+        let mut path = |system: &mut System<M, C>, t| match t == reached.0.t {
+            true => reached.clone(),
+            false => stepper.interpolate(system, t).unwrap_or_else(|| {
+                cubic.get_or_insert_with(|| Hermite::new(system, [&start, &reached])).at(system.model, t)
+            }),
+        };
+        let first = self.watcher.first(&mut self.system, &start.0, reached.0.t, &mut path);
+        first.map_or((None, reached), |(event, at)| (Some(event), at))
     }
 
     fn next_sample(&self) -> Option<M::T> {

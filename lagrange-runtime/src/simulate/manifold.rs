@@ -10,6 +10,9 @@ const START: [f64; 2] = [1e-6, 1e-3];
 /// The longest Newton step from a guess, in radians or metres. A longer one may land on another branch.
 const LONGEST_STEP: f64 = 0.5;
 
+/// A pivot below this fraction of the first means that the rows may soon lose rank.
+const WEAK_PIVOT: f64 = 0.15;
+
 /// The linear system of one correction: the least x in a metric, with A x = c.
 pub struct Correction<M: Dynamics> {
     buffer: M::Scratch,
@@ -58,9 +61,14 @@ impl<M: Dynamics> Constraints<M> {
     }
 }
 
-pub fn rank<M: Dynamics<T: Float>>(model: &M, state: &StateOf<M>) -> usize {
-    let constraints = model.constraints(state);
-    Correction::new(model, None, |row, column| constraints.entry(row, column)).solve(&[], &[], rank_tolerance()).2
+pub fn is_near_rank_loss<M: Dynamics<T: Float>>(model: &M, state: &StateOf<M>) -> bool {
+    let rank = || {
+        let constraints = model.constraints(state);
+        Correction::new(model, None, |row, column| constraints.entry(row, column))
+            .solve(&[], &[], M::T::lit(WEAK_PIVOT))
+            .2
+    };
+    !model.layout().holonomic.is_empty() && rank() < model.layout().holonomic.len()
 }
 
 /// Gauss–Newton on the holonomic rows, moving only the freedoms that `may_move` accepts.
@@ -149,8 +157,16 @@ pub fn assemble<M: Dynamics<T: Float>>(model: &M, state: &StateOf<M>, guessed: &
     solve_positions(model, &mut state, 100, |at| is_set(&poses, at));
     solve_velocities(model, &mut state, None, |at| is_set(&guessed.qd, at));
 
+    check(model, &state).map(|()| state)
+}
+
+/// Names the row that a state misses most, if that is by more than a start may.
+pub fn check<M: Dynamics<T: Float>>(model: &M, state: &StateOf<M>) -> Result<(), Cause> {
+    if model.layout().holonomic.is_empty() {
+        return Ok(());
+    }
     let (constraints, allowed) =
-        (model.constraints(&state), M::T::lit(if M::T::EPSILON < M::T::lit(1e-10) { START[0] } else { START[1] }));
+        (model.constraints(state), M::T::lit(if M::T::EPSILON < M::T::lit(1e-10) { START[0] } else { START[1] }));
     for misses in [constraints.of_positions(model), constraints.rates.clone()] {
         let worst = largest(misses.flat());
         if !worst.is_finite() || worst > allowed {
@@ -159,5 +175,5 @@ pub fn assemble<M: Dynamics<T: Float>>(model: &M, state: &StateOf<M>, guessed: &
             ));
         }
     }
-    Ok(state)
+    Ok(())
 }

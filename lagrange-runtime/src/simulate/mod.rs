@@ -1,7 +1,9 @@
 //! Runs a model through time. The methods are written once, for generated and interpreted models.
 
 mod builder;
+mod contacts;
 mod driver;
+mod events;
 mod manifold;
 mod methods;
 mod outcome;

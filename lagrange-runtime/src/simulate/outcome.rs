@@ -12,16 +12,20 @@ pub struct Sample<M: Model> {
     pub state: StateOf<M>,
     /// The inputs from this moment on.
     pub u: M::U,
-    /// The work of the forces since the start. The energy should have changed by as much.
+    /// The work of the forces and the events since the start. The energy should have changed by as much.
     pub work: M::T,
+    /// The event that has just happened, as a place in the model's `EVENTS`.
+    pub event: Option<usize>,
 }
 
 /// How a run went.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Summary<M: Model> {
-    /// The last sample.
+    /// The last sample. If an event stopped the run, it is named here.
     pub end: Sample<M>,
+    /// The events that happened.
+    pub events: u64,
     /// The steps that were kept.
     pub steps: u64,
     /// The steps that were taken again, shorter.
@@ -69,6 +73,10 @@ pub enum Cause {
     NoConvergence,
     /// The constraint in this row is missed, and cannot be met.
     Constraint(usize),
+    /// This event comes ever faster, and is no contact that could come to rest.
+    Chatter(usize),
+    /// The start is on the far side of this contact.
+    Beyond(usize),
 }
 
 impl fmt::Display for Cause {
@@ -76,13 +84,15 @@ impl fmt::Display for Cause {
         match self {
             Self::Unfit(reason) => f.write_str(reason),
             Self::Singular => f.write_str("the mass matrix W is singular: at this state, some motion moves no mass"),
-            Self::NotFinite => f.write_str("a value is not finite: the motion has blown up, or left the domain of a function"),
+            Self::NotFinite => f.write_str("a value is not finite: the motion has blown up, or a function has overflowed or left its domain"),
             Self::StepCollapsed => f.write_str(
                 "the step collapsed: the motion blows up, W turns singular, or a force jumps back and forth, as dry friction \
                  does at rest; smooth the jump, as in `tanh(v / 0.001)`, or take a fixed step",
             ),
             Self::NoConvergence => f.write_str("the implicit step did not converge: take a shorter one"),
-            Self::Constraint(row) => write!(f, "row {row} of the constraints cannot be met"),
+            Self::Chatter(event) => write!(f, "event {event} chatters: it comes ever faster, and only a plain `impact` can come to rest"),
+Self::Beyond(event) => write!(f, "the start is already beyond the contact of event {event}"),
+Self::Constraint(row) => write!(f, "row {row} of the constraints cannot be met"),
         }
     }
 }

@@ -1,9 +1,10 @@
 //! A model and its controller, as the one differential equation that a method sees.
 
 use super::builder::{Controller, Settings};
+use super::contacts::Contacts;
 use super::manifold::{self, Correction};
 use super::{Cause, Sample};
-use crate::model::dense::{axpy, largest};
+use crate::model::dense::{axpy, gemv, largest};
 use crate::{Dense, Dynamics, Float, Model, Real, StateOf};
 
 /// The state with the work of the forces, or the rate of both. The work is integrated like the
@@ -27,7 +28,9 @@ impl<M: Model> Point<M> {
     }
 }
 
-pub struct System<'a, M: Model, C> {
+pub struct System<'a, M: Dynamics, C> {
+    /// Not zero for each contact that rests.
+    pub resting: M::E,
     pub model: &'a M,
     controller: C,
     start: M::T,
@@ -36,18 +39,21 @@ pub struct System<'a, M: Model, C> {
     /// For each held input, the number of its next update.
     updates: M::U,
     is_continuous: bool,
-    /// Off the manifold, redundant rows are independent and lock the motion. So trial states are projected too.
+    /// Where rows are redundant, or nearly so, the motion just off the manifold is nothing like that
+    /// on it. There trial states are projected too.
     projects_stages: bool,
     pub evaluations: u64,
 }
 
 impl<'a, M: Dynamics<T: Float>, C: Controller<M>> System<'a, M, C> {
     pub fn new(settings: &'a Settings<M>, controller: C, start: &StateOf<M>) -> Self {
-        let (model, periods, rows) = (&settings.model, &settings.periods, settings.model.layout().holonomic.len());
+        let (model, periods) = (&settings.model, &settings.periods);
         let (held, updates, is_continuous) =
             (model.zero_input(), model.zero_input(), periods.flat().contains(&M::T::lit(0.0)));
-        let projects_stages = rows > 0 && manifold::rank(model, start) < rows;
+        let projects_stages = manifold::is_near_rank_loss(model, start);
+        let resting = Dense::zeroed(model.events().len(), 1);
         let mut system = Self {
+            resting,
             model,
             controller,
             start: start.t,
@@ -72,6 +78,11 @@ impl<'a, M: Dynamics<T: Float>, C: Controller<M>> System<'a, M, C> {
             *input = period.select(*held, *input);
         }
         input
+    }
+
+    /// Prepares the step that starts from `state`.
+    pub fn look_ahead(&mut self, state: &StateOf<M>) {
+        self.projects_stages = manifold::is_near_rank_loss(self.model, state);
     }
 
     /// When the next held input changes.
@@ -116,7 +127,29 @@ impl<'a, M: Dynamics<T: Float>, C: Controller<M>> System<'a, M, C> {
     fn plain_rate(&mut self, state: &StateOf<M>) -> Point<M> {
         self.evaluations += 1;
         let input = self.input(state);
-        Point { x: self.model.rate(state, &input), work: self.model.power(state, &input) }
+        let mut rate = Point::<M> { x: self.model.rate(state, &input), work: self.model.power(state, &input) };
+        if self.has_resting() {
+            let (contacts, qdd) = (
+                Contacts::new(self.model, state, &self.resting),
+                &mut rate.x.flat_mut()[self.model.layout().positions..],
+            );
+            let push = contacts.push(&contacts.accelerations(qdd));
+            axpy(qdd, M::T::lit(1.0), push.flat());
+            // A moving support does work: its force W Δq̈ times the velocity.
+            let mut force = M::V::zeroed(push.flat().len(), 1);
+            gemv(force.flat_mut(), M::T::lit(1.0), self.model.get_W(state).flat(), push.flat());
+            rate.work = force
+                .flat()
+                .iter()
+                .zip(state.qd.flat())
+                .fold(rate.work, |sum, (&force, &velocity)| force.mul_add(velocity, sum));
+        }
+        rate
+    }
+
+    #[inline]
+    pub fn has_resting(&self) -> bool {
+        self.resting.flat().iter().any(|&flag| flag != M::T::lit(0.0))
     }
 
     #[inline]
@@ -125,7 +158,7 @@ impl<'a, M: Dynamics<T: Float>, C: Controller<M>> System<'a, M, C> {
     }
 
     pub fn sample(&mut self, state: StateOf<M>, work: M::T) -> Sample<M> {
-        Sample { u: self.input(&state), state, work }
+        Sample { u: self.input(&state), state, work, event: None }
     }
 
     /// Why the rate at a state is not finite, if it is not.

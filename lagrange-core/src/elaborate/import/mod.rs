@@ -13,7 +13,7 @@ use super::value::Value;
 use super::{Elaborator, Fault, Outcome};
 use crate::algebra::space::{Pose, Vec3};
 use crate::algebra::{Expr, Unary};
-use crate::model::{Body, FrameId, Group, Step};
+use crate::model::{Body, Event, FrameId, Group, Jump, Step};
 use crate::source::{Diagnostic, Span};
 use crate::syntax::ast::Import;
 use crate::urdf::{self, Inertial, Joint, JointKind, Link, Robot};
@@ -129,6 +129,7 @@ impl Elaborator<'_> {
                 let axis = self.model.graph.constant3(geometry::direction(joint.axis, options.tolerance));
                 steps.push(self.joint_step(joint.kind, axis, position));
                 self.joint_losses(joint, position, options)?;
+                self.add_stops(joint, position, options, imported)?;
                 self.add_rotor(options.rotor_inertia(at, joint), position);
                 imported.joints.push((joint.name.clone(), position));
             }
@@ -177,6 +178,26 @@ impl Elaborator<'_> {
         let coefficients = [joint.damping, joint.friction].map(|number| graph.constant(number));
         let loss = graph.dot(&coefficients, &[rate, direction]);
         self.add_loads(&[rate], &[-loss], joint.span)
+    }
+
+    fn add_stops(&mut self, joint: &Joint, position: Expr, options: &Options, imported: &Imported) -> Outcome<()> {
+        let Some((restitution, limits)) =
+            options.limits.zip(joint.limits).filter(|_| joint.mimic.is_none() && self.model.graph.varies(position))
+        else {
+            return Ok(());
+        };
+        for (side, limit) in ["lower", "upper"].into_iter().zip(limits) {
+            let (graph, chart) = (&mut self.model.graph, &mut self.model.chart);
+            let limit = graph.constant(limit);
+            let mut event = Event::new(
+                &format!("{}.{}_{side}", imported.name, joint.name),
+                joint.span,
+                graph.sub(position, limit).negate_if(side == "upper"),
+            );
+            event.jumps.push(Jump::Impact { rates: chart.der(graph, &[position]), restitution });
+            self.add_event(event)?;
+        }
+        Ok(())
     }
 
     fn add_rotor(&mut self, inertia: Expr, position: Expr) {
@@ -234,7 +255,11 @@ impl Elaborator<'_> {
                 joint.friction != 0.0
             });
         }
-        note("limits are", "a `potential` can stand for a soft stop", |joint| joint.limits.is_some());
+        if options.limits.is_none() {
+            note("limits are", "ask for them with `--limits`, or `limits;` in the import", |joint| {
+                joint.limits.is_some()
+            });
+        }
     }
 }
 

@@ -10,13 +10,16 @@ use crate::urdf::{Joint, Robot};
 /// Geometry this near to zero or to a right angle is exact, unless the import says otherwise.
 const TOLERANCE: f64 = 1e-10;
 const LOOSEST_TOLERANCE: f64 = 0.1;
-const WORDS: [&str; 6] = ["floating", "friction", "geometry_tolerance", "inertial_params", "lock", "rotor_inertia"];
+const WORDS: [&str; 7] =
+    ["floating", "friction", "geometry_tolerance", "inertial_params", "limits", "lock", "rotor_inertia"];
 
 #[derive(Default)]
 pub struct Options {
     pub floating: bool,
     /// The speed over which friction sets in; zero for a jump.
     pub friction: Option<Expr>,
+    /// The restitution of the stops.
+    pub limits: Option<Expr>,
     pub tolerance: f64,
     pub inertial_params: bool,
     /// Positions, by joint.
@@ -40,6 +43,10 @@ impl Elaborator<'_> {
             match (&*word.text, items) {
                 ("floating", []) => options.floating = true,
                 ("inertial_params", []) => options.inertial_params = true,
+                ("limits", []) => options.limits = Some(Expr::ZERO),
+                ("limits", _) => {
+                    options.limits = Some(self.sole_value(property).and_then(|value| self.restitution(&value))?)
+                }
                 ("friction", []) => options.friction = Some(Expr::ZERO),
                 ("friction", _) => {
                     options.friction = Some(self.sole_value(property).and_then(|speed| self.option_value(&speed))?)

@@ -104,10 +104,13 @@ impl Module<'_> {
             use Role::*;
             match role {
                 ScenarioParams(at) => inherent.push(self.scenario(*at, &self.equations.model.scenarios[*at])),
-                ScenarioStart(_) | ScenarioControl(_) => {}
+                ScenarioStart(_) | ScenarioControl(_) | AfterEvent(_) => {}
+                EventValues => dynamics.extend([kernel.method(*role), self.event_table(), self.after_event()]),
                 Linearize => linearize = Some(kernel.method(*role)),
                 MassMatrix | Rhs | ForwardDynamics | InverseDynamics | RequiredForce | Energy | Power | Momentum
-                | MomentumRate | StateRate | Multipliers | Constraints => dynamics.push(kernel.method(*role)),
+                | MomentumRate | StateRate | Multipliers | Constraints | Contacts => {
+                    dynamics.push(kernel.method(*role))
+                }
                 _ => {
                     let (docs, method) = (docs(&kernel.function.doc), kernel.method(*role));
                     inherent.push(quote!(#docs #[inline] pub #method));
@@ -174,6 +177,8 @@ impl Module<'_> {
             ("W", Shape::Matrix(n, n)),
             ("C", Shape::Vector(m)),
             ("CV", Shape::Matrix(m, n)),
+            ("E", Shape::Vector(self.equations.contacts.len())),
+            ("VE", Shape::Matrix(n, self.equations.contacts.len())),
             ("Scratch", Shape::Vector(scratch)),
         ]);
         let jacobian = has_jacobian.then(|| {
@@ -199,6 +204,28 @@ impl Module<'_> {
             [("VZ", n, nz), ("VU", n, nu), ("ZD", nz, size), ("ZU", nz, nu), ("A", size, size), ("B", size, nu)];
         let types = associated(&shapes.map(|(name, rows, columns)| (name, Shape::Matrix(rows, columns))));
         quote!(impl<T: ::lagrange::Real> ::lagrange::Linearize for #name<T> { #types #[inline] #method })
+    }
+
+    fn event_table(&self) -> TokenStream {
+        let events = self.equations.model.events.iter().zip(&self.equations.contacts).map(|(event, is_contact)| {
+    let (both_ways, is_guarded, stops) = (event.both_ways, event.is_guarded(), event.stops);
+    quote!(::lagrange::internal::Event { both_ways: #both_ways, is_guarded: #is_guarded, is_contact: #is_contact, stops: #stops })
+});
+        quote!(fn events(&self) -> &[::lagrange::internal::Event] { &[#(#events),*] })
+    }
+
+    fn after_event(&self) -> TokenStream {
+        let arms = (0..self.equations.contacts.len()).map(|at| {
+            let (run, at) =
+                (self.kernel(Role::AfterEvent(at)).expect("every event has its kernel").run(&quote!(self)), index(at));
+            quote!(#at => { #run after })
+        });
+        quote! {
+            #[allow(unused_variables)]
+            fn after_event(&self, event: usize, state: &::lagrange::StateOf<Self>, u: &Self::U) -> Self::X {
+                match event { #(#arms)* _ => ::lagrange::Model::state_to_vector(self, state) }
+            }
+        }
     }
 
     fn scenario(&self, at: usize, scenario: &Scenario) -> TokenStream {

@@ -74,14 +74,18 @@ impl Module<'_> {
             self.setup.parameters().contains(&Array::Result(0)).then(|| quote!(kernels::constants(&p, &mut k);));
         let mutable = setup.as_ref().map(|_| quote!(mut));
         let names = [
-            ("COORDS", Kind::Position, "q"),
-            ("STATES", Kind::State, "z"),
-            ("INPUTS", Kind::Input, "u"),
-            ("PARAMS", Kind::Param, "`param_vector`"),
+            ("COORDS", model.names(Kind::Position), "the positions"),
+            ("STATES", model.names(Kind::State), "the first-order states"),
+            ("INPUTS", model.names(Kind::Input), "the inputs"),
+            ("PARAMS", model.names(Kind::Param), "the entries of `param_vector`"),
+            (
+                "EVENTS",
+                model.events.iter().map(|event| event.name.clone()).collect(),
+                "the events, as a sample counts them",
+            ),
         ];
-        let names = names.map(|(constant, kind, of)| {
-            let (constant, docs, names) =
-                (super::ident(constant), docs(&format!("The names of the entries of {of}.")), model.names(kind));
+        let names = names.map(|(constant, names, of)| {
+            let (constant, docs) = (super::ident(constant), docs(&format!("The names of {of}.")));
             quote!(#docs pub const #constant: &'static [&'static ::core::primitive::str] = &[#(#names),*];)
         });
         let defaults = self.defaults(&fields, marker_value.as_ref());

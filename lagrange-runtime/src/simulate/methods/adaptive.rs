@@ -11,7 +11,7 @@ const STAGES: usize = 16;
 const TERMS: usize = 7;
 /// A run has stalled if this many attempts in a row cover less than [`STALLED`] of the longest step.
 const PATIENCE: u32 = 100_000;
-const STALLED: f64 = 1e-4;
+const STALLED: f64 = 1e-2;
 
 /// Chooses the length of each attempt from the errors of those before.
 pub struct StepSize<T> {
@@ -56,7 +56,7 @@ impl<T: Float> StepSize<T> {
             // The state should change by about a hundredth. The steps after it grow quickly.
             let speed = self.mean_square(rate, x, x).sqrt() * self.tolerance;
             self.next =
-                Float::max(Float::min(T::lit(0.01) / speed, T::lit(1e-3) * self.longest), T::lit(16.0) * slack(t));
+                Float::max(Float::min(T::lit(0.01) / speed, T::lit(0.05) * self.longest), T::lit(16.0) * slack(t));
             self.watch.1 = t;
         }
         self.watch.0 += 1;

@@ -8,7 +8,7 @@ pub mod tableaux;
 mod variational;
 
 pub use adaptive::Adaptive;
-pub use fixed::Fixed;
+pub use fixed::{Fixed, Hermite};
 #[cfg(feature = "alloc")]
 pub use radau::Radau;
 pub use variational::Variational;
@@ -57,6 +57,7 @@ impl Method {
                 () if !layout.free.is_empty() => {
                     "a variational method cannot serve a free body: take `dop853` or `rk4`"
                 }
+                () if !model.events().is_empty() => "a variational method cannot serve events: take `dop853` or `rk4`",
                 () if layout.states > 0 => {
                     "a variational method cannot serve first-order states: take `dop853` or `rk4`"
                 }

@@ -26,9 +26,12 @@ pub struct Variational<T, const S: usize> {
     grid: Grid<T>,
     a: [[T; S]; S],
     a_hat: [[T; S]; S],
-    /// Turns the misses c(Qᵢ) into those of A Vⱼ: a right inverse of `a` without its first row.
-    spread: [[T; S]; S],
-    /// Turns the impulses on the stages into the forces Λⱼ: a left inverse of `a_hat` without its last column.
+    /// Combinations of the stages that part Newton's system: first the one that no multiplier enters,
+    /// then the rows of `a`, which each meet one c(Qᵢ).
+    mix: [[T; S]; S],
+    /// The inverse of `mix`.
+    unmix: [[T; S]; S],
+    /// From the impulses on those combinations to the forces Λⱼ: the inverse of `a` times `a_hat`.
     gather: [[T; S]; S],
 }
 
@@ -42,8 +45,9 @@ impl<T: Float> Variational<T, 2> {
             grid: Grid::new(start, step),
             a: table([[0.0, 0.0], [0.5, 0.5]]),
             a_hat: table([[0.5, 0.0], [0.5, 0.0]]),
-            spread: table([[0.0, 1.0], [0.0, 1.0]]),
-            gather: table([[1.0, 1.0], [0.0, 0.0]]),
+            mix: table([[1.0, -1.0], [0.5, 0.5]]),
+            unmix: table([[0.5, 1.0], [-0.5, 1.0]]),
+            gather: table([[0.0, 2.0], [0.0, 0.0]]),
         }
     }
 }
@@ -51,12 +55,14 @@ impl<T: Float> Variational<T, 2> {
 impl<T: Float> Variational<T, 3> {
     pub fn fourth_order(start: T, step: T) -> Self {
         const SIXTH: f64 = 1.0 / 6.0;
+        const A: [[f64; 3]; 3] = [[0.0; 3], [5.0 / 24.0, 1.0 / 3.0, -1.0 / 24.0], [SIXTH, 2.0 / 3.0, SIXTH]];
         Self {
             grid: Grid::new(start, step),
-            a: table([[0.0; 3], [5.0 / 24.0, 1.0 / 3.0, -1.0 / 24.0], [SIXTH, 2.0 / 3.0, SIXTH]]),
+            a: table(A),
             a_hat: table([[SIXTH, -SIXTH, 0.0], [SIXTH, 1.0 / 3.0, 0.0], [SIXTH, 5.0 / 6.0, 0.0]]),
-            spread: table([[0.0, 4.0, -1.0], [0.0, 0.0, 1.0], [0.0, -4.0, 3.0]]),
-            gather: table([[4.0, 2.0, 0.0], [-1.0, 0.0, 1.0], [0.0; 3]]),
+            mix: table([[1.0, -2.0, 1.0], A[1], A[2]]),
+            unmix: table([[1.0 / 3.0, 4.0, -1.0], [-SIXTH, 0.0, 1.0], [1.0 / 3.0, -4.0, 3.0]]),
+            gather: table([[0.0, 16.0, -2.0], [0.0, -8.0, 4.0], [0.0; 3]]),
         }
     }
 }
@@ -121,29 +127,31 @@ impl<T: Float, const S: usize> Variational<T, S> {
         mass: &M::W,
         h: T,
     ) -> T {
-        let corrections: [_; S] = from_fn(|i| {
-            let (mut lack, mut miss) = (momentum.clone(), M::C::zeroed(model.layout().holonomic.len(), 1));
+        let lacks: [M::V; S] = from_fn(|i| {
+            let mut lack = momentum.clone();
             axpy(lack.flat_mut(), T::lit(-1.0), model.momentum(&stages[i].state).flat());
-            for (j, other) in stages.iter().enumerate() {
-                axpy(lack.flat_mut(), h * self.a_hat[i][j], other.force.flat());
-                axpy(miss.flat_mut(), self.spread[i][j] / h, other.constraints.residuals.flat());
-            }
-            let correction = Correction::new(model, Some(mass), |row, column| stages[i].constraints.entry(row, column));
-            // A row that asks for the same as the others is redundant, even while the stages are off the manifold.
-            let distance = h * largest(miss.flat()) / largest(stages[i].constraints.jacobian.flat());
-            let tolerance = if distance > rank_tolerance() {
-                Float::min(T::lit(100.0) * distance, T::lit(1e-3))
-            } else {
-                rank_tolerance::<T>() * T::lit(100.0)
-            };
-            correction.solve(lack.flat(), miss.flat(), tolerance)
-        });
-        for (stage, (weights, own)) in stages.iter_mut().zip(self.gather.iter().zip(&corrections)) {
-            axpy(stage.state.qd.flat_mut(), T::lit(1.0), own.0.flat());
-            weights
+            self.a_hat[i]
                 .iter()
-                .zip(&corrections)
-                .for_each(|(&weight, other)| axpy(stage.multipliers.flat_mut(), weight / h, other.1.flat()));
+                .zip(&*stages)
+                .for_each(|(&weight, other)| axpy(lack.flat_mut(), h * weight, other.force.flat()));
+            lack
+        });
+        let corrections: [_; S] = from_fn(|i| {
+            let (mut lack, constraints) = (M::V::zeroed(momentum.flat().len(), 1), &stages[i].constraints);
+            self.mix[i].iter().zip(&lacks).for_each(|(&weight, other)| axpy(lack.flat_mut(), weight, other.flat()));
+            let mut miss = constraints.residuals.clone();
+            miss.flat_mut().iter_mut().for_each(|residual| *residual = *residual / h);
+            // Off the manifold, redundant rows look independent by about the distance from it.
+            let distance = largest(constraints.residuals.flat()) / largest(constraints.jacobian.flat());
+            let tolerance = Float::min(T::lit(100.0) * Float::max(rank_tolerance(), distance), T::lit(1e-3));
+            let entry = |row, column| if i == 0 { T::lit(0.0) } else { constraints.entry(row, column) };
+            Correction::new(model, Some(mass), entry).solve(lack.flat(), miss.flat(), tolerance)
+        });
+        for (i, stage) in stages.iter_mut().enumerate() {
+            for (j, (change, impulse, _)) in corrections.iter().enumerate() {
+                axpy(stage.state.qd.flat_mut(), self.unmix[i][j], change.flat());
+                axpy(stage.multipliers.flat_mut(), self.gather[i][j] / h, impulse.flat());
+            }
         }
         largest(&corrections.map(|correction| largest(correction.0.flat())))
     }
@@ -194,7 +202,16 @@ impl<M: Dynamics<T: Float>, C: Controller<M>, const S: usize> Stepper<M, C> for 
             (largest(start.qd.flat()) + h * largest(acceleration.flat()) + resolution, Progress(lit(f64::INFINITY)));
         for iteration in 0.. {
             self.evaluate(system, &mut stages, start, h);
-            if progress.is_done(self.correct(model, &mut stages, &momentum, &mass, h), scale)? {
+            let correction = self.correct(model, &mut stages, &momentum, &mass, h);
+            if iteration == 0
+                && !correction.is_finite()
+                && stages.iter().all(|stage| largest(stage.force.flat()).is_finite())
+            {
+                return Err(Cause::Unfit(
+                    "a variational method cannot serve a W that is singular without its constraints: take `dop853` or `rk4`",
+                ));
+            }
+            if progress.is_done(correction, scale)? {
                 break;
             } else if iteration == MOST_ITERATIONS {
                 return Err(Cause::NoConvergence);

@@ -1,0 +1,100 @@
+//! The functions that a simulator needs for events: their values, their jumps, and the rows of
+//! those that can come to rest.
+
+use super::derivatives::dense_rows;
+use super::solver::Solver;
+use super::{Block, Equations};
+use crate::algebra::{Deps, Expr, Kind, Map};
+use crate::model::{Event, Jump};
+use crate::source::Diagnostic;
+
+impl Equations {
+    pub(super) fn unfit_impacts(&self) -> Vec<Diagnostic> {
+        let has_impact = |event: &&Event| event.jumps.iter().any(|jump| matches!(jump, Jump::Impact { .. }));
+        let is_linear = self.masses[0].upper().all(|entry| !self.model.graph.holds(entry.2, Deps::VELOCITY));
+        let error = |event: &Event| {
+            Diagnostic::error(event.span, "an impact needs a W that does not depend on the velocities")
+                .help("give the new velocities with `reset`")
+        };
+        self.model.events.iter().filter(has_impact).filter(|_| !is_linear).map(error).collect()
+    }
+
+    /// Whether each event is a contact: it does nothing but strike one gap, which is the one that it watches.
+    pub(super) fn find_contacts(&mut self) -> Vec<bool> {
+        let (graph, chart) = (&mut self.model.graph, &mut self.model.chart);
+        let is_contact = |event: &Event| match &event.jumps[..] {
+            [Jump::Impact { rates, .. }] if rates.len() == 1 && !event.both_ways && !event.stops => {
+                let rate = (!graph.holds(event.gap, Deps::VARYING.without(Deps::POSITION | Deps::TIME)))
+                    .then(|| chart.der1(graph, event.gap));
+                rate.is_some_and(|rate| rate.node() == rates[0].node())
+            }
+            _ => false,
+        };
+        self.model.events.iter().map(is_contact).collect()
+    }
+
+    pub(super) fn event_values(&mut self) -> Vec<Block> {
+        let (gaps, guards): (Vec<Expr>, Vec<Expr>) =
+            self.model.events.iter().map(|event| (event.gap, event.guard)).unzip();
+        vec![Block::vector("gaps", self.solved(&gaps)), Block::vector("guards", self.solved(&guards))]
+    }
+
+    /// Each contact's rate J q̇ + ∂g/∂t, its acceleration at q̈ = 0, and J as a column.
+    pub(super) fn contact_rows(&mut self) -> Vec<Block> {
+        let (contacts, velocities) = (self.contacts.clone(), self.vars(Kind::Velocity));
+        let gaps: Vec<Expr> = self
+            .model
+            .events
+            .iter()
+            .zip(contacts)
+            .map(|(event, is_contact)| if is_contact { event.gap } else { Expr::ZERO })
+            .collect();
+        let (graph, chart) = (&mut self.model.graph, &mut self.model.chart);
+        let rates = chart.der(graph, &gaps);
+        let (accelerations, rows) =
+            (chart.der(graph, &rates), dense_rows(graph.jacobian(&rates, &velocities), velocities.len()));
+        let drifts = graph.at_zero(&accelerations, Deps::ACCELERATION);
+        vec![
+            Block::vector("rates", rates),
+            Block::vector("drifts", drifts),
+            Block::matrix("rows", velocities.len(), &rows),
+        ]
+    }
+
+    /// (q, q̇, z) after an event. Its jumps follow each other, and each sees the state that the last one left.
+    pub(super) fn after_event(&mut self, at: usize) -> Vec<Expr> {
+        let mut state = [Kind::Position, Kind::Velocity, Kind::State].map(|kind| self.vars(kind)).concat();
+        for jump in self.model.events[at].jumps.clone().into_iter().rev() {
+            let (variables, values): (Vec<Expr>, Vec<Expr>) = match jump {
+                Jump::Reset(changes) => changes.into_iter().unzip(),
+                Jump::Impact { rates, restitution } => {
+                    (self.vars(Kind::Velocity), self.after_impact(&rates, restitution))
+                }
+            };
+            let mut images: Map<Expr, Expr> = variables.into_iter().zip(self.solved(&values)).collect();
+            let all = [Kind::Position, Kind::Velocity, Kind::State].map(|kind| (kind, self.vars(kind)));
+            let all: Map<Kind, Vec<Expr>> = all
+                .into_iter()
+                .map(|(kind, own)| (kind, own.into_iter().map(|e| images.remove(&e).unwrap_or(e)).collect()))
+                .collect();
+            state =
+                self.graph().substitute(&state, Deps::of(Kind::Position) | Deps::VELOCITY | Deps::STATE, |symbol| {
+                    all[&symbol.kind][symbol.index]
+                });
+        }
+        state
+    }
+
+    /// The balance of momentum: W Δq̇ = Jᵀ Λ + Aᵀ μ, where the struck rates become −e times
+    /// themselves, and those of the constraints zero.
+    fn after_impact(&mut self, rates: &[Expr], restitution: Expr) -> Vec<Expr> {
+        let (velocities, kept, mut rows) = (self.vars(Kind::Velocity), self.constraint_rates(), self.constraint_rows());
+        let (mass, graph) = (self.masses[0].clone(), &mut self.model.graph);
+        rows.extend(dense_rows(graph.jacobian(rates, &velocities), velocities.len()));
+        let mut side = vec![Expr::ZERO; velocities.len()];
+        side.extend(kept.into_iter().map(|rate| -rate));
+        side.extend(rates.iter().map(|&rate| -graph.mul_add(restitution, rate, rate)));
+        let change = Solver::Constrained { mass, rows }.solve(graph, &side);
+        velocities.into_iter().zip(change).map(|(velocity, change)| graph.add(velocity, change)).collect()
+    }
+}
