@@ -112,6 +112,20 @@ fn a_new_model_generates_and_goes_stale() {
 }
 
 #[test]
+fn c_comes_with_its_header_and_check_warns_where_f32_is_too_coarse() {
+    let shell = Shell::new();
+    shell.out("gen @desk_arm.urdf --lang c --scalar f32 -o arm.c");
+    assert!(
+        shell.read("arm.h").contains("void arm_get_W(const arm_model *model, float t,")
+            && !shell.read("arm.c").contains("double")
+    );
+    shell.fails("gen @desk_arm.urdf --lang c", "--output");
+    assert!(shell.json("check @desk_arm.urdf")["f32_error"].as_f64() < Some(1e-4));
+    shell.write("m.lag", "coords x, y; kinetic (x_dot + cos(y) * y_dot)^2 + 1e-6 * y_dot^2; potential x;");
+    assert!(shell.run("check m.lag").err.contains("ill-conditioned"));
+}
+
+#[test]
 fn check_tells_of_freedoms_redundancy_and_what_is_left_out() {
     let shell = Shell::new();
     let report = shell.json("check %redundant.lag");

@@ -35,6 +35,7 @@ pub use front::{Error, build};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::algebra::Kind;
+    pub use crate::emit::c::Scalar;
     pub use crate::emit::names::ascii;
     pub use crate::equations::{Argument, Conserved, Equations, Quantity, Role};
     pub use crate::front::{Loaded, Options, is_urdf, macros, quoted, write_if_changed};

@@ -55,7 +55,7 @@ fn an_elastic_impact_keeps_the_energy_and_none_gains_any() {
             event second when b.y falls to 0 {{ impact b.y, restitution = {restitution}; }}"
         ));
         let start = AnyState { q: vec![0.0, 1.0, 0.6, 1.8].into(), ..model.neutral() };
-        let run = simulate(&model, start, 6.0).unwrap();
+        let run = simulate(&model, start, 12.0).unwrap();
         let energies: Vec<f64> = run.samples.iter().map(|sample| model.energy(&sample.state, &sample.u)).collect();
         assert!(run.summary.events > 1 && energies.windows(2).all(|pair| pair[1] < pair[0] + 1e-8));
         assert_close(&[energies[energies.len() - 1]], &[if restitution == 1.0 { energies[0] } else { 0.0 }], 1e-8);

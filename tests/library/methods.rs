@@ -187,7 +187,8 @@ fn the_implicit_method_takes_few_steps_on_a_stiff_spring() {
     let exact = (1e5 * (-2.0_f64).exp()) / 99_999.0;
     let [implicit, explicit] = [(Method::Radau, 1e-10), (Method::Dop853, 1e-8)].map(|(method, tolerance)| {
         let run = Simulation::new(&Stiff::default(), State::new([1.0], [0.0]))
-            .duration(5.0)
+            .duration(2.0)
+            .step(2.0)
             .method(method)
             .tolerance(tolerance);
         let summary = run.stream(|_| ()).unwrap();

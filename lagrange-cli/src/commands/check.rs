@@ -7,13 +7,11 @@ use lagrange_runtime::nalgebra::DMatrix;
 use lagrange_runtime::{Dynamics, Model};
 use serde_json::{Value, json};
 
+use super::costs::{self, scattered};
 use super::generate::DeriveFlags;
-use crate::model::{ModelFlags, State, Vector};
+use crate::model::{ModelFlags, Vector};
 use crate::report::values;
 use crate::{run, terminal};
-
-/// The tolerances that take in right angles written with six, four and two decimals.
-const LOOSER: [f64; 3] = [1e-5, 1e-4, 2e-3];
 
 /// Validate a model, and print its names, what it conserves and what it costs
 #[derive(Args)]
@@ -43,7 +41,13 @@ impl Check {
         report["events"] = written.events.iter().map(|event| event.name.clone()).collect();
         report["scenarios"] = written.scenarios.iter().map(|scenario| scenario.name.clone()).collect();
         if written.has_dynamics() {
-            freedoms(&mut report, &loaded);
+            // A param without a default gets a value that is nothing special.
+            let params = Vector::from_fn(written.defaults.len(), |at, _| {
+                written.defaults[at].unwrap_or(1.0 + (at as f64).sin() / 4.0)
+            });
+            let model = Interpreted::new(&loaded.equations).with_param_vector(&params);
+            freedoms(&mut report, &loaded, &model);
+            report["f32_error"] = costs::single_precision(&model);
         }
         let conserved = loaded.equations.clone().conserved().into_iter();
         report["conserved"] = conserved
@@ -55,7 +59,7 @@ impl Check {
             })
             .collect();
         if is_urdf(&self.model.path) {
-            report["looser_geometry"] = json!(self.looser_geometry(&loaded));
+            report["looser_geometry"] = costs::looser_geometry(&self.model, &loaded);
         }
         let program = Program::new(&mut loaded.equations);
         let is_public = |role: &Role| {
@@ -74,10 +78,11 @@ impl Check {
             .iter()
             .filter(|function| is_public(&function.0))
             .map(|function| (function.1.name.as_str(), &function.1));
-        report["operations"] = functions
-            .chain([("new", &program.setup)])
-            .map(|(name, function)| (name, self.counts(function.counts())))
-            .collect();
+        let functions: Vec<_> = functions.chain([("new", &program.setup)]).collect();
+        report["f32_stack_bytes"] =
+            functions.iter().map(|(name, function)| (*name, size_of::<f32>() * function.most_alive())).collect();
+        report["operations"] =
+            functions.iter().map(|(name, function)| (*name, self.counts(function.counts()))).collect();
         values::print(&report, self.json)
     }
 
@@ -89,58 +94,19 @@ impl Check {
             json!(counts.to_string())
         }
     }
-
-    /// What each looser `--geometry-tolerance` would save in the forward dynamics, and how much it would change W and RHS.
-    fn looser_geometry(&self, loaded: &Loaded) -> Vec<Value> {
-        let operations = |loaded: &Loaded| loaded.equations.clone().counts(Role::ForwardDynamics).arithmetic();
-        let (exact, all) = (Interpreted::new(&loaded.equations), operations(loaded));
-        let mut fewest = all;
-        let option = |tolerance: f64| {
-            let mut flags = self.model.clone();
-            flags.geometry_tolerance = Some(tolerance);
-            let looser = flags.load_quietly(&[]).ok()?;
-            fewest = Some(operations(&looser)).filter(|&count| count < fewest)?;
-            let (model, u) = (Interpreted::new(&looser.equations), exact.zero_input());
-            let change = |state: State| {
-                let (mass, force) = (exact.get_W(&state), exact.get_RHS(&state, &u));
-                ((model.get_W(&state) - &mass).amax() / mass.amax())
-                    .max((model.get_RHS(&state, &u) - &force).amax() / force.amax())
-            };
-            let error = (1..=20).map(|seed| change(scattered(&exact, &exact.neutral(), seed, 2.0))).fold(0.0, f64::max);
-            Some(
-                json!({"geometry_tolerance": tolerance, "operations_saved": all - fewest, "relative_error": values::rounded(error, 2)}),
-            )
-        };
-        LOOSER
-            .into_iter()
-            .filter(|&tolerance| Some(tolerance) > self.model.geometry_tolerance)
-            .filter_map(option)
-            .collect()
-    }
-}
-
-/// A state near `centre` that is nothing special.
-fn scattered(model: &Interpreted, centre: &State, seed: usize, size: f64) -> State {
-    model.displaced(
-        centre,
-        &Vector::from_fn(model.layout().tangent(), |at, _| size * ((1 + at + 31 * seed).pow(2) as f64).sin()),
-    )
 }
 
 /// Counts the freedoms at an ordinary state that meets the constraints, near the first scenario's start.
-fn freedoms(report: &mut Value, loaded: &Loaded) {
-    let (written, model) = (&loaded.equations.model, Interpreted::new(&loaded.equations));
+fn freedoms(report: &mut Value, loaded: &Loaded, model: &Interpreted) {
+    let written = &loaded.equations.model;
     if written.constraints.is_empty() {
         report["freedoms"] = json!(written.chart.nv);
         return;
     }
-    let model = model.with_param_vector(&Vector::from_fn(written.defaults.len(), |at, _| {
-        written.defaults[at].unwrap_or(1.0 + (at as f64).sin() / 4.0)
-    }));
-    let start = if written.scenarios.is_empty() { model.neutral() } else { run::scenario_start(&model, 0) };
+    let start = if written.scenarios.is_empty() { model.neutral() } else { run::scenario_start(model, 0) };
     let everything = Vector::from_element(model.state_to_vector(&start).len(), 1.0);
     let mut assembled = (1..=40).filter_map(|seed| {
-        lagrange_runtime::assemble(&model, &scattered(&model, &start, seed, 0.1 * seed as f64), &everything).ok()
+        lagrange_runtime::assemble(model, &scattered(model, &start, seed, 0.1 * seed as f64), &everything).ok()
     });
     let Some(state) = assembled.next() else {
         return terminal::tell(

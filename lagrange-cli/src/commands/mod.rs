@@ -3,6 +3,7 @@
 mod analyse;
 mod animate;
 mod check;
+mod costs;
 mod eval;
 mod fit;
 mod generate;

@@ -106,8 +106,10 @@ pub enum Unary {
     Floor,
 }
 
+type Evaluate = fn(f64) -> f64;
+
 impl Unary {
-    const TABLE: [(Self, &'static str, fn(f64) -> f64); 15] = [
+    const TABLE: [(Self, &'static str, Evaluate); 15] = [
         (Self::Sin, "sin", f64::sin),
         (Self::Cos, "cos", f64::cos),
         (Self::Tan, "tan", f64::tan),

@@ -46,9 +46,11 @@ pub struct Context<'a> {
     pub diagnostics: &'a mut Vec<Diagnostic>,
     /// The name of a model that states none.
     pub default_name: Option<String>,
-    /// Adds an imported file to the sources and gives its number, or a message and the likely fix.
-    pub open: &'a dyn Fn(&mut Sources, &Path) -> Result<usize, (String, String)>,
+    pub open: Open<'a>,
 }
+
+/// Adds an imported file to the sources and gives its number, or a message and the likely fix.
+type Open<'a> = &'a dyn Fn(&mut Sources, &Path) -> Result<usize, (String, String)>;
 
 /// How much of each limited resource is spent.
 #[derive(Default)]

@@ -15,6 +15,15 @@ const NESTED: usize = 3;
 /// Entries that must follow each other before they are copied as a slice.
 const SHORTEST_COPY: usize = 4;
 
+/// How tightly an expression binds.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Binding {
+    Sum,
+    Product,
+    Sign,
+    Atom,
+}
+
 pub enum Tree {
     Name(String),
     Literal(f64),

@@ -6,11 +6,10 @@ use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 
 use super::tokens::Spelled;
-use super::{Error, Failure, Loaded, Options, default_name};
-use crate::emit::rust::{self, params_ident, public_ident};
+use super::{Error, Failure, Loaded, Options};
+use crate::emit::rust;
 use crate::program::Program;
 use crate::source::{Diagnostic, Severity, Sources};
-use crate::syntax;
 
 fn crate_root() -> PathBuf {
     std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default().into()
@@ -26,7 +25,7 @@ pub fn lagrangian(input: TokenStream) -> TokenStream {
         }
         _ => ([Span::call_site(); 2], in_file(sources, diagnostic)),
     };
-    expand(Loaded::from_text(&spelled.text, &crate_root(), None), None, Span::call_site(), locate)
+    expand(Loaded::from_text(&spelled.text, &crate_root(), None), Span::call_site(), locate)
 }
 
 /// The expansion of `include_model!("…")`.
@@ -42,7 +41,7 @@ pub fn include_model(input: TokenStream) -> TokenStream {
     };
     let path = crate_root().join(literal.value());
     let locate = |sources: &Sources, diagnostic: &Diagnostic| ([literal.span(); 2], in_file(sources, diagnostic));
-    expand(Loaded::from_file(&path, &Options::default()), Some(default_name(&path)), literal.span(), locate)
+    expand(Loaded::from_file(&path, &Options::default()), literal.span(), locate)
 }
 
 /// A message about another file. rustc puts its own `error:` in front.
@@ -57,28 +56,23 @@ fn in_file(sources: &Sources, diagnostic: &Diagnostic) -> String {
 
 fn expand(
     loaded: Result<Loaded, Error>,
-    default_name: Option<String>,
     call: Span,
     locate: impl Fn(&Sources, &Diagnostic) -> ([Span; 2], String),
 ) -> TokenStream {
-    let (name, errors) = match loaded {
+    match loaded {
         Ok(mut loaded) => {
             let program = Program::new(&mut loaded.equations);
             let (items, tracking) = (rust::tokens(&loaded.equations, &program), loaded.files().map(track));
             let warnings = loaded.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Warning);
             let warnings = warnings.take(crate::limits::MESSAGES).map(|warning| warn(locate(&loaded.sources, warning)));
-            return quote!(#items #(#tracking)* #(#warnings)*);
+            quote!(#items #(#tracking)* #(#warnings)*)
         }
-        Err(Error(Failure::Plain(message))) => (default_name, vec![([call; 2], message)]),
+        Err(Error(Failure::Plain(message))) => refuse(([call; 2], message)),
         Err(Error(Failure::Located(sources, diagnostics))) => {
             let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).take(crate::limits::MESSAGES);
-            (
-                syntax::model_name(&sources.0[0].text).or(default_name),
-                errors.map(|error| locate(&sources, error)).collect(),
-            )
+            errors.map(|error| refuse(locate(&sources, error))).collect()
         }
-    };
-    stubs(name, errors)
+    }
 }
 
 /// Makes Cargo build again when the file changes.
@@ -100,21 +94,8 @@ fn warn(([span, _], message): ([Span; 2], String)) -> TokenStream {
     }
 }
 
-/// The errors, with the first standing as the model's type. rustc reports nothing about the uses of
-/// a type that is an error, so none cascades.
-fn stubs(name: Option<String>, errors: Vec<([Span; 2], String)>) -> TokenStream {
-    let mut errors = errors.into_iter().map(|([first, last], message)| {
-        let (path, arguments) = (quote_spanned!(first=> ::core::compile_error!), quote_spanned!(last=> { #message }));
-        quote!(#path #arguments)
-    });
-    let types = name.map(|name| {
-        let (model, params, error) = (public_ident(&name), params_ident(&name), errors.next());
-        quote! {
-            #[allow(nonstandard_style, dead_code)]
-            pub type #model<S = f64> = #error;
-            #[allow(nonstandard_style, dead_code)]
-            pub type #params<S = f64> = #model<S>;
-        }
-    });
-    quote!(#types #(#errors)*)
+/// rustc does not report the names that are missing from a module with a `compile_error!`, so none cascades.
+fn refuse(([first, last], message): ([Span; 2], String)) -> TokenStream {
+    let (path, arguments) = (quote_spanned!(first=> ::core::compile_error!), quote_spanned!(last=> { #message }));
+    quote!(#path #arguments)
 }

@@ -175,6 +175,12 @@ impl Loaded {
         self.sources.0.iter().map(|source| source.path.as_path()).filter(|path| path.is_file())
     }
 
+    /// The source and the header, for files called `stem.c` and `stem.h`.
+    pub fn c(&mut self, stem: &str, scalar: emit::c::Scalar) -> [String; 2] {
+        let program = Program::new(&mut self.equations);
+        emit::c::text(&self.equations, &program, stem, scalar)
+    }
+
     pub fn rust(&mut self) -> String {
         let program = Program::new(&mut self.equations);
         emit::rust::text(&self.equations, &program)

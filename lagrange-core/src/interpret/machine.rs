@@ -1,6 +1,6 @@
-//! Runs a function's instructions in `f64`, with the runtime's own arithmetic and loops.
+//! Runs a function's instructions, with the runtime's own arithmetic and loops.
 
-use lagrange_runtime::Real;
+use lagrange_runtime::Float;
 use lagrange_runtime::internal::{fma, matmul, solve_constrained, solve_pivoted};
 
 use crate::algebra::{Kind, Routine};
@@ -56,38 +56,38 @@ impl Machine {
         }
     }
 
-    /// The function's results, each by columns.
-    pub fn run<'a>(&self, constants: &[f64], variables: impl Fn(Kind) -> &'a [f64]) -> Vec<Vec<f64>> {
-        let mut registers = self.registers.clone();
-        let mut buffers: Vec<Vec<f64>> = self.calls.iter().map(|call| vec![0.0; call.buffer_len()]).collect();
+    /// The function's results, each by columns, computed in `T`.
+    pub fn run<'a, T: Float>(&self, constants: &[f64], variables: impl Fn(Kind) -> &'a [f64]) -> Vec<Vec<f64>> {
+        let mut registers: Vec<T> = self.registers.iter().map(|&number| T::lit(number)).collect();
+        let mut buffers: Vec<Vec<T>> = self.calls.iter().map(|call| vec![T::lit(0.0); call.buffer_len()]).collect();
         let mut results: Vec<Vec<f64>> = self.sizes.iter().map(|&size| vec![0.0; size]).collect();
         for (at, &(code, operands)) in self.steps.iter().enumerate() {
-            let read = |slot: usize| registers[operands[slot].0] * operands[slot].1;
+            let read = |slot: usize| registers[operands[slot].0] * T::lit(operands[slot].1);
             registers[at] = match code {
                 Code::Add => read(0) + read(1),
                 Code::Mul => read(0) * read(1),
                 Code::Div => read(0) / read(1),
                 Code::MulAdd => fma(read(0), read(1), read(2)),
-                Code::Unary(function) => function.apply(read(0)),
-                Code::Binary(function) => function.apply(read(0), read(1)),
+                Code::Unary(function) => T::lit(function.apply(read(0).to_f64())),
+                Code::Binary(function) => T::lit(function.apply(read(0).to_f64(), read(1).to_f64())),
                 Code::Select => read(0).select(read(1), read(2)),
                 Code::Sin(_) | Code::Cos(_) => read(0),
                 Code::Load(place) => match place.array {
-                    Array::Variables(kind) => variables(kind)[place.index],
+                    Array::Variables(kind) => T::lit(variables(kind)[place.index]),
                     Array::Buffer(number) => buffers[number][place.index],
-                    _ => constants[place.index],
+                    _ => T::lit(constants[place.index]),
                 },
                 Code::Store(place) => {
                     match place.array {
                         Array::Buffer(number) => buffers[number][place.index] = read(0),
-                        Array::Result(number) => results[number][place.index] = read(0),
+                        Array::Result(number) => results[number][place.index] = read(0).to_f64(),
                         array => unreachable!("a program does not store to {array:?}"),
                     }
                     continue;
                 }
                 Code::SinCos => {
                     for (lane, &(source, sign)) in self.angles[operands[0].0..operands[1].0].iter().enumerate() {
-                        let ([sin], [cos]) = f64::sin_cos_all([registers[source] * sign]);
+                        let ([sin], [cos]) = T::sin_cos_all([registers[source] * T::lit(sign)]);
                         registers[operands[2].0 + 2 * lane..][..2].copy_from_slice(&[sin, cos]);
                     }
                     continue;
@@ -102,7 +102,7 @@ impl Machine {
     }
 }
 
-fn call(routine: Routine, buffer: &mut [f64]) {
+fn call<T: Float>(routine: Routine, buffer: &mut [T]) {
     match routine {
         Routine::SolvePivoted { n, columns } => solve_pivoted(n, columns, buffer),
         Routine::SolveConstrained { n, m, columns } => solve_constrained(n, m, columns, buffer),

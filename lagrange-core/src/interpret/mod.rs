@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use lagrange_runtime::internal::{Event, RateJacobian, linearization, rate_jacobian};
 use lagrange_runtime::nalgebra::{DMatrix, DVector};
-use lagrange_runtime::{Constraints, Dynamics, Layout, Linearization, Linearize, Model, StateOf};
+use lagrange_runtime::{Constraints, Dynamics, Float, Layout, Linearization, Linearize, Model, StateOf};
 
 use self::machine::Machine;
 use crate::algebra::{Kind, Map};
@@ -89,6 +89,14 @@ impl Interpreted {
 
     /// The results of any function, each by columns. `extra` is the accelerations or the probe, if it takes one.
     pub fn call(&self, role: Role, state: &StateOf<Self>, u: &[f64], extra: &[f64]) -> Vec<Vec<f64>> {
+        self.call_in::<f64>(role, state, u, extra)
+    }
+
+    pub fn forward_dynamics_in_f32(&self, state: &StateOf<Self>, u: &Vector) -> Vector {
+        self.call_in::<f32>(Role::ForwardDynamics, state, u.as_slice(), &[]).swap_remove(0).into()
+    }
+
+    fn call_in<T: Float>(&self, role: Role, state: &StateOf<Self>, u: &[f64], extra: &[f64]) -> Vec<Vec<f64>> {
         let slot = self.shared.slots[&role];
         let compiled = self.shared.compiled[slot].get_or_init(|| {
             let (mut equations, mut constants) =
@@ -96,9 +104,9 @@ impl Interpreted {
             let function = Machine::new(&Function::new(&mut equations, role, &mut constants));
             Compiled { function, setup: Machine::new(&constants.setup(&equations)) }
         });
-        let constants =
-            self.constants[slot].get_or_init(|| compiled.setup.run(&[], |_| self.params.as_slice()).swap_remove(0));
-        compiled.function.run(constants, |kind| match kind {
+        let constants = self.constants[slot]
+            .get_or_init(|| compiled.setup.run::<f64>(&[], |_| self.params.as_slice()).swap_remove(0));
+        compiled.function.run::<T>(constants, |kind| match kind {
             Kind::Param => self.params.as_slice(),
             Kind::Time => std::slice::from_ref(&state.t),
             Kind::Position => state.q.as_slice(),

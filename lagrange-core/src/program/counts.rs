@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Code, Constants, Function};
+use super::{Code, Constants, Function, Operand};
 use crate::algebra::{Routine, Unary};
 use crate::equations::{Equations, Role};
 
@@ -64,6 +64,29 @@ impl Equations {
 }
 
 impl Function {
+    /// The most scalars that are held at once, buffers and results included: an estimate of the stack.
+    pub fn most_alive(&self) -> usize {
+        let mut is_alive = vec![false; self.instructions.len()];
+        let (mut alive, mut most) = (0, 0);
+        for (at, instruction) in self.instructions.iter().enumerate().rev() {
+            alive -= usize::from(is_alive[at]);
+            for operand in &instruction.operands {
+                if let Operand::Value { at, .. } = *operand
+                    && !matches!(self.instructions[at].code, Code::Load(_))
+                {
+                    alive += usize::from(!std::mem::replace(&mut is_alive[at], true));
+                }
+            }
+            most = most.max(alive);
+        }
+        most + self
+            .calls
+            .iter()
+            .map(|call| call.buffer_len())
+            .chain(self.results.iter().map(|result| result.1.size()))
+            .sum::<usize>()
+    }
+
     pub fn counts(&self) -> Counts {
         let mut counts = Counts::default();
         for instruction in &self.instructions {

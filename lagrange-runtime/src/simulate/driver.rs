@@ -35,7 +35,8 @@ pub fn run<M: Dynamics<T: Float>, C: Controller<M>>(
     let (step, longest) =
         (settings.step.unwrap_or(lit(1e-3)), settings.step.unwrap_or(settings.duration / lit(FEWEST_STEPS)));
     let (now, t) = (system.sample(start.clone(), lit(0.0)), start.t);
-    let watcher = Watcher::new(model, settings.duration);
+    let is_first_order = matches!(method, Method::Euler | Method::SemiImplicitEuler);
+    let watcher = Watcher::new(model, settings.duration, if is_first_order { lit(4.0) * step } else { lit(0.0) });
     if !model.events().is_empty() {
         watcher.begin(&mut system, &start).map_err(at_start)?;
     }

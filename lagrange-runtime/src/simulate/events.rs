@@ -21,6 +21,8 @@ pub type Path<'a, M, C> = &'a mut dyn FnMut(&mut System<M, C>, <M as crate::Mode
 pub struct Watcher<M: Dynamics> {
     /// A bounce lower than this is taken as rest.
     lowest: M::T,
+    /// So is one that rises for less than this time. A first-order method would feed it for ever.
+    briefest: M::T,
     quick: M::T,
     last_times: M::E,
     repeats: M::E,
@@ -30,13 +32,14 @@ pub struct Watcher<M: Dynamics> {
 }
 
 impl<M: Dynamics<T: Float>> Watcher<M> {
-    pub fn new(model: &M, duration: M::T) -> Self {
+    pub fn new(model: &M, duration: M::T, briefest: M::T) -> Self {
         let (lit, zeros) = (M::T::lit, M::E::zeroed(model.events().len(), 1));
         let mut last_times = zeros.clone();
         last_times.flat_mut().fill(lit(f64::NEG_INFINITY));
         let lowest = Float::max(lit(1e-10), lit(84.0) * M::T::EPSILON);
         Self {
             lowest,
+            briefest,
             quick: Float::max(lit(QUICK), lit(16.0) * M::T::EPSILON) * duration,
             last_times,
             repeats: zeros,
@@ -154,7 +157,7 @@ impl<M: Dynamics<T: Float>> Watcher<M> {
                 -contacts.accelerations(&rate.x.flat()[model.layout().positions..]).flat()[at],
             );
             if speed * speed <= lit(2.0) * Float::max(pull, self.lowest) * self.lowest
-                || speed <= pull * lit(16.0) * slack(state.t)
+                || speed <= pull * Float::max(self.briefest, lit(16.0) * slack(state.t))
             {
                 system.resting.flat_mut()[at] = lit(1.0);
                 Contacts::new(model, &state.clone(), &system.resting).halt(at, state.qd.flat_mut());

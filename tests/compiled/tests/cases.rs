@@ -1,12 +1,12 @@
 //! Each reference case, on the interpreter and on generated Rust.
 
-use std::path::Path;
+mod suite;
 
+use lagrange::Dense;
 use lagrange::nalgebra::DMatrix;
 use lagrange::prelude::*;
-use lagrange::{Dense, Float};
-use lagrange_core::internal::{Interpreted, Kind, Loaded, Options, Role};
-use serde_json::Value;
+use lagrange_core::internal::{Interpreted, Role};
+use suite::Case;
 
 trait Entries {
     fn entries(self) -> Vec<f64>;
@@ -27,109 +27,36 @@ impl<const R: usize, const C: usize> Entries for SMatrix<f64, R, C> {
 /// What a model has beside its traits: a function for each output, then `dqdd_dp`.
 type Extra<M> = fn(&M, &StateOf<M>, &<M as Model>::U) -> Vec<f64>;
 
-struct Case {
-    loaded: Loaded,
-    json: Value,
-    /// For each of our coordinates, its place in the case.
-    order: Option<Vec<usize>>,
-}
-
-fn numbers(value: &Value) -> Vec<f64> {
-    value.as_array().map_or(Vec::from_iter(value.as_f64()), |items| items.iter().flat_map(numbers).collect())
-}
-
 impl Case {
-    fn new(path: &str) -> Self {
-        let loaded = Loaded::from_file(Path::new(path), &Options::default()).unwrap();
-        let json: Value =
-            serde_json::from_slice(&std::fs::read(Path::new(path).with_extension("json")).unwrap()).unwrap();
-        let place = |theirs: &[Value], name: &String| theirs.iter().position(|other| other == name).unwrap();
-        let names = loaded.equations.model.names(Kind::Position);
-        let order = json["coords"].as_array().map(|theirs| names.iter().map(|name| place(theirs, name)).collect());
-        Self { loaded, json, order }
-    }
-
-    /// An expected value in our order of joints, by columns.
-    fn entries(&self, value: &Value) -> Vec<f64> {
-        let flat = numbers(value);
-        let rows = value.as_array().map_or(1, Vec::len).max(1);
-        let mut matrix = DMatrix::from_row_slice(rows.min(flat.len()), flat.len() / rows, &flat);
-        if let Some(order) = self.order.as_ref().filter(|_| value.is_array() && !flat.is_empty()) {
-            matrix = matrix.select_rows(order);
-            matrix = if value[0].is_array() { matrix.select_columns(order) } else { matrix };
-        }
-        matrix.as_slice().to_vec()
-    }
-
-    fn compare(&self, what: &str, got: &[f64], want: &Value, tolerance: f64, least: f64) {
-        let want = self.entries(want);
-        let allowed = tolerance * want.iter().fold(least, |most, entry| most.max(entry.abs()));
-        let is_close =
-            got.len() == want.len() && got.iter().zip(&want).all(|(got, want)| (got - want).abs() <= allowed);
-        assert!(is_close, "{what} is {got:?}, but should be {want:?}");
-    }
-
-    fn point<M: Model<T: Float>>(&self, model: &M, point: &Value) -> (M, StateOf<M>, M::U) {
-        let (mut params, names) = (model.param_vector(), self.loaded.equations.model.names(Kind::Param));
-        let convert = <M::T as lagrange::Real>::lit;
-        for (name, value) in point["set"].as_object().into_iter().flatten() {
-            let is_named = |at: &usize| names[*at] == *name || names[*at].starts_with(&format!("{name}["));
-            (0..names.len()).filter(is_named).for_each(|at| params.flat_mut()[at] = convert(value.as_f64().unwrap()));
-        }
-        let (mut state, mut u) = (model.neutral().at(convert(point["t"].as_f64().unwrap_or(0.0))), model.zero_input());
-        for (key, entries) in
-            [("q", state.q.flat_mut()), ("qd", state.qd.flat_mut()), ("z", state.z.flat_mut()), ("u", u.flat_mut())]
-        {
-            entries.iter_mut().zip(self.entries(&point[key])).for_each(|(entry, value)| *entry = convert(value));
-        }
-        (model.with_param_vector(&params), state, u)
-    }
-
-    fn check<M: Linearize<T = f64>>(&self, model: &M, extra: impl Fn(usize, &M, &StateOf<M>, &M::U) -> Vec<f64>) {
-        let (outputs, tolerance) =
-            (&self.loaded.equations.model.outputs, self.json["tolerance"].as_f64().unwrap_or(1e-9));
-        for point in self.json["points"].as_array().unwrap() {
+    fn check_model<M: Linearize<T = f64>>(&self, model: &M, extra: impl Fn(usize, &M, &StateOf<M>, &M::U) -> Vec<f64>) {
+        self.check(|point| {
             let (model, state, u) = self.point(model, point);
-            let linear = model.linearize(&state, &u);
-            for (key, want) in point["expect"].as_object().unwrap() {
-                let got = match key.as_str() {
-                    "W" => model.get_W(&state).flat().to_vec(),
-                    "RHS" => model.get_RHS(&state, &u).flat().to_vec(),
-                    "qdd" => {
-                        self.compare("linearize's qdd", linear.qdd.flat(), want, tolerance, 1e-3);
-                        model.forward_dynamics(&state, &u).flat().to_vec()
-                    }
-                    "energy" => vec![model.energy(&state, &u)],
-                    "z_dot" => model.z_dot(&state, &u).flat().to_vec(),
-                    "lambda" => model.multipliers(&state, &u).flat().to_vec(),
-                    "residuals" => model.constraints(&state).residuals.flat().to_vec(),
-                    "dqdd_dq" => linear.dqdd_dq.flat().to_vec(),
-                    "dqdd_dqd" => linear.dqdd_dqd.flat().to_vec(),
-                    "dqdd_du" => linear.dqdd_du.flat().to_vec(),
-                    "dqdd_dp" => extra(outputs.len(), &model, &state, &u),
-                    "outputs" => {
-                        for (name, want) in want.as_object().unwrap() {
-                            let at = outputs.iter().position(|output| output.name == *name).unwrap();
-                            self.compare(name, &extra(at, &model, &state, &u), want, tolerance, 1e-3);
-                        }
-                        continue;
-                    }
-                    _ => {
-                        let kinds = [
-                            ("coords", Kind::Position),
-                            ("inputs", Kind::Input),
-                            ("params", Kind::Param),
-                            ("states", Kind::State),
-                        ];
-                        let kind = kinds.into_iter().find(|kind| kind.0 == key).unwrap().1;
-                        assert_eq!(Value::from(self.loaded.equations.model.names(kind)), *want);
-                        continue;
-                    }
-                };
-                self.compare(key, &got, want, tolerance, 1e-3);
-            }
             check_inverse(&model, &state, &u);
-        }
+            let linear = model.linearize(&state, &u);
+            let own = [
+                ("W", model.get_W(&state).flat().to_vec()),
+                ("RHS", model.get_RHS(&state, &u).flat().to_vec()),
+                ("qdd", model.forward_dynamics(&state, &u).flat().to_vec()),
+                ("energy", vec![model.energy(&state, &u)]),
+                ("z_dot", model.z_dot(&state, &u).flat().to_vec()),
+                ("lambda", model.multipliers(&state, &u).flat().to_vec()),
+                ("residuals", model.constraints(&state).residuals.flat().to_vec()),
+                ("linearized_qdd", linear.qdd.flat().to_vec()),
+                ("dqdd_dq", linear.dqdd_dq.flat().to_vec()),
+                ("dqdd_dqd", linear.dqdd_dqd.flat().to_vec()),
+                ("dqdd_du", linear.dqdd_du.flat().to_vec()),
+            ];
+            let names = self
+                .loaded
+                .equations
+                .model
+                .outputs
+                .iter()
+                .map(|output| format!("get_{}", output.name))
+                .chain(["dqdd_dp".into()]);
+            let extras = names.enumerate().map(|(at, name)| (name, extra(at, &model, &state, &u)));
+            own.into_iter().map(|(key, entries)| (key.into(), entries)).chain(extras).collect()
+        });
     }
 
     fn check_runs<M: Dynamics<T = f64>>(&self, model: &M, scenarios: &[fn(&M) -> Simulation<M>]) {
@@ -182,7 +109,7 @@ macro_rules! case {
                 let case = Case::new($path);
                 let outputs = case.loaded.equations.model.outputs.len();
                 let role = |at| if at < outputs { Role::Output(at) } else { Role::ParamDerivatives };
-                case.check(&Interpreted::new(&case.loaded.equations), |at, model, state, u| model.values(role(at), state, u).data.into());
+                case.check_model(&Interpreted::new(&case.loaded.equations), |at, model, state, u| model.values(role(at), state, u).data.into());
             }
 
             #[test]
@@ -192,7 +119,7 @@ macro_rules! case {
                 // Unoptimised, the largest case needs more than a test thread's stack.
                 std::thread::scope(|scope| {
                     let check = || {
-                        case.check(&model, |at, model, state, u| extras[at](model, state, u));
+                        case.check_model(&model, |at, model, state, u| extras[at](model, state, u));
                         case.check_runs(&model, &[$($scenario),*]);
                         case.check_single(&$model::<f32>::default());
                     };

@@ -7,19 +7,10 @@ use quote::{TokenStreamExt, format_ident, quote};
 
 use super::{docs, ident, index, literal};
 use crate::algebra::{Kind, Routine};
-use crate::emit::listing::{Listing, Part, Statement, Tree, array_name};
+use crate::emit::listing::{Binding, Listing, Part, Statement, Tree, array_name};
 use crate::equations::{Argument, Equations};
 use crate::model::Shape;
 use crate::program::{Array, Code, Function, Place};
-
-/// How tightly an expression binds.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Binding {
-    Sum,
-    Product,
-    Sign,
-    Atom,
-}
 
 pub struct Kernel<'a> {
     pub equations: &'a Equations,

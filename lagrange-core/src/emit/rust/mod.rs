@@ -21,7 +21,7 @@ fn ident(name: &str) -> Ident {
 }
 
 /// A name that users see. A keyword is raw where Rust allows that, and else gains an underscore.
-pub fn public_ident(name: &str) -> Ident {
+fn public_ident(name: &str) -> Ident {
     match identifier(name).as_str() {
         name @ ("self" | "Self" | "super" | "crate" | "_") => format_ident!("{name}_"),
         name if is_rust_keyword(name) => Ident::new_raw(name, Span::call_site()),
@@ -29,7 +29,7 @@ pub fn public_ident(name: &str) -> Ident {
     }
 }
 
-pub fn params_ident(model: &str) -> Ident {
+fn params_ident(model: &str) -> Ident {
     format_ident!("{}Params", identifier(model))
 }
 

@@ -28,9 +28,11 @@ const MOST_ITERATIONS: usize = 8;
 
 pub struct Radau<M: Dynamics> {
     size: StepSize<M::T>,
-    /// The last step's time and length, its start, and each stage's change from there.
-    last: Option<(M::T, M::T, Point<M>, [Point<M>; 3])>,
+    last: Option<Taken<M, M::T>>,
 }
+
+/// A step's time and length, its start, and each stage's change from there.
+type Taken<M, T> = (T, T, Point<M>, [Point<M>; 3]);
 
 fn widened<T: Float>(entries: &[T]) -> impl Iterator<Item = f64> {
     entries.iter().map(|entry| entry.to_f64())

@@ -1,0 +1,3 @@
+fn main() -> Result<(), lagrange_core::Error> {
+    lagrange_core::build("../../models/bouncing_ball.lag").map(drop)
+}

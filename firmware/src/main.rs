@@ -1,0 +1,91 @@
+//! Computed-torque control at 1 kHz, against a simulated plant. It reports its tracking error, and the
+//! instructions of each call: under QEMU's `-icount shift=0`, one tick of SysTick is 40 of them.
+
+#![no_std]
+#![no_main]
+
+use core::hint::black_box;
+
+use cortex_m::peripheral::SYST;
+use cortex_m::peripheral::syst::SystClkSource;
+use cortex_m_semihosting::{debug, hprintln};
+use lagrange::Real;
+use lagrange::prelude::*;
+use panic_semihosting as _;
+
+include_model!("robot.lag");
+
+type Arm = Robot<f32>;
+type Joints = <Arm as Model>::V;
+
+const PERIOD: f32 = 0.001;
+const STEPS: u16 = 2000;
+const INSTRUCTIONS_PER_TICK: u32 = 40;
+
+#[inline(never)]
+fn inverse_dynamics(arm: &Arm, state: &StateOf<Arm>, qdd: &Joints) -> Joints {
+    arm.inverse_dynamics(state, qdd)
+}
+
+#[inline(never)]
+fn forward_dynamics(arm: &Arm, state: &StateOf<Arm>, torque: &Joints) -> Joints {
+    arm.forward_dynamics(state, torque)
+}
+
+/// The wanted positions, velocities and accelerations.
+fn reference(t: f32) -> [Joints; 3] {
+    let rates = Joints::from_fn(|joint, _| 1.0 + joint as f32);
+    let (sines, cosines) = f32::sin_cos_all((rates * t).into());
+    let (q, qd) = (Joints::from(sines) / 2.0, Joints::from(cosines).component_mul(&rates) / 2.0);
+    [q, qd, -q.component_mul(&rates).component_mul(&rates)]
+}
+
+/// The mean over enough calls to resolve one instruction, with the loop and the call included.
+fn instructions(call: impl Fn() -> Joints) -> u32 {
+    let start = SYST::get_current();
+    for _ in 0..INSTRUCTIONS_PER_TICK {
+        black_box(call());
+    }
+    start.wrapping_sub(SYST::get_current()) & 0x00ff_ffff
+}
+
+#[cortex_m_rt::entry]
+fn main() -> ! {
+    let mut timer = cortex_m::Peripherals::take().expect("this is the first take").SYST;
+    timer.set_clock_source(SystClkSource::Core);
+    timer.set_reload(0x00ff_ffff);
+    timer.clear_current();
+    timer.enable_counter();
+
+    let arm = Arm::default();
+    let (mut state, mut torque, mut error) = (arm.neutral(), Joints::zeros(), 0.0_f32);
+    for step in 0..STEPS {
+        let [q, qd, qdd] = reference(f32::from(step) * PERIOD);
+        torque = inverse_dynamics(&arm, &state, &(qdd + (qd - state.qd) * 40.0 + (q - state.q) * 400.0));
+        if step >= STEPS / 2 {
+            error = error.max((q - state.q).amax());
+        }
+        // On a real robot, this line sends the torques and reads the encoders.
+        state = arm.step(Explicit::Rk4, &state, &torque, PERIOD);
+    }
+
+    let qdd = forward_dynamics(&arm, &state, &torque);
+    hprintln!("tracking error: {:.2e} rad", error);
+    hprintln!(
+        "inverse dynamics: {} instructions",
+        instructions(|| inverse_dynamics(&arm, black_box(&state), black_box(&qdd)))
+    );
+    hprintln!(
+        "forward dynamics: {} instructions",
+        instructions(|| forward_dynamics(&arm, black_box(&state), black_box(&torque)))
+    );
+    for (name, values) in
+        [("q", state.q), ("qd", state.qd), ("u", torque), ("qdd", qdd), ("force", inverse_dynamics(&arm, &state, &qdd))]
+    {
+        hprintln!("{} = {:?}", name, values.as_slice());
+    }
+    debug::exit(if error < 0.01 { debug::EXIT_SUCCESS } else { debug::EXIT_FAILURE });
+    loop {
+        cortex_m::asm::wfi();
+    }
+}

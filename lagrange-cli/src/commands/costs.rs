@@ -1,0 +1,71 @@
+//! What `check` tells of a model on a small processor, and of a URDF with rounded geometry.
+
+use lagrange_core::internal::{Interpreted, Loaded, Role};
+use lagrange_runtime::{Dynamics, Model};
+use serde_json::{Value, json};
+
+use crate::model::{ModelFlags, State, Vector};
+use crate::report::values::rounded;
+
+/// The tolerances that take in right angles written with six, four and two decimals.
+const LOOSER: [f64; 3] = [1e-5, 1e-4, 2e-3];
+const SAMPLES: usize = 20;
+/// A larger error of q̈ in `f32`, beside its largest entry, gets a warning.
+const POOR: f64 = 1e-3;
+
+/// A state near `centre` that is nothing special.
+pub fn scattered(model: &Interpreted, centre: &State, seed: usize, size: f64) -> State {
+    model.displaced(
+        centre,
+        &Vector::from_fn(model.layout().tangent(), |at, _| size * ((1 + at + 31 * seed).pow(2) as f64).sin()),
+    )
+}
+
+/// The largest error of q̈ in `f32` on sampled states, with a warning if it is poor.
+pub fn single_precision(model: &Interpreted) -> Value {
+    let error = |seed| {
+        let mut state = scattered(model, &model.neutral(), seed, 1.0);
+        lagrange_runtime::project(model, &mut state);
+        let u = Vector::from_fn(model.layout().inputs, |at, _| ((at + 7 * seed) as f64).sin());
+        let (exact, single) = (model.forward_dynamics(&state, &u), model.forward_dynamics_in_f32(&state, &u));
+        let error = if single.iter().all(|entry| entry.is_finite()) {
+            (single - &exact).amax() / exact.amax().max(1e-30)
+        } else {
+            1.0
+        };
+        exact.iter().all(|entry| entry.is_finite()).then_some(error)
+    };
+    let Some(error) = (1..=SAMPLES).filter_map(error).reduce(f64::max) else { return Value::Null };
+    if error > POOR {
+        let help = "use f64, or make the masses more alike, as a rotor's inertia does";
+        crate::terminal::tell(&format!(
+            "warning: W is too ill-conditioned for f32, in which q̈ is off by up to {error:.1e}\nhelp: {help}"
+        ));
+    }
+    json!(rounded(error, 2))
+}
+
+/// What each looser `--geometry-tolerance` would save in the forward dynamics, and how much it would change W and RHS.
+pub fn looser_geometry(flags: &ModelFlags, loaded: &Loaded) -> Value {
+    let operations = |loaded: &Loaded| loaded.equations.clone().counts(Role::ForwardDynamics).arithmetic();
+    let (exact, all) = (Interpreted::new(&loaded.equations), operations(loaded));
+    let mut fewest = all;
+    let option = |tolerance: f64| {
+        let mut flags = flags.clone();
+        flags.geometry_tolerance = Some(tolerance);
+        let looser = flags.load_quietly(&[]).ok()?;
+        fewest = Some(operations(&looser)).filter(|&count| count < fewest)?;
+        let (model, u) = (Interpreted::new(&looser.equations), exact.zero_input());
+        let change = |state: State| {
+            let (mass, force) = (exact.get_W(&state), exact.get_RHS(&state, &u));
+            ((model.get_W(&state) - &mass).amax() / mass.amax())
+                .max((model.get_RHS(&state, &u) - &force).amax() / force.amax())
+        };
+        let error =
+            (1..=SAMPLES).map(|seed| change(scattered(&exact, &exact.neutral(), seed, 2.0))).fold(0.0, f64::max);
+        Some(
+            json!({"geometry_tolerance": tolerance, "operations_saved": all - fewest, "relative_error": rounded(error, 2)}),
+        )
+    };
+    LOOSER.into_iter().filter(|&tolerance| Some(tolerance) > flags.geometry_tolerance).filter_map(option).collect()
+}

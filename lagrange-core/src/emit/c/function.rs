@@ -1,0 +1,215 @@
+//! A function's listing as C.
+
+use std::collections::BTreeSet;
+
+use super::{Scalar, comment};
+use crate::algebra::{Binary, Kind, Unary};
+use crate::emit::listing::{Binding, Listing, Part, Statement, Tree, array_name};
+use crate::equations::Argument;
+use crate::program::{Array, Code, Function, Place};
+
+pub struct Printer<'a> {
+    pub function: &'a Function,
+    pub name: String,
+    pub listing: Listing,
+    pub prefix: &'a str,
+    pub scalar: Scalar,
+    pub has_states: bool,
+}
+
+impl Printer<'_> {
+    fn array(&self, array: Array) -> String {
+        array_name(array, self.function)
+    }
+
+    /// The arrays that the caller passes. A result without entries is left out, unless every model has it.
+    fn parameters(&self) -> Vec<Array> {
+        let kinds = |argument: &Argument| match argument {
+            Argument::State => [Kind::Time, Kind::Position, Kind::Velocity]
+                .into_iter()
+                .chain(self.has_states.then_some(Kind::State))
+                .collect(),
+            Argument::Accelerations => vec![Kind::Acceleration],
+            Argument::Inputs => vec![Kind::Input],
+            Argument::Probe(_) => vec![Kind::Probe],
+        };
+        let results = self
+            .function
+            .results
+            .iter()
+            .enumerate()
+            .filter(|(at, (name, shape))| *at == 0 || shape.size() > 0 || *name == "dqdd_du");
+        self.function
+            .arguments
+            .iter()
+            .flat_map(kinds)
+            .map(Array::Variables)
+            .chain(results.map(|result| Array::Result(result.0)))
+            .collect()
+    }
+
+    fn declarations(&self, arrays: impl IntoIterator<Item = Array>, qualifier: &str) -> Vec<String> {
+        let declare = |array| match array {
+            Array::Variables(Kind::Time) => format!("{} t", self.scalar.name()),
+            Array::Variables(_) | Array::Constants => format!("const {} *{}", self.scalar.name(), self.array(array)),
+            _ => format!("{} *{qualifier}{}", self.scalar.name(), self.array(array)),
+        };
+        arrays.into_iter().map(declare).collect()
+    }
+
+    fn signature(&self, qualifier: &str) -> String {
+        format!(
+            "void {}(const {}_model *model, {})",
+            self.name,
+            self.prefix,
+            self.declarations(self.parameters(), qualifier).join(", ")
+        )
+    }
+
+    pub fn prototype(&self) -> String {
+        let results = self.function.results.iter().filter(|result| result.1.size() > 0);
+        let sizes: Vec<String> = results
+            .map(|(name, shape)| format!("{name} is {} by {}", shape.dimensions().0, shape.dimensions().1))
+            .collect();
+        format!(
+            "{}{};\n",
+            comment(&format!("{}\n{}.\n{}", self.function.doc, sizes.join("; "), self.function.counts())),
+            self.signature("")
+        )
+    }
+
+    pub fn definition(&self) -> String {
+        let used: BTreeSet<Array> = self.listing.parts.iter().flat_map(Part::arrays).collect();
+        let mut start: Vec<String> = [Array::Variables(Kind::Param), Array::Constants]
+            .into_iter()
+            .filter(|array| used.contains(array))
+            .map(|array| format!("const real *const {0} = model->{0};", self.array(array)))
+            .collect();
+        if start.is_empty() {
+            start.push("(void)model;".into());
+        }
+        start.extend(
+            self.parameters()
+                .into_iter()
+                .filter(|array| !used.contains(array))
+                .map(|array| format!("(void){};", self.array(array))),
+        );
+        self.body(&self.signature("RESTRICT "), start)
+    }
+
+    /// The function with `signature`, after its parts if it is split.
+    pub fn body(&self, signature: &str, mut lines: Vec<String>) -> String {
+        for (at, (name, shape)) in self.function.results.iter().enumerate() {
+            let is_store = |code| matches!(code, Code::Store(place) if place.array == Array::Result(at));
+            if self.function.instructions.iter().filter(|instruction| is_store(instruction.code)).count() < shape.size()
+            {
+                lines.push(format!("memset({name}, 0, {} * sizeof(real));", shape.size()));
+            }
+        }
+        lines.extend(
+            self.function
+                .calls
+                .iter()
+                .enumerate()
+                .map(|(number, call)| format!("real buffer{number}[{}] = {{0}};", call.buffer_len())),
+        );
+        lines.extend((self.listing.carry > 0).then(|| format!("real carry[{}];", self.listing.carry)));
+        let block = |head: &str, lines: Vec<String>| {
+            format!("{head} {{\n{}}}\n", lines.iter().map(|line| format!("    {line}\n")).collect::<String>())
+        };
+        let (last, parts) = self.listing.parts.split_last().expect("a listing has a part");
+        let mut text = String::new();
+        for (number, part) in parts.iter().enumerate() {
+            let (name, arguments): (_, Vec<String>) = (
+                format!("part{number}_{}", self.name),
+                part.arrays().into_iter().map(|array| self.array(array)).collect(),
+            );
+            text += &block(
+                &format!("static NOINLINE void {name}({})", self.declarations(part.arrays(), "RESTRICT ").join(", ")),
+                self.statements(part),
+            );
+            text.push('\n');
+            lines.push(format!("{name}({});", arguments.join(", ")));
+        }
+        text + &block(signature, [lines, self.statements(last)].concat())
+    }
+
+    fn statements(&self, part: &Part) -> Vec<String> {
+        let lines = |statement: &Statement| match statement {
+            Statement::Let(name, tree) => vec![format!("const real {name} = {};", self.expression(tree, Binding::Sum))],
+            Statement::Set(place, tree) => {
+                vec![format!("{} = {};", self.place(*place), self.expression(tree, Binding::Sum))]
+            }
+            Statement::Copy { to, from, count } => {
+                vec![format!("memcpy(&{}, &{}, {count} * sizeof(real));", self.place(*to), self.place(*from))]
+            }
+            Statement::SinCos { angles, sines, cosines } => {
+                let wanted = angles
+                    .iter()
+                    .zip(sines.iter().zip(cosines))
+                    .flat_map(|(angle, (sin, cos))| [("sin", sin, angle), ("cos", cos, angle)]);
+                wanted
+                    .filter_map(|(function, name, angle)| {
+                        Some(format!("const real {} = {};", name.as_ref()?, self.call(function, &[angle])))
+                    })
+                    .collect()
+            }
+            Statement::Call(number) => {
+                let routine = self.function.calls[*number];
+                vec![format!(
+                    "{}({}buffer{number});",
+                    routine.name(),
+                    routine.sizes().iter().map(|size| format!("{size}, ")).collect::<String>()
+                )]
+            }
+        };
+        part.statements.iter().flat_map(lines).collect()
+    }
+
+    fn place(&self, Place { array, index }: Place) -> String {
+        if array == Array::Variables(Kind::Time) { "t".into() } else { format!("{}[{index}]", self.array(array)) }
+    }
+
+    fn call(&self, function: &str, operands: &[&Tree]) -> String {
+        let operands: Vec<String> = operands.iter().map(|operand| self.expression(operand, Binding::Sum)).collect();
+        format!("{function}{}({})", self.scalar.suffix(), operands.join(", "))
+    }
+
+    fn expression(&self, tree: &Tree, least: Binding) -> String {
+        let (binding, text) = match tree {
+            Tree::Name(name) => (Binding::Atom, name.clone()),
+            Tree::Literal(number) => (Binding::Atom, self.scalar.literal(*number)),
+            Tree::Entry(place) => (Binding::Atom, self.place(*place)),
+            Tree::Negated(inner) => (Binding::Sign, format!("-{}", self.expression(inner, Binding::Atom))),
+            Tree::Apply(code, operands) => self.operation(*code, operands),
+        };
+        if binding < least { format!("({text})") } else { text }
+    }
+
+    fn operation(&self, code: Code, operands: &[Tree]) -> (Binding, String) {
+        use Binding::*;
+        let at = |slot: usize, least| self.expression(&operands[slot], least);
+        let plus = |tree: &Tree| match tree {
+            Tree::Negated(inner) => format!("- {}", self.expression(inner, Product)),
+            _ => format!("+ {}", self.expression(tree, Product)),
+        };
+        let test = |mark: &str| (Atom, format!("(real)({} {mark} {})", at(0, Sum), at(1, Sum)));
+        match code {
+            Code::Add => (Sum, format!("{} {}", at(0, Sum), plus(&operands[1]))),
+            // The compiler fuses this where the hardware can.
+            Code::MulAdd => (Sum, format!("{} * {} {}", at(0, Product), at(1, Sign), plus(&operands[2]))),
+            Code::Mul => (Product, format!("{} * {}", at(0, Product), at(1, Sign))),
+            Code::Div => (Product, format!("{} / {}", at(0, Product), at(1, Sign))),
+            Code::Select => (Atom, format!("({} != 0 ? {} : {})", at(0, Sum), at(1, Sum), at(2, Sum))),
+            Code::Binary(Binary::Less) => test("<"),
+            Code::Binary(Binary::LessEq) => test("<="),
+            Code::Binary(Binary::Equal) => test("=="),
+            Code::Binary(function) => (Atom, self.call(function.name(), &[&operands[0], &operands[1]])),
+            Code::Unary(Unary::Sign) => (Atom, format!("(real)(({0} > 0) - ({0} < 0))", at(0, Sum))),
+            Code::Unary(Unary::Abs) => (Atom, self.call("fabs", &[&operands[0]])),
+            Code::Unary(Unary::Ln) => (Atom, self.call("log", &[&operands[0]])),
+            Code::Unary(function) => (Atom, self.call(function.name(), &[&operands[0]])),
+            _ => unreachable!("{code:?} is a statement"),
+        }
+    }
+}

@@ -1,0 +1,90 @@
+/* Replaces unknown k by what row k gives for it, in the rows below, in W and in the right-hand sides. */
+static void remove_unknown(int k, int n, int m, int columns, real *w, real *rows, real *sides) {
+    real *const u = rows + k * n, *const own = w + k * n;
+    u[k] = 1 / u[k];
+    for (int j = k + 1; j < n; j++) u[j] *= u[k];
+    for (int i = k + 1; i < m; i++)
+        for (int j = k + 1; j < n; j++) rows[i * n + j] -= rows[i * n + k] * u[j];
+    for (real *x = sides; x < sides + columns * (n + m); x += n + m) {
+        const real given = x[n + k] * u[k];
+        for (int i = k + 1; i < m; i++) x[n + i] -= rows[i * n + k] * given;
+        x[k] -= own[k] * given;
+        for (int i = k + 1; i < n; i++) x[i] -= own[i] * given + u[i] * x[k];
+        x[n + k] = -x[k];
+        x[k] = given;
+    }
+    for (int j = k + 1; j < n; j++) own[j] -= own[k] * u[j];
+    for (int j = k + 1; j < n; j++)
+        for (int i = k + 1; i < n; i++) w[j * n + i] -= own[i] * u[j] + u[i] * w[j * n + k];
+}
+
+/* An entry of L, in A = L D U. */
+static real lower(const real *rows, int n, int i, int k) {
+    return i > k ? rows[i * n + k] * rows[k * n + k] : (real)(i == k);
+}
+
+/* Turns transpose(L D) y into the y of least norm. */
+static void find_multipliers(int n, int m, int rank, const real *rows, real *y, real *gram) {
+    real *const weights = gram + m * m;
+    for (int k = rank - 1; k >= 0; k--) {
+        if (rank == m)
+            for (int i = k + 1; i < m; i++) y[k] -= rows[i * n + k] * y[i];
+        weights[k] = y[k] *= rows[k * n + k];
+    }
+    if (rank == m) return;
+    for (int k = 0; k < rank; k++)
+        for (int l = 0; l < rank; l++) {
+            gram[l * m + k] = 0;
+            for (int i = 0; i < m; i++) gram[l * m + k] += lower(rows, n, i, k) * lower(rows, n, i, l);
+        }
+    eliminate(gram, m, weights, m, 0, rank, 1);
+    for (int i = 0; i < m; i++) {
+        y[i] = 0;
+        for (int k = 0; k < rank; k++) y[i] += lower(rows, n, i, k) * weights[k];
+    }
+}
+
+/* W x - transpose(A) y = b and A x = c, by elimination with complete pivoting on A, which may lose rank.
+ * The buffer holds W, the m rows of A, some columns (b, c) that become (x, y), and scratch. */
+static void solve_constrained(int n, int m, int columns, real *w) {
+    real *const rows = w + n * n, *const sides = rows + n * m, *const swaps = sides + columns * (n + m);
+    real least = 0;
+    int rank = 0;
+    for (; rank < m && rank < n; rank++) {
+        real size = 0;
+        int unknown = rank, row = rank;
+        for (int i = rank; i < m; i++)
+            for (int j = rank; j < n; j++)
+                if (magnitude(rows[i * n + j]) > size || isnan(rows[i * n + j])) {
+                    size = magnitude(rows[i * n + j]);
+                    unknown = j;
+                    row = i;
+                }
+        if (size <= least) break;
+        if (rank == 0) least = size * (sizeof(real) > 4 ? (real)1e-10 : (real)2e-5);
+        swaps[rank] = (real)unknown;
+        swaps[n + rank] = (real)row;
+        for (int i = 0; i < m; i++) swap(rows + i * n + rank, rows + i * n + unknown);
+        for (int i = 0; i < n; i++) swap(w + rank * n + i, w + unknown * n + i);
+        for (int j = 0; j < n; j++) swap(w + j * n + rank, w + j * n + unknown);
+        for (int j = 0; j < n; j++) swap(rows + rank * n + j, rows + row * n + j);
+        for (real *x = sides; x < swaps; x += n + m) {
+            swap(x + rank, x + unknown);
+            swap(x + n + rank, x + n + row);
+        }
+        remove_unknown(rank, n, m, columns, w, rows, sides);
+    }
+    eliminate(w, n, sides, n + m, rank, n, columns);
+    for (real *x = sides; x < swaps; x += n + m) {
+        for (int k = rank - 1; k >= 0; k--)
+            for (int j = k + 1; j < n; j++) {
+                x[k] -= rows[k * n + j] * x[j];
+                x[n + k] += w[k * n + j] * x[j];
+            }
+        find_multipliers(n, m, rank, rows, x + n, swaps + n + m);
+        for (int k = rank - 1; k >= 0; k--) {
+            swap(x + k, x + (int)swaps[k]);
+            swap(x + n + k, x + n + (int)swaps[n + k]);
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Each reference case as C: it compiles without a warning as C99 and as C++, and gives the case's answers.
+
+mod suite;
+
+use std::path::Path;
+use std::process::Command;
+
+use lagrange::prelude::*;
+use lagrange_core::internal::{Argument, Derive, Interpreted, Kind, Loaded, Role, Scalar, ascii};
+use suite::{Answers, Case};
+
+const STRICT: [&str; 6] = ["-pedantic", "-Wall", "-Wextra", "-Werror", "-Wdouble-promotion", "-Wfloat-conversion"];
+
+fn run(folder: &Path, command: &mut Command) -> String {
+    let output = command.current_dir(folder).output().unwrap();
+    assert!(output.status.success(), "{command:?}: {:.2000}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// Leaves the model in double precision as `m.o` and `m.h`.
+fn compile(loaded: &mut Loaded, folder: &Path) {
+    for scalar in [Scalar::Float, Scalar::Double] {
+        ["m.c", "m.h"]
+            .into_iter()
+            .zip(loaded.c("m", scalar))
+            .for_each(|(name, text)| std::fs::write(folder.join(name), text).unwrap());
+        let goal = if scalar == Scalar::Float { "-fsyntax-only" } else { "-c" };
+        run(folder, Command::new("gcc").args(["-std=c99", goal, "m.c"]).args(STRICT));
+    }
+    run(folder, Command::new("g++").args(["-x", "c++", "-std=c++17", "-fsyntax-only", "m.c"]).args(STRICT));
+}
+
+/// A program that reads the params, t, q, q̇, z and u, and prints a line for each answer.
+fn driver(loaded: &Loaded) -> String {
+    let (equations, model) = (&loaded.equations, &loaded.equations.model);
+    let [np, n, nz, nu, m] =
+        [Kind::Param, Kind::Velocity, Kind::State, Kind::Input, Kind::Multiplier].map(|kind| equations.count(kind));
+    let mut calls = vec![
+        ("get_W".to_owned(), false, vec![("W".to_owned(), n * n)]),
+        ("get_RHS".into(), true, vec![("RHS".into(), n)]),
+        ("forward_dynamics".into(), true, vec![("qdd".into(), n)]),
+        ("energy".into(), true, vec![("energy".into(), 1)]),
+        ("dqdd_dp".into(), true, vec![("dqdd_dp".into(), n * np)]),
+    ];
+    let linear = [
+        ("linearized_qdd", n),
+        ("dqdd_dq", n * n),
+        ("dqdd_dqd", n * n),
+        ("_", n * nz),
+        ("dqdd_du", n * nu),
+        ("_", nz * (2 * n + nz)),
+        ("_", nz * nu),
+        ("_", m * n),
+    ];
+    calls.push((
+        "linearize".into(),
+        true,
+        linear
+            .into_iter()
+            .filter(|result| result.0 != "_" || result.1 > 0)
+            .map(|(key, size)| (key.into(), size))
+            .collect(),
+    ));
+    calls.extend((nz > 0).then(|| ("z_dot".into(), true, vec![("z_dot".into(), nz)])));
+    calls.extend((m > 0).then(|| ("multipliers".into(), true, vec![("lambda".into(), m)])));
+    calls.extend(
+        (m > 0).then(|| {
+            ("constraints".into(), false, vec![("residuals".into(), m), ("_".into(), m), ("_".into(), m * n)])
+        }),
+    );
+    for (at, output) in model.outputs.iter().enumerate() {
+        let (name, takes_inputs) = (
+            format!("get_{}", output.name),
+            equations.arguments(Role::Output(at), Default::default()).contains(&Argument::Inputs),
+        );
+        calls.push((ascii(&name), takes_inputs, vec![(name, output.shape.size())]));
+    }
+    let call = |(function, takes_inputs, results): (String, bool, Vec<(String, usize)>)| {
+        let (arguments, prints): (String, String) = results
+            .iter()
+            .enumerate()
+            .map(|(at, (key, size))| (format!(", y[{at}]"), format!("print(\"{key}\", y[{at}], {size});")))
+            .unzip();
+        format!(
+            "m_{function}(&model, *t, q, qd{}{}{arguments}); {prints}\n",
+            if nz > 0 { ", z" } else { "" },
+            if takes_inputs { ", u" } else { "" }
+        )
+    };
+    format!(
+        "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n#include \"m.h\"
+        static double x[2000], y[8][20000];
+        static void print(const char *key, double *y, int n) {{ printf(\"%s\", key); while (n--) {{ printf(\" %.17g\", *y); *y++ = 7; }} puts(\"\"); }}
+        int main(int count, char **words) {{
+            for (int i = 1; i < count; i++) x[i - 1] = atof(words[i]);
+            double *t = x + {np}, *q = t + 1, *qd = q + M_NQ, *z = qd + M_NV, *u = M_NU ? z + M_NZ : NULL;
+            m_params params; m_model model;
+            m_default_params(&params); memcpy(&params, x, {np} * sizeof(double)); m_init(&model, &params);
+            {} }}",
+        calls.into_iter().map(call).collect::<String>()
+    )
+}
+
+fn check(path: &str) {
+    let (mut case, folder) = (Case::new(path), tempfile::tempdir().unwrap());
+    let written = &mut case.loaded.equations.model;
+    written.derives.extend([Derive::Linearize, Derive::ParamDerivatives].map(|derive| (derive, written.span)));
+    compile(&mut case.loaded, folder.path());
+    std::fs::write(folder.path().join("main.c"), driver(&case.loaded)).unwrap();
+    run(folder.path(), Command::new("gcc").args(["main.c", "m.o", "-lm", "-o", "main"]));
+    let reader = Interpreted::new(&case.loaded.equations);
+    case.check(|point| -> Answers {
+        let (model, state, u) = case.point(&reader, point);
+        let numbers =
+            [model.param_vector().as_slice(), &[state.t], model.state_to_vector(&state).as_slice(), u.as_slice()]
+                .concat();
+        let printed =
+            run(folder.path(), Command::new(folder.path().join("main")).args(numbers.iter().map(f64::to_string)));
+        let answer = |line: &str| {
+            (
+                line.split(' ').next().unwrap().into(),
+                line.split(' ').skip(1).map(|word| word.parse().unwrap()).collect(),
+            )
+        };
+        printed.lines().map(answer).collect()
+    });
+}
+
+macro_rules! case {
+    ($name:ident, $model:ident, $path:literal, $($rest:tt)*) => {
+        #[test]
+        fn $name() {
+            check($path);
+        }
+    };
+}
+
+include!(concat!(env!("OUT_DIR"), "/cases.rs"));
+
+#[test]
+fn names_and_comments_cannot_break_the_source() {
+    let text = "/// */ ??/ /* \\\n/// #error\nmodel M; derive jvp, vjp, hessian, regressor, manipulator, inverse_derivatives, output_derivatives;
+        coords real, class, sinf; /// ***/\nparams NAN = 1e-60, M_NQ = 1e60, θ, theta, model = 2, buffer0 = 1; inputs int;
+        kinetic real_dot^2 + class_dot^2 + sinf_dot^2; potential NAN * M_NQ * sin(sinf) + θ * theta * model * buffer0 * int * real;
+        output init = real; event e when real falls to 0 { impact real; } scenario params { init real = 1; }";
+    compile(&mut Loaded::from_text(text, Path::new(""), None).unwrap(), tempfile::tempdir().unwrap().path());
+}
