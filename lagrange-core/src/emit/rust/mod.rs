@@ -94,8 +94,8 @@ pub fn tokens(equations: &Equations, program: &Program) -> TokenStream {
         pub use #private::{#export, #params};
 
         // The names, numbers and comments in here are the model's own, whatever a lint thinks of them.
-        #[allow(dead_code, unused_imports, nonstandard_style, rustdoc::all, clippy::pedantic, clippy::nursery)]
-        #[allow(clippy::style, clippy::complexity, clippy::suspicious, clippy::approx_constant, clippy::eq_op)]
+        #[allow(dead_code, unused_imports, nonstandard_style, rustdoc::all)]
+        #[allow(clippy::all, clippy::pedantic, clippy::nursery)]
         mod #private {
             use ::lagrange::internal::{entries, entries_mut, zeros};
 
