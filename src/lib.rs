@@ -36,9 +36,10 @@
 //!
 //! | feature | gives |
 //! | --- | --- |
-//! | `std` (default) | `alloc`, the platform's elementary functions, fused multiply-add, and threads |
-//! | `simd` (default) | sines and cosines in vector registers |
-//! | `alloc` | stored trajectories, the implicit method, and the analysis |
+//! | `std` (default) | `alloc`, the platform's elementary functions, and fused multiply-add |
+//! | `simd` (default) | sines, cosines and batches in vector registers |
+//! | `alloc` | stored trajectories, sweeps, the implicit method, and the analysis |
+//! | `rayon` | batches and sweeps on all cores |
 //!
 //! With `default-features = false` the macros still work, and nothing needs an allocator.
 
@@ -81,4 +82,7 @@ pub mod prelude {
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/rust.md")]
 #[doc = include_str!("../docs/simulation.md")]
+#[doc = include_str!("../docs/tutorial.md")]
+#[doc = include_str!("../docs/coming-from.md")]
+#[doc = include_str!("../docs/firmware.md")]
 struct Manual;

@@ -15,6 +15,7 @@ extern crate std;
 
 #[cfg(feature = "alloc")]
 pub mod analysis;
+mod batch;
 mod model;
 mod scalar;
 mod simulate;
@@ -25,15 +26,15 @@ pub use model::{
 };
 pub use nalgebra::{self, SMatrix, SVector};
 pub use scalar::{Float, Real};
-#[cfg(feature = "std")]
-pub use simulate::sweep;
+
 pub use simulate::{Cause, Controller, Failure, Method, Sample, Simulation, Summary, assemble, project};
 #[cfg(feature = "alloc")]
-pub use simulate::{Trajectory, simulate};
+pub use simulate::{Trajectory, simulate, sweep};
 
 /// For generated code and the interpreter. It changes with the generator.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::batch::lanes::of_models;
     pub use crate::model::dense::{entries, entries_mut, vector, zeros};
     pub use crate::model::{Event, RateJacobian, linearization, rate_jacobian};
     pub use crate::scalar::fma;

@@ -177,6 +177,6 @@ fn the_models_in_the_manual_are_valid() {
     let models: Vec<&str> = pages.split("```lag\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
     assert!(!models.is_empty());
     for model in models {
-        lagrange_core::internal::Loaded::from_text(model, "models".as_ref(), Some("Manual".into())).unwrap();
+        lagrange_core::internal::Loaded::from_text(model, "".as_ref(), Some("Manual".into())).unwrap();
     }
 }

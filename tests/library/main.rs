@@ -1,6 +1,7 @@
 //! The library as its users meet it. One binary, since each would link the generator anew.
 
 mod analysis;
+mod batches;
 mod constraints;
 mod counting;
 mod derivatives;

@@ -196,13 +196,3 @@ fn the_implicit_method_takes_few_steps_on_a_stiff_spring() {
     });
     assert!(100 * implicit.0 < explicit.0 && implicit.1 <= explicit.1, "{implicit:?} against {explicit:?}");
 }
-
-#[test]
-fn a_sweep_gives_its_results_in_order() {
-    let lengths: Vec<f64> = (1..20).map(f64::from).collect();
-    let end = |&l: &f64| {
-        let model = DoublePendulum::new(DoublePendulumParams { l: [l, 1.0], ..Default::default() });
-        simulate(&model, State::new([0.5, 0.0], [0.0, 0.0]), 0.5).unwrap().summary.end.state
-    };
-    assert_eq!(lagrange::sweep(&lengths, end), lengths.iter().map(end).collect::<Vec<_>>());
-}

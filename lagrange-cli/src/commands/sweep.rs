@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Args;
 use lagrange_core::internal::{Interpreted, Kind};
+use lagrange_runtime::{Dynamics, Summary};
 
 use crate::model::{ModelFlags, Setting, find, number, numbers, state_names};
 use crate::run::{self, Columns, RunFlags};
@@ -12,6 +13,8 @@ use crate::table::Writer;
 use crate::terminal::{self, Destination};
 
 const MOST_RUNS: usize = 1_000_000;
+/// A plan takes far more memory than its row.
+const PLANNED_AT_ONCE: usize = 4096;
 
 /// `NAME=1,2,5` or `NAME=FIRST:LAST:COUNT`
 fn axis(text: &str) -> Result<Setting, String> {
@@ -86,24 +89,28 @@ impl Sweep {
         let mut table = Writer::new(Destination::open(self.csv.as_deref())?);
 
         let cases: Vec<Vec<f64>> = (0..count).map(|case| self.values(case)).collect();
-        let results = lagrange_runtime::sweep(&cases, |values| -> Result<Vec<f64>> {
+        let plan = |values: &Vec<f64>| {
             let mut flags = self.run.clone();
             for ((axis, &value), &is_param) in self.vary.iter().zip(values).zip(&is_param) {
                 (if is_param { &mut flags.point.set } else { &mut flags.point.init })
                     .push(Setting { name: axis.name.clone(), values: vec![value] });
             }
-            let plan = flags.plan(&loaded, &model, scenario, playback.as_ref())?;
-            let (model, mut first_energy, mut row) = (plan.simulation.model().clone(), None, Vec::new());
-            let observe = |sample: &lagrange_runtime::Sample<_>| {
-                row = columns.row(&model, (&sample.state, &sample.u, sample.work), &mut first_energy)
-            };
-            let summary = plan
-                .simulation
-                .interval(plan.duration)
-                .stream(observe)
-                .map_err(|failure| run::explain(&loaded, failure))?;
-            Ok(chosen.iter().map(|&at| row[at]).chain([summary.steps as f64]).collect())
-        });
+            Ok(flags.plan(&loaded, &model, scenario, playback.as_ref())?.simulation)
+        };
+        let mut results: Vec<Result<Vec<f64>>> = Vec::new();
+        for cases in cases.chunks(PLANNED_AT_ONCE) {
+            let plans: Vec<Result<_>> = cases.iter().map(plan).collect();
+            let mut ends =
+                lagrange_runtime::sweep(&Vec::from_iter(plans.iter().flatten()), |&run| run.clone()).into_iter();
+            results.extend(plans.into_iter().map(|plan| {
+                let (simulation, end) = (plan?, ends.next().expect("each plan has its end"));
+                let Summary { end, steps, energy_balance, .. } =
+                    end.map_err(|failure| run::explain(&loaded, failure))?;
+                let first_energy = simulation.model().energy(&end.state, &end.u) - end.work - energy_balance;
+                let row = columns.row(simulation.model(), (&end.state, &end.u, end.work), &mut Some(first_energy));
+                Ok(chosen.iter().map(|&at| row[at]).chain([steps as f64]).collect())
+            }));
+        }
         let failures = results.iter().filter(|result| result.is_err()).count();
         if failures == count {
             return results.into_iter().try_for_each(|result| result.map(drop));

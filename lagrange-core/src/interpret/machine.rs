@@ -1,7 +1,7 @@
 //! Runs a function's instructions, with the runtime's own arithmetic and loops.
 
-use lagrange_runtime::Float;
 use lagrange_runtime::internal::{fma, matmul, solve_constrained, solve_pivoted};
+use lagrange_runtime::{Float, Real};
 
 use crate::algebra::{Kind, Routine};
 use crate::program::{Array, Code, Function, Operand};
@@ -56,11 +56,19 @@ impl Machine {
         }
     }
 
-    /// The function's results, each by columns, computed in `T`.
-    pub fn run<'a, T: Float>(&self, constants: &[f64], variables: impl Fn(Kind) -> &'a [f64]) -> Vec<Vec<f64>> {
+    /// The function's results, each by columns.
+    pub fn run<'a, T: Real>(&self, constants: &[T], variables: impl Fn(Kind) -> &'a [T]) -> Vec<Vec<T>> {
+        T::part(
+            #[inline(always)]
+            || self.run_inlined(constants, variables),
+        )
+    }
+
+    #[inline(always)]
+    fn run_inlined<'a, T: Real>(&self, constants: &[T], variables: impl Fn(Kind) -> &'a [T]) -> Vec<Vec<T>> {
         let mut registers: Vec<T> = self.registers.iter().map(|&number| T::lit(number)).collect();
         let mut buffers: Vec<Vec<T>> = self.calls.iter().map(|call| vec![T::lit(0.0); call.buffer_len()]).collect();
-        let mut results: Vec<Vec<f64>> = self.sizes.iter().map(|&size| vec![0.0; size]).collect();
+        let mut results: Vec<Vec<T>> = self.sizes.iter().map(|&size| vec![T::lit(0.0); size]).collect();
         for (at, &(code, operands)) in self.steps.iter().enumerate() {
             let read = |slot: usize| registers[operands[slot].0] * T::lit(operands[slot].1);
             registers[at] = match code {
@@ -68,19 +76,19 @@ impl Machine {
                 Code::Mul => read(0) * read(1),
                 Code::Div => read(0) / read(1),
                 Code::MulAdd => fma(read(0), read(1), read(2)),
-                Code::Unary(function) => T::lit(function.apply(read(0).to_f64())),
-                Code::Binary(function) => T::lit(function.apply(read(0).to_f64(), read(1).to_f64())),
+                Code::Unary(function) => by_lane(read(0), read(0), |x, _| function.apply(x)),
+                Code::Binary(function) => by_lane(read(0), read(1), |a, b| function.apply(a, b)),
                 Code::Select => read(0).select(read(1), read(2)),
                 Code::Sin(_) | Code::Cos(_) => read(0),
                 Code::Load(place) => match place.array {
-                    Array::Variables(kind) => T::lit(variables(kind)[place.index]),
+                    Array::Variables(kind) => variables(kind)[place.index],
                     Array::Buffer(number) => buffers[number][place.index],
-                    _ => T::lit(constants[place.index]),
+                    _ => constants[place.index],
                 },
                 Code::Store(place) => {
                     match place.array {
                         Array::Buffer(number) => buffers[number][place.index] = read(0),
-                        Array::Result(number) => results[number][place.index] = read(0).to_f64(),
+                        Array::Result(number) => results[number][place.index] = read(0),
                         array => unreachable!("a program does not store to {array:?}"),
                     }
                     continue;
@@ -102,10 +110,20 @@ impl Machine {
     }
 }
 
-fn call<T: Float>(routine: Routine, buffer: &mut [T]) {
-    match routine {
-        Routine::SolvePivoted { n, columns } => solve_pivoted(n, columns, buffer),
-        Routine::SolveConstrained { n, m, columns } => solve_constrained(n, m, columns, buffer),
-        Routine::Matmul { n, columns } => matmul(n, columns, buffer),
+fn by_lane<T: Real>(a: T, b: T, function: impl Fn(f64, f64) -> f64) -> T {
+    T::from_lanes(|at| T::Scalar::lit(function(a.lane(at).to_f64(), b.lane(at).to_f64())))
+}
+
+fn call<T: Real>(routine: Routine, buffer: &mut [T]) {
+    for at in 0..T::LANES {
+        let mut own: Vec<T::Scalar> = buffer.iter().map(|entry| entry.lane(at)).collect();
+        match routine {
+            Routine::SolvePivoted { n, columns } => solve_pivoted(n, columns, &mut own),
+            Routine::SolveConstrained { n, m, columns } => solve_constrained(n, m, columns, &mut own),
+            Routine::Matmul { n, columns } => matmul(n, columns, &mut own),
+        }
+        for (entry, new) in buffer.iter_mut().zip(own) {
+            *entry = T::from_lanes(|lane| if lane == at { new } else { entry.lane(lane) });
+        }
     }
 }

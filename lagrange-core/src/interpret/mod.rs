@@ -7,15 +7,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use lagrange_runtime::internal::{Event, RateJacobian, linearization, rate_jacobian};
 use lagrange_runtime::nalgebra::{DMatrix, DVector};
-use lagrange_runtime::{Constraints, Dynamics, Float, Layout, Linearization, Linearize, Model, StateOf};
+use lagrange_runtime::{Constraints, Dynamics, Layout, Linearization, Linearize, Model, Real, StateOf};
 
 use self::machine::Machine;
 use crate::algebra::{Kind, Map};
 use crate::equations::{Equations, Role};
 use crate::program::{Constants, Function};
-
-type Vector = DVector<f64>;
-type Matrix = DMatrix<f64>;
 
 /// A function, and the one that computes its constants from the params.
 struct Compiled {
@@ -36,14 +33,14 @@ struct Shared {
 }
 
 #[derive(Clone)]
-pub struct Interpreted {
+pub struct Interpreted<T = f64> {
     shared: Arc<Shared>,
-    params: Vector,
+    params: DVector<T>,
     /// Of each function, for these params.
-    constants: Arc<Vec<OnceLock<Vec<f64>>>>,
+    constants: Arc<Vec<OnceLock<Vec<T>>>>,
 }
 
-impl std::fmt::Debug for Interpreted {
+impl<T: Real> std::fmt::Debug for Interpreted<T> {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.debug_struct("Interpreted").field("params", &self.params.as_slice()).finish_non_exhaustive()
     }
@@ -76,27 +73,37 @@ impl Interpreted {
         };
         Self::with(
             Arc::new(shared),
-            Vector::from_iterator(
+            DVector::from_iterator(
                 model.defaults.len(),
                 model.defaults.iter().map(|default| default.unwrap_or(f64::NAN)),
             ),
         )
     }
 
-    fn with(shared: Arc<Shared>, params: Vector) -> Self {
+    pub fn forward_dynamics_in_f32(&self, state: &StateOf<Self>, u: &DVector<f64>) -> DVector<f64> {
+        let narrow = |values: &[f64]| Vec::from_iter(values.iter().map(|&value| value as f32));
+        let (machine, constants) = self.prepared(Role::ForwardDynamics);
+        let variables: Map<Kind, Vec<f32>> =
+            [Kind::Param, Kind::Time, Kind::Position, Kind::Velocity, Kind::State, Kind::Input]
+                .into_iter()
+                .map(|kind| (kind, narrow(self.variables(kind, state, u.as_slice(), &[]))))
+                .collect();
+        DVector::from(machine.run(&narrow(constants), |kind| &variables[&kind]).swap_remove(0)).map(f64::from)
+    }
+}
+
+impl<T: Real<Scalar = f64>> Interpreted<T> {
+    fn with(shared: Arc<Shared>, params: DVector<T>) -> Self {
         Self { constants: Arc::new(shared.compiled.iter().map(|_| OnceLock::new()).collect()), shared, params }
     }
 
     /// The results of any function, each by columns. `extra` is the accelerations or the probe, if it takes one.
-    pub fn call(&self, role: Role, state: &StateOf<Self>, u: &[f64], extra: &[f64]) -> Vec<Vec<f64>> {
-        self.call_in::<f64>(role, state, u, extra)
+    pub fn call(&self, role: Role, state: &StateOf<Self>, u: &[T], extra: &[T]) -> Vec<Vec<T>> {
+        let (machine, constants) = self.prepared(role);
+        machine.run(constants, |kind| self.variables(kind, state, u, extra))
     }
 
-    pub fn forward_dynamics_in_f32(&self, state: &StateOf<Self>, u: &Vector) -> Vector {
-        self.call_in::<f32>(Role::ForwardDynamics, state, u.as_slice(), &[]).swap_remove(0).into()
-    }
-
-    fn call_in<T: Float>(&self, role: Role, state: &StateOf<Self>, u: &[f64], extra: &[f64]) -> Vec<Vec<f64>> {
+    fn prepared(&self, role: Role) -> (&Machine, &[T]) {
         let slot = self.shared.slots[&role];
         let compiled = self.shared.compiled[slot].get_or_init(|| {
             let (mut equations, mut constants) =
@@ -104,9 +111,12 @@ impl Interpreted {
             let function = Machine::new(&Function::new(&mut equations, role, &mut constants));
             Compiled { function, setup: Machine::new(&constants.setup(&equations)) }
         });
-        let constants = self.constants[slot]
-            .get_or_init(|| compiled.setup.run::<f64>(&[], |_| self.params.as_slice()).swap_remove(0));
-        compiled.function.run::<T>(constants, |kind| match kind {
+        let setup = || compiled.setup.run(&[], |_| self.params.as_slice()).swap_remove(0);
+        (&compiled.function, self.constants[slot].get_or_init(setup))
+    }
+
+    fn variables<'a>(&'a self, kind: Kind, state: &'a StateOf<Self>, u: &'a [T], extra: &'a [T]) -> &'a [T] {
+        match kind {
             Kind::Param => self.params.as_slice(),
             Kind::Time => std::slice::from_ref(&state.t),
             Kind::Position => state.q.as_slice(),
@@ -114,46 +124,53 @@ impl Interpreted {
             Kind::State => state.z.as_slice(),
             Kind::Input => u,
             _ => extra,
-        })
+        }
     }
 
     /// The first result of a function of the state and the inputs.
-    pub fn values(&self, role: Role, state: &StateOf<Self>, u: &Vector) -> Vector {
+    pub fn values(&self, role: Role, state: &StateOf<Self>, u: &DVector<T>) -> DVector<T> {
         self.call(role, state, u.as_slice(), &[]).swap_remove(0).into()
     }
 }
 
-impl Model for Interpreted {
-    type T = f64;
-    type Q = Vector;
-    type V = Vector;
-    type Z = Vector;
-    type U = Vector;
-    type P = Vector;
-    type X = Vector;
-    type D = Vector;
+impl<T: Real<Scalar = f64>> Model for Interpreted<T> {
+    type T = T;
+    type Q = DVector<T>;
+    type V = DVector<T>;
+    type Z = DVector<T>;
+    type U = DVector<T>;
+    type P = DVector<T>;
+    type X = DVector<T>;
+    type D = DVector<T>;
 
     fn layout(&self) -> Layout<'_> {
         Layout::new(self.shared.sizes, &self.shared.free, &self.shared.holonomic)
     }
 
-    fn param_vector(&self) -> Vector {
+    fn param_vector(&self) -> DVector<T> {
         self.params.clone()
     }
 
-    fn with_param_vector(&self, params: &Vector) -> Self {
+    fn with_param_vector(&self, params: &DVector<T>) -> Self {
         Self::with(self.shared.clone(), params.clone())
     }
 }
 
-impl Dynamics for Interpreted {
-    type W = Matrix;
-    type C = Vector;
-    type CV = Matrix;
-    type E = Vector;
-    type VE = Matrix;
-    type Scratch = Vector;
+impl<T: Real<Scalar = f64>> Dynamics for Interpreted<T> {
+    type W = DMatrix<T>;
+    type C = DVector<T>;
+    type CV = DMatrix<T>;
+    type E = DVector<T>;
+    type VE = DMatrix<T>;
+    type Scratch = DVector<T>;
+    type Lanes<L: Real<Scalar = f64>> = Interpreted<L>;
     const RATE_JACOBIAN: Option<RateJacobian<Self>> = Some(rate_jacobian);
+
+    fn in_lanes<'a, L: Real<Scalar = f64>>(model: impl Fn(usize) -> &'a Self) -> Interpreted<L> {
+        let params =
+            DVector::from_fn(model(0).params.len(), |entry, _| L::from_lanes(|at| model(at).params[entry].lane(0)));
+        Interpreted::with(model(0).shared.clone(), params)
+    }
 
     fn has_inputs_in_energy(&self) -> bool {
         self.shared.has_inputs_in_energy
@@ -163,91 +180,93 @@ impl Dynamics for Interpreted {
         &self.shared.events
     }
 
-    fn event_values(&self, state: &StateOf<Self>, u: &Vector) -> (Vector, Vector) {
+    fn event_values(&self, state: &StateOf<Self>, u: &DVector<T>) -> (DVector<T>, DVector<T>) {
         let [gaps, guards] =
             self.call(Role::EventValues, state, u.as_slice(), &[]).try_into().expect("it has two results");
         (gaps.into(), guards.into())
     }
 
-    fn contacts(&self, state: &StateOf<Self>) -> (Vector, Vector, Matrix) {
+    fn contacts(&self, state: &StateOf<Self>) -> (DVector<T>, DVector<T>, DMatrix<T>) {
         let [rates, drifts, rows] =
             self.call(Role::Contacts, state, &[], &[]).try_into().expect("it has three results");
-        let rows = Matrix::from_vec(state.qd.len(), rates.len(), rows);
+        let rows = DMatrix::from_vec(state.qd.len(), rates.len(), rows);
         (rates.into(), drifts.into(), rows)
     }
 
-    fn after_event(&self, event: usize, state: &StateOf<Self>, u: &Vector) -> Vector {
+    fn after_event(&self, event: usize, state: &StateOf<Self>, u: &DVector<T>) -> DVector<T> {
         self.values(Role::AfterEvent(event), state, u)
     }
 
-    fn get_W(&self, state: &StateOf<Self>) -> Matrix {
-        Matrix::from_vec(state.qd.len(), state.qd.len(), self.call(Role::MassMatrix, state, &[], &[]).swap_remove(0))
+    fn get_W(&self, state: &StateOf<Self>) -> DMatrix<T> {
+        DMatrix::from_vec(state.qd.len(), state.qd.len(), self.call(Role::MassMatrix, state, &[], &[]).swap_remove(0))
     }
 
-    fn get_RHS(&self, state: &StateOf<Self>, u: &Vector) -> Vector {
+    fn get_RHS(&self, state: &StateOf<Self>, u: &DVector<T>) -> DVector<T> {
         self.values(Role::Rhs, state, u)
     }
 
-    fn forward_dynamics(&self, state: &StateOf<Self>, u: &Vector) -> Vector {
+    fn forward_dynamics(&self, state: &StateOf<Self>, u: &DVector<T>) -> DVector<T> {
         self.values(Role::ForwardDynamics, state, u)
     }
 
-    fn inverse_dynamics(&self, state: &StateOf<Self>, qdd: &Vector) -> Vector {
+    fn inverse_dynamics(&self, state: &StateOf<Self>, qdd: &DVector<T>) -> DVector<T> {
         self.call(Role::InverseDynamics, state, &[], qdd.as_slice()).swap_remove(0).into()
     }
 
-    fn required_force(&self, state: &StateOf<Self>, qdd: &Vector, u: &Vector) -> Vector {
+    fn required_force(&self, state: &StateOf<Self>, qdd: &DVector<T>, u: &DVector<T>) -> DVector<T> {
         self.call(Role::RequiredForce, state, u.as_slice(), qdd.as_slice()).swap_remove(0).into()
     }
 
-    fn energy(&self, state: &StateOf<Self>, u: &Vector) -> f64 {
+    fn energy(&self, state: &StateOf<Self>, u: &DVector<T>) -> T {
         self.values(Role::Energy, state, u)[0]
     }
 
-    fn power(&self, state: &StateOf<Self>, u: &Vector) -> f64 {
+    fn power(&self, state: &StateOf<Self>, u: &DVector<T>) -> T {
         self.values(Role::Power, state, u)[0]
     }
 
-    fn momentum(&self, state: &StateOf<Self>) -> Vector {
+    fn momentum(&self, state: &StateOf<Self>) -> DVector<T> {
         self.call(Role::Momentum, state, &[], &[]).swap_remove(0).into()
     }
 
-    fn momentum_rate(&self, state: &StateOf<Self>, u: &Vector) -> Vector {
+    fn momentum_rate(&self, state: &StateOf<Self>, u: &DVector<T>) -> DVector<T> {
         self.values(Role::MomentumRate, state, u)
     }
 
-    fn z_dot(&self, state: &StateOf<Self>, u: &Vector) -> Vector {
-        if state.z.is_empty() { Vector::zeros(0) } else { self.values(Role::StateRate, state, u) }
+    fn z_dot(&self, state: &StateOf<Self>, u: &DVector<T>) -> DVector<T> {
+        if state.z.is_empty() { DVector::from_vec(Vec::new()) } else { self.values(Role::StateRate, state, u) }
     }
 
-    fn multipliers(&self, state: &StateOf<Self>, u: &Vector) -> Vector {
+    fn multipliers(&self, state: &StateOf<Self>, u: &DVector<T>) -> DVector<T> {
         self.values(Role::Multipliers, state, u)
     }
 
     fn constraints(&self, state: &StateOf<Self>) -> Constraints<Self> {
         let [residuals, rates, jacobian] =
             self.call(Role::Constraints, state, &[], &[]).try_into().expect("it has three results");
-        Constraints {
-            jacobian: Matrix::from_vec(rates.len(), state.qd.len(), jacobian),
-            residuals: residuals.into(),
-            rates: rates.into(),
-        }
+        let jacobian = DMatrix::from_vec(rates.len(), state.qd.len(), jacobian);
+        Constraints::new(residuals.into(), rates.into(), jacobian)
     }
 }
 
-impl Linearize for Interpreted {
-    type VZ = Matrix;
-    type VU = Matrix;
-    type ZD = Matrix;
-    type ZU = Matrix;
-    type A = Matrix;
-    type B = Matrix;
+impl<T: Real<Scalar = f64>> Linearize for Interpreted<T> {
+    type VZ = DMatrix<T>;
+    type VU = DMatrix<T>;
+    type ZD = DMatrix<T>;
+    type ZU = DMatrix<T>;
+    type A = DMatrix<T>;
+    type B = DMatrix<T>;
+    type LinearLanes<L: Real<Scalar = f64>> = Interpreted<L>;
 
-    fn linearize(&self, state: &StateOf<Self>, u: &Vector) -> Linearization<Self> {
+    fn with_derivatives<L: Real<Scalar = f64>>(lanes: &Interpreted<L>) -> &Interpreted<L> {
+        lanes
+    }
+
+    fn linearize(&self, state: &StateOf<Self>, u: &DVector<T>) -> Linearization<Self> {
         let (n, states, mut results) =
             (state.qd.len(), state.z.len(), self.call(Role::Linearize, state, u.as_slice(), &[]).into_iter());
         let qdd = results.next().unwrap_or_default().into();
-        let mut next = |rows, columns| Matrix::from_vec(rows, columns, results.next().unwrap_or_default());
+        let mut next = |rows, columns| DMatrix::from_vec(rows, columns, results.next().unwrap_or_default());
         linearization(
             self,
             state,

@@ -6,10 +6,13 @@ use nalgebra::{ArrayStorage, SMatrix, SVector};
 
 use crate::Real;
 
-/// A vector or a matrix: nalgebra's `SMatrix`, or its `DVector` and `DMatrix`.
-pub trait Dense<T>: Clone + Debug + PartialEq + 'static {
+/// A vector or a matrix: nalgebra's `SMatrix`, or its `DVector` and `DMatrix`. Do not implement it.
+pub trait Dense<T>: Clone + Debug + PartialEq + Send + Sync + 'static {
     /// Zeros. A type of fixed size ignores the arguments.
     fn zeroed(rows: usize, columns: usize) -> Self;
+
+    /// The numbers of rows and of columns.
+    fn dimensions(&self) -> (usize, usize);
 
     /// The entries, by columns.
     fn flat(&self) -> &[T];
@@ -22,6 +25,11 @@ impl<T: Real, const R: usize, const C: usize> Dense<T> for SMatrix<T, R, C> {
     #[inline(always)]
     fn zeroed(_: usize, _: usize) -> Self {
         zeros()
+    }
+
+    #[inline(always)]
+    fn dimensions(&self) -> (usize, usize) {
+        (R, C)
     }
 
     #[inline(always)]
@@ -47,6 +55,10 @@ where
             C::from_usize(columns),
             alloc::vec![T::lit(0.0); rows * columns],
         ))
+    }
+
+    fn dimensions(&self) -> (usize, usize) {
+        self.shape()
     }
 
     fn flat(&self) -> &[T] {

@@ -5,7 +5,9 @@ use core::array::from_fn;
 use super::dense::{axpy, copy, gemv, joined, piece};
 use super::free::{self, Freedom, cross, read};
 use super::{Dense, Dynamics, Explicit, StateOf};
-use crate::Real;
+use crate::batch::lanes::lane;
+use crate::batch::{self, Group};
+use crate::{Float, Real};
 
 /// A model with `derive linearize`. Derivatives by a free body's pose are in the axes of its velocities.
 pub trait Linearize: Dynamics {
@@ -22,8 +24,28 @@ pub trait Linearize: Dynamics {
     /// The state by the inputs.
     type B: Dense<Self::T>;
 
+    /// [`Dynamics::Lanes`] again, which generic code cannot know to have derivatives.
+    #[doc(hidden)]
+    type LinearLanes<L: Real<Scalar = <Self::T as Real>::Scalar>>: Linearize<T = L>;
+
+    #[doc(hidden)]
+    fn with_derivatives<L: Real<Scalar = <Self::T as Real>::Scalar>>(lanes: &Self::Lanes<L>) -> &Self::LinearLanes<L>;
+
     /// q̈ with its exact derivatives.
     fn linearize(&self, state: &StateOf<Self>, u: &Self::U) -> Linearization<Self>;
+
+    /// [`linearize`](Self::linearize) at each state, as in [`forward_dynamics_batch`](Dynamics::forward_dynamics_batch).
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    #[track_caller]
+    fn linearize_batch(&self, states: &[StateOf<Self>], u: &[Self::U], results: &mut [Linearization<Self>])
+    where
+        Self::T: Float,
+    {
+        batch::run(self, &batch::Derivatives, 1, Group { states, given: u, results });
+    }
 
     /// The state after [`step`](Dynamics::step), and its exact derivatives by the state and by the inputs.
     fn step_jacobians(
@@ -84,6 +106,26 @@ pub struct Linearization<M: Linearize> {
     drift: Option<M::W>,
 }
 
+/// Zeros, as room for [`Linearize::linearize_batch`].
+impl<M: Linearize> Default for Linearization<M> {
+    fn default() -> Self {
+        fn zeros<T, D: Dense<T>>() -> D {
+            D::zeroed(0, 1)
+        }
+        Self {
+            qdd: zeros(),
+            dqdd_dq: zeros(),
+            dqdd_dqd: zeros(),
+            dqdd_dz: zeros(),
+            dqdd_du: zeros(),
+            dzdot_dx: zeros(),
+            dzdot_du: zeros(),
+            drates_dq: zeros(),
+            drift: None,
+        }
+    }
+}
+
 type Results<M> = (
     <M as super::Model>::V,
     <M as Dynamics>::W,
@@ -124,6 +166,22 @@ fn place<T: Copy>(whole: &mut [T], size: usize, (row, column): (usize, usize), b
 
 #[allow(non_snake_case, reason = "A and B are the symbols of the state-space form")]
 impl<M: Linearize> Linearization<M> {
+    /// Writes each lane to its place.
+    #[inline(always)]
+    pub(crate) fn scatter<N: Linearize<T = <M::T as Real>::Scalar>>(&self, places: &mut [Linearization<N>]) {
+        for (at, place) in (0..M::T::LANES).zip(places) {
+            place.qdd = lane(&self.qdd, at);
+            place.dqdd_dq = lane(&self.dqdd_dq, at);
+            place.dqdd_dqd = lane(&self.dqdd_dqd, at);
+            place.dqdd_dz = lane(&self.dqdd_dz, at);
+            place.dqdd_du = lane(&self.dqdd_du, at);
+            place.dzdot_dx = lane(&self.dzdot_dx, at);
+            place.dzdot_du = lane(&self.dzdot_du, at);
+            place.drates_dq = lane(&self.drates_dq, at);
+            place.drift = self.drift.as_ref().map(|drift| lane(drift, at));
+        }
+    }
+
     /// The numbers of velocities, of first-order states, and of both with the positions.
     fn sizes(&self) -> (usize, usize, usize) {
         let n = self.qdd.flat().len();

@@ -13,7 +13,8 @@ pub use step::Explicit;
 
 use self::dense::{axpy, copy, joined, piece};
 use self::free::{Freedom, read};
-use crate::Real;
+use crate::batch::{self, Group};
+use crate::{Float, Real};
 
 /// How many of each thing a model has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +52,7 @@ impl<'a> Layout<'a> {
 }
 
 /// What every model has, even one with only outputs. The generator implements this.
-pub trait Model: Clone + 'static {
+pub trait Model: Clone + Send + Sync + 'static {
     /// The scalar.
     type T: Real;
     /// The positions.
@@ -173,6 +174,7 @@ pub struct Event {
 
 /// The constraints of a model at one state.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Constraints<M: Dynamics> {
     /// Each row's c.
     pub residuals: M::C,
@@ -180,6 +182,14 @@ pub struct Constraints<M: Dynamics> {
     pub rates: M::C,
     /// A
     pub jacobian: M::CV,
+}
+
+impl<M: Dynamics> Constraints<M> {
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn new(residuals: M::C, rates: M::C, jacobian: M::CV) -> Self {
+        Self { residuals, rates, jacobian }
+    }
 }
 
 /// The equations of motion, W q̈ = RHS + Aᵀ λ. The generator implements this for a model with an energy.
@@ -200,9 +210,16 @@ pub trait Dynamics: Model {
     /// Room for one constrained solve.
     #[doc(hidden)]
     type Scratch: Dense<Self::T>;
+    /// The same model on other scalars.
+    #[doc(hidden)]
+    type Lanes<L: Real<Scalar = <Self::T as Real>::Scalar>>: Dynamics<T = L>;
     /// Lets the implicit method ask any model for the Jacobian that only some have.
     #[doc(hidden)]
     const RATE_JACOBIAN: Option<RateJacobian<Self>> = None;
+
+    /// One model from one for each lane.
+    #[doc(hidden)]
+    fn in_lanes<'a, L: Real<Scalar = <Self::T as Real>::Scalar>>(model: impl Fn(usize) -> &'a Self) -> Self::Lanes<L>;
 
     #[doc(hidden)]
     #[inline]
@@ -299,5 +316,58 @@ pub trait Dynamics: Model {
             #[inline(always)]
             |state, _| self.rate(state, u),
         )
+    }
+
+    /// [`forward_dynamics`](Self::forward_dynamics) of each state with its inputs, in the widest vector
+    /// registers that the processor has. A state that is singular or not finite spoils only its own result.
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    #[track_caller]
+    fn forward_dynamics_batch(&self, states: &[StateOf<Self>], u: &[Self::U], qdd: &mut [Self::V])
+    where
+        Self::T: Float,
+    {
+        batch::run(self, &batch::Forward, 1, Group { states, given: u, results: qdd });
+    }
+
+    /// [`inverse_dynamics`](Self::inverse_dynamics) of each state, as in [`forward_dynamics_batch`](Self::forward_dynamics_batch).
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    #[track_caller]
+    fn inverse_dynamics_batch(&self, states: &[StateOf<Self>], qdd: &[Self::V], forces: &mut [Self::V])
+    where
+        Self::T: Float,
+    {
+        batch::run(self, &batch::Inverse, 1, Group { states, given: qdd, results: forces });
+    }
+
+    /// The same number of [`step`](Self::step)s from each start, as in [`forward_dynamics_batch`](Self::forward_dynamics_batch).
+    /// `u` has the inputs of each step, one rollout after the other, and `states` gets the state after each step.
+    ///
+    /// # Panics
+    ///
+    /// Unless `u` and `states` have one length, which is a multiple of that of `starts`.
+    #[track_caller]
+    fn rollout_batch(
+        &self,
+        method: Explicit,
+        starts: &[StateOf<Self>],
+        u: &[Self::U],
+        h: Self::T,
+        states: &mut [StateOf<Self>],
+    ) where
+        Self::T: Float,
+    {
+        let steps = u.len().checked_div(starts.len()).unwrap_or(0);
+        batch::run(
+            self,
+            &batch::Rollout { method, h, steps },
+            steps,
+            Group { states: starts, given: u, results: states },
+        );
     }
 }

@@ -37,6 +37,8 @@ pub trait Real:
     Copy
     + Debug
     + PartialEq
+    + Send
+    + Sync
     + 'static
     + Add<Output = Self>
     + Sub<Output = Self>
@@ -157,7 +159,7 @@ pub trait Real:
 }
 
 /// A single number: `f32` or `f64`.
-pub trait Float: Real<Scalar = Self> + PartialOrd + Send + Sync + floats::Sealed {
+pub trait Float: Real<Scalar = Self> + PartialOrd + floats::Sealed {
     /// The gap between 1 and the next number.
     const EPSILON: Self;
 

@@ -27,7 +27,7 @@ type Law<M> = fn(&M, &StateOf<M>) -> <M as Model>::U;
 #[must_use = "it does nothing until `run` or `stream`"]
 pub struct Simulation<M: Model, C = Law<M>> {
     pub(super) settings: Settings<M>,
-    controller: C,
+    pub(super) controller: C,
 }
 
 #[derive(Clone)]
@@ -125,6 +125,13 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Simulation<M, C> {
     /// a fixed step gives the first step that is not before it.
     pub fn interval(mut self, interval: M::T) -> Self {
         self.settings.interval = Some(interval);
+        self
+    }
+
+    /// Without an interval, no sample between two steps has to be computed.
+    #[cfg(feature = "alloc")]
+    pub(super) fn ends_only(mut self) -> Self {
+        self.settings.interval = None;
         self
     }
 

@@ -4,7 +4,7 @@ use core::ops::ControlFlow;
 
 use super::builder::{Controller, Settings};
 use super::events::Watcher;
-use super::methods::{Adaptive, Fixed, Hermite, Method, Reached, Stepper, Variational, tableaux};
+use super::methods::{Adaptive, DEFAULT_STEP, Fixed, Hermite, Method, Reached, Stepper, Variational, tableaux};
 use super::system::{System, slack};
 use super::{Cause, Failure, Sample, Summary, manifold};
 use crate::model::dense::largest;
@@ -33,7 +33,7 @@ pub fn run<M: Dynamics<T: Float>, C: Controller<M>>(
 
     let tolerance = settings.tolerance.unwrap_or(Float::max(lit(1e-10), lit(84.0) * M::T::EPSILON));
     let (step, longest) =
-        (settings.step.unwrap_or(lit(1e-3)), settings.step.unwrap_or(settings.duration / lit(FEWEST_STEPS)));
+        (settings.step.unwrap_or(lit(DEFAULT_STEP)), settings.step.unwrap_or(settings.duration / lit(FEWEST_STEPS)));
     let (now, t) = (system.sample(start.clone(), lit(0.0)), start.t);
     let is_first_order = matches!(method, Method::Euler | Method::SemiImplicitEuler);
     let watcher = Watcher::new(model, settings.duration, if is_first_order { lit(4.0) * step } else { lit(0.0) });
@@ -56,7 +56,7 @@ pub fn run<M: Dynamics<T: Float>, C: Controller<M>>(
     }
 }
 
-fn check<M: Dynamics<T: Float>>(settings: &Settings<M>, method: Method) -> Result<(), &'static str> {
+pub fn check<M: Dynamics<T: Float>>(settings: &Settings<M>, method: Method) -> Result<(), &'static str> {
     let (zero, end) = (M::T::lit(0.0), settings.start.t.abs() + settings.duration);
     let resolves = |span: &M::T| span.is_finite() && *span > slack(end);
     let demands = [

@@ -7,7 +7,7 @@ mod events;
 mod manifold;
 mod methods;
 mod outcome;
-#[cfg(feature = "std")]
+#[cfg(feature = "alloc")]
 mod sweep;
 mod system;
 
@@ -19,5 +19,5 @@ pub use methods::Method;
 #[cfg(feature = "alloc")]
 pub use outcome::Trajectory;
 pub use outcome::{Cause, Failure, Sample, Summary};
-#[cfg(feature = "std")]
+#[cfg(feature = "alloc")]
 pub use sweep::sweep;

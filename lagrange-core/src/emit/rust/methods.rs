@@ -28,6 +28,10 @@ fn associated(types: &[(&str, Shape)]) -> TokenStream {
 impl Kernel<'_> {
     /// Statements that leave each result in a variable of its name.
     fn run(&self, model: &TokenStream) -> TokenStream {
+        self.run_with(model, |call| quote!(#call;))
+    }
+
+    fn run_with(&self, model: &TokenStream, statement: impl Fn(TokenStream) -> TokenStream) -> TokenStream {
         let parameters = self.parameters();
         let declarations = self.function.results.iter().enumerate().map(|(at, &(name, shape))| {
             let (name, mutable) = (ident(name), parameters.contains(&Array::Result(at)).then(|| quote!(mut)));
@@ -53,7 +57,7 @@ impl Kernel<'_> {
             }
         });
         let name = &self.name;
-        let call = (!parameters.is_empty()).then(|| quote!(kernels::#name(#(#arguments),*);));
+        let call = (!parameters.is_empty()).then(|| statement(quote!(kernels::#name(#(#arguments),*))));
         quote!(#(#declarations)* #call)
     }
 
@@ -87,12 +91,19 @@ impl Kernel<'_> {
                 quote!(::lagrange::internal::linearization(self, state, (#(#names),*))),
             ),
             Role::Constraints => {
-                (quote!(::lagrange::Constraints<Self>), quote!(::lagrange::Constraints { #(#names),* }))
+                (quote!(::lagrange::Constraints<Self>), quote!(::lagrange::Constraints::new(#(#names),*)))
             }
             _ if names.len() == 1 => (quote!(#(#types)*), quote!(#(#names)*)),
             _ => (quote!((#(#types),*)), quote!((#(#names),*))),
         };
-        let (name, run) = (public_ident(&self.function.name), self.run(&quote!(self)));
+        let name = public_ident(&self.function.name);
+        // A batch calls these on lanes, whose instructions the rest of the program may not assume.
+        let run = match role {
+            Role::ForwardDynamics | Role::InverseDynamics | Role::Linearize | Role::Power | Role::StateRate => {
+                self.run_with(&quote!(self), |call| quote!(T::part(#[inline(always)] || #call);))
+            }
+            _ => self.run(&quote!(self)),
+        };
         quote!(fn #name(&self, #(#arguments),*) -> #returned { #run #value })
     }
 }
@@ -194,7 +205,21 @@ impl Module<'_> {
                 }
             )
         });
-        (!methods.is_empty()).then(|| quote!(impl<T: ::lagrange::Real> ::lagrange::Dynamics for #name<T> { #types #jacobian #driven #(#[inline] #methods)* }))
+        (!methods.is_empty()).then(|| quote! {
+            impl<T: ::lagrange::Real> ::lagrange::Dynamics for #name<T> {
+                #types
+                type Lanes<L: ::lagrange::Real<Scalar = T::Scalar>> = #name<L>;
+                #jacobian
+
+                #[inline]
+                fn in_lanes<'a, L: ::lagrange::Real<Scalar = T::Scalar>>(model: impl Fn(usize) -> &'a Self) -> #name<L> {
+                    #name { p: of_models(|at| &model(at).p), k: of_models(|at| &model(at).k) }
+                }
+
+                #driven
+                #(#[inline] #methods)*
+            }
+        })
     }
 
     fn linearize_trait(&self, method: &TokenStream) -> TokenStream {
@@ -203,7 +228,19 @@ impl Module<'_> {
         let shapes =
             [("VZ", n, nz), ("VU", n, nu), ("ZD", nz, size), ("ZU", nz, nu), ("A", size, size), ("B", size, nu)];
         let types = associated(&shapes.map(|(name, rows, columns)| (name, Shape::Matrix(rows, columns))));
-        quote!(impl<T: ::lagrange::Real> ::lagrange::Linearize for #name<T> { #types #[inline] #method })
+        quote! {
+            impl<T: ::lagrange::Real> ::lagrange::Linearize for #name<T> {
+                #types
+                type LinearLanes<L: ::lagrange::Real<Scalar = T::Scalar>> = #name<L>;
+
+                fn with_derivatives<L: ::lagrange::Real<Scalar = T::Scalar>>(lanes: &#name<L>) -> &#name<L> {
+                    lanes
+                }
+
+                #[inline]
+                #method
+            }
+        }
     }
 
     fn event_table(&self) -> TokenStream {

@@ -80,8 +80,8 @@ pub fn tokens(equations: &Equations, program: &Program) -> TokenStream {
         Kernel { equations, function, name, listing, constants: program.constants.nodes.len() }
     };
     let public = public_ident(&model.name);
-    // The scalar type is called `T` throughout, and would hide a model of that name.
-    let name = if public == "T" { ident("Model") } else { public.clone() };
+    // The generated code needs these names for its scalars and closures.
+    let name = if public == "T" || public == "L" || public == "Fn" { ident("Model") } else { public.clone() };
     let export = if name == public { quote!(#name) } else { quote!(#name as #public) };
     let kernels = program.functions.iter().map(|(role, function)| (*role, kernel(function))).collect();
     let module = Module { equations, program, name, kernels, setup: kernel(&program.setup) };
@@ -97,7 +97,7 @@ pub fn tokens(equations: &Equations, program: &Program) -> TokenStream {
         #[allow(dead_code, unused_imports, nonstandard_style, rustdoc::all)]
         #[allow(clippy::all, clippy::pedantic, clippy::nursery)]
         mod #private {
-            use ::lagrange::internal::{entries, entries_mut, zeros};
+            use ::lagrange::internal::{entries, entries_mut, of_models, zeros};
 
             #types
             #methods

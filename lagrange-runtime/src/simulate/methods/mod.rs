@@ -8,6 +8,8 @@ pub mod tableaux;
 mod variational;
 
 pub use adaptive::Adaptive;
+#[cfg(feature = "alloc")]
+pub use fixed::Grid;
 pub use fixed::{Fixed, Hermite};
 #[cfg(feature = "alloc")]
 pub use radau::Radau;
@@ -16,6 +18,9 @@ pub use variational::Variational;
 use super::system::System;
 use super::{Cause, Sample};
 use crate::{Dynamics, Model, StateOf};
+
+/// In seconds, for a method with a fixed step.
+pub const DEFAULT_STEP: f64 = 1e-3;
 
 /// How a [`Simulation`](super::Simulation) steps through time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,6 +50,16 @@ impl Method {
     /// Whether it chooses its own steps.
     pub fn is_adaptive(self) -> bool {
         matches!(self, Self::Dopri5 | Self::Dop853 | Self::Radau)
+    }
+
+    #[cfg(feature = "alloc")]
+    pub(super) fn explicit(self) -> Option<crate::Explicit> {
+        match self {
+            Self::Euler => Some(crate::Explicit::Euler),
+            Self::SemiImplicitEuler => Some(crate::Explicit::SemiImplicitEuler),
+            Self::Rk4 => Some(crate::Explicit::Rk4),
+            _ => None,
+        }
     }
 
     pub(super) fn serves<M: Dynamics>(self, model: &M) -> Result<(), &'static str> {

@@ -1,0 +1,57 @@
+//! Sampling-based control (MPPI) of an arm: at each step, try many noisy plans and blend the best.
+
+use std::time::{Duration, Instant};
+
+use lagrange::nalgebra::{Vector3, Vector4};
+use lagrange::prelude::*;
+use rand::{Rng, SeedableRng};
+
+lagrangian! {
+    model Arm;
+    import arm = "models/desk_arm.urdf" { rotor_inertia 0.01; }
+    output tool = arm.link("tool").p;
+}
+
+const ROLLOUTS: usize = 256;
+const HORIZON: usize = 20;
+const PERIOD: f32 = 0.02;
+const STEPS: usize = 75;
+/// How much worse than the best a plan may be and still count.
+const TEMPERATURE: f32 = 0.02;
+
+fn main() {
+    let (arm, goal) = (Arm::<f32>::default(), Vector3::new(0.1, 0.3, 0.3));
+    let miss = |state: &StateOf<Arm<f32>>| (arm.get_tool(state) - goal).norm();
+    let cost = |state: &StateOf<Arm<f32>>| miss(state) + 0.001 * state.qd.norm_squared();
+
+    let (mut random, mut state) = (rand::rngs::StdRng::seed_from_u64(1), arm.neutral());
+    let mut plan = [arm.inverse_dynamics(&state, &Vector4::zeros()); HORIZON];
+    let (mut torques, mut futures) = ([plan; ROLLOUTS].concat(), vec![state; ROLLOUTS * HORIZON]);
+    let mut spent = Duration::ZERO;
+    for _ in 0..STEPS {
+        for (torque, planned) in torques.iter_mut().zip(plan.iter().cycle()) {
+            *torque = planned + Vector4::from_fn(|_, _| random.random_range(-0.4..0.4));
+        }
+        let start = Instant::now();
+        arm.rollout_batch(Explicit::SemiImplicitEuler, &[state; ROLLOUTS], &torques, PERIOD, &mut futures);
+        spent += start.elapsed();
+
+        let costs: Vec<f32> = futures.chunks(HORIZON).map(|future| future.iter().map(cost).sum()).collect();
+        let best = costs.iter().copied().fold(f32::INFINITY, f32::min);
+        let weights: Vec<f32> = costs.iter().map(|cost| ((best - cost) / (TEMPERATURE * best)).exp()).collect();
+        for (at, planned) in plan.iter_mut().enumerate() {
+            let tried = torques.chunks(HORIZON).zip(&weights).map(|(tried, &weight)| tried[at] * weight);
+            *planned = tried.sum::<Vector4<f32>>() / weights.iter().sum::<f32>();
+        }
+        state = arm.step(Explicit::Rk4, &state, &plan[0], PERIOD);
+        plan.copy_within(1.., 0);
+    }
+    let rate = (ROLLOUTS * STEPS) as f64 / spent.as_secs_f64();
+    println!(
+        "The tool starts {:.0} mm from the goal, and ends {:.0} mm from it.",
+        1e3 * miss(&arm.neutral()),
+        1e3 * miss(&state)
+    );
+    println!("{rate:.0} rollouts of {HORIZON} steps in a second.");
+    assert!(miss(&state) < 0.02);
+}
