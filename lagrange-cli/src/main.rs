@@ -16,6 +16,7 @@ use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::Parser;
+use lagrange_core::internal::within_limits;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,7 +35,8 @@ struct Program {
 }
 
 fn main() -> ExitCode {
-    let Err(error) = Program::parse().command.run() else {
+    let outcome = within_limits(|| Program::parse().command.run());
+    let Err(error) = outcome.unwrap_or_else(|excess| Err(excess.into())) else {
         return ExitCode::SUCCESS;
     };
     if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {

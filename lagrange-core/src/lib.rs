@@ -38,7 +38,7 @@ pub mod internal {
     pub use crate::emit::c::Scalar;
     pub use crate::emit::names::ascii;
     pub use crate::equations::{Argument, Conserved, Equations, Quantity, Role};
-    pub use crate::front::{Loaded, Options, is_urdf, macros, quoted, write_if_changed};
+    pub use crate::front::{Loaded, Options, is_urdf, macros, quoted, within_limits, write_if_changed};
     #[cfg(feature = "interpret")]
     pub use crate::interpret::Interpreted;
     pub use crate::model::{Derive, Given, METHODS, Shape};

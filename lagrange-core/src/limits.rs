@@ -18,5 +18,20 @@ pub const CALLS: usize = 500_000;
 pub const WORK: usize = 20_000_000;
 /// Nodes of the graph once the model is read.
 pub const NODES: usize = 2_000_000;
+/// Nodes of the graph with all that is derived: about a gigabyte.
+pub const DERIVED_NODES: usize = 7_000_000;
+/// Instructions of all functions that are printed as source. No compiler would finish more.
+pub const PRINTED: usize = 2_000_000;
 /// Messages shown for one model.
 pub const MESSAGES: usize = 20;
+
+/// The message for a limit that was passed while deriving.
+pub struct Excess(pub String);
+
+/// Unwinds to `front::within_limits` if `count` is past `limit`. The graph's constructors cannot fail, which
+/// keeps every formula plain, so this is the one way out of a derivation.
+pub fn enforce(count: usize, limit: usize, what: &str) {
+    if count > limit {
+        std::panic::resume_unwind(Box::new(Excess(format!("this model is past the limit of {limit} {what}"))));
+    }
+}

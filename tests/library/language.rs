@@ -82,6 +82,14 @@ fn what_is_past_a_limit_is_refused_briefly() {
     }
 }
 
+#[test]
+fn source_that_no_compiler_would_finish_is_refused() {
+    let mut loaded = load(
+        "coords x; kinetic x_dot^2; let a = [x for i in 0..1000]; let A = a * transpose(a); output a = A; output b = A; output c = A;",
+    );
+    assert!(lagrange_core::internal::within_limits(|| loaded.rust()).unwrap_err().to_string().contains("limit"));
+}
+
 fn output(expression: &str) -> Vec<f64> {
     let model = interpret(&format!("{START}output a = {expression};"));
     model.values(Role::Output(0), &any_state(&model, 1), &model.zero_input()).data.into()

@@ -37,9 +37,9 @@ pub fn single_precision(model: &Interpreted) -> Value {
     };
     let Some(error) = (1..=SAMPLES).filter_map(error).reduce(f64::max) else { return Value::Null };
     if error > POOR {
-        let help = "use f64, or make the masses more alike, as a rotor's inertia does";
+        let help = "use f64; or, if W is ill-conditioned, make the masses more alike, as a rotor's inertia does";
         crate::terminal::tell(&format!(
-            "warning: W is too ill-conditioned for f32, in which q̈ is off by up to {error:.1e}\nhelp: {help}"
+            "warning: f32 is too coarse for this model: q̈ is off by up to {error:.1e}\nhelp: {help}"
         ));
     }
     json!(rounded(error, 2))

@@ -3,6 +3,7 @@
 use std::ops::Neg;
 
 use super::{Deps, Kind, Map, Op, Routine, Symbol};
+use crate::limits;
 
 /// A node and a sign. With the sign in the handle, negation is free and `a - b` shares `b - a`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -175,6 +176,7 @@ impl Graph {
         for &operand in operands {
             deps = deps | self.deps(operand);
         }
+        limits::enforce(self.nodes.len(), limits::DERIVED_NODES, "distinct operations in its derivation");
         let start = self.operands.len();
         self.operands.extend_from_slice(operands);
         self.nodes.push(Node { op, deps, operands: start..self.operands.len() });

@@ -182,7 +182,11 @@ impl Elaborator<'_> {
     fn finish(&mut self) -> Outcome<()> {
         let span = self.model.span;
         if self.model.chart.nv == 0 {
-            return fail(span, "the model has no coordinates", "declare them first, as in `coords x, theta;`");
+            let help = match self.context.sources.0.len() > 1 {
+                true => "no joint of the robot moves; `floating` makes it a free body",
+                false => "declare them first, as in `coords x, theta;`",
+            };
+            return fail(span, "the model has no coordinates", help);
         }
         if !self.name_set {
             let Some(name) = self.context.default_name.take() else {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Error, Loaded, Options, write_if_changed};
+use super::{Error, Loaded, Options, within_limits, write_if_changed};
 use crate::source::Severity;
 
 /// Generates the Rust for a `.lag` or `.urdf` file, and gives the path that it was written to:
@@ -27,7 +27,7 @@ pub fn build(model: impl AsRef<Path>) -> Result<PathBuf, Error> {
     let model = model.as_ref();
     let folder =
         std::env::var_os("OUT_DIR").ok_or_else(|| Error::plain("OUT_DIR is not set: call `build` from build.rs"))?;
-    let mut loaded = Loaded::from_file(model, &Options::default())?;
+    let mut loaded = within_limits(|| Loaded::from_file(model, &Options::default()))??;
     for file in loaded.files() {
         println!("cargo::rerun-if-changed={}", file.display());
     }
@@ -35,7 +35,7 @@ pub fn build(model: impl AsRef<Path>) -> Result<PathBuf, Error> {
         println!("cargo::warning={line}");
     }
     let path = Path::new(&folder).join(model.file_name().unwrap_or_default()).with_extension("rs");
-    write_if_changed(&path, loaded.rust().as_bytes())
+    write_if_changed(&path, within_limits(|| loaded.rust())?.as_bytes())
         .map_err(|error| Error::plain(format!("cannot write `{}`: {error}", path.display())))?;
     Ok(path)
 }

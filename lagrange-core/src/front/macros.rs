@@ -6,7 +6,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 
 use super::tokens::Spelled;
-use super::{Error, Failure, Loaded, Options};
+use super::{Error, Failure, Loaded, Options, within_limits};
 use crate::emit::rust;
 use crate::program::Program;
 use crate::source::{Diagnostic, Severity, Sources};
@@ -25,7 +25,7 @@ pub fn lagrangian(input: TokenStream) -> TokenStream {
         }
         _ => ([Span::call_site(); 2], in_file(sources, diagnostic)),
     };
-    expand(Loaded::from_text(&spelled.text, &crate_root(), None), Span::call_site(), locate)
+    expand(|| Loaded::from_text(&spelled.text, &crate_root(), None), Span::call_site(), locate)
 }
 
 /// The expansion of `include_model!("…")`.
@@ -41,7 +41,7 @@ pub fn include_model(input: TokenStream) -> TokenStream {
     };
     let path = crate_root().join(literal.value());
     let locate = |sources: &Sources, diagnostic: &Diagnostic| ([literal.span(); 2], in_file(sources, diagnostic));
-    expand(Loaded::from_file(&path, &Options::default()), literal.span(), locate)
+    expand(|| Loaded::from_file(&path, &Options::default()), literal.span(), locate)
 }
 
 /// A message about another file. rustc puts its own `error:` in front.
@@ -55,13 +55,13 @@ fn in_file(sources: &Sources, diagnostic: &Diagnostic) -> String {
 }
 
 fn expand(
-    loaded: Result<Loaded, Error>,
+    load: impl FnOnce() -> Result<Loaded, Error>,
     call: Span,
     locate: impl Fn(&Sources, &Diagnostic) -> ([Span; 2], String),
 ) -> TokenStream {
-    match loaded {
-        Ok(mut loaded) => {
-            let program = Program::new(&mut loaded.equations);
+    let derive = || load().map(|mut loaded| (Program::for_source(&mut loaded.equations), loaded));
+    match within_limits(derive).flatten() {
+        Ok((program, loaded)) => {
             let (items, tracking) = (rust::tokens(&loaded.equations, &program), loaded.files().map(track));
             let warnings = loaded.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Warning);
             let warnings = warnings.take(crate::limits::MESSAGES).map(|warning| warn(locate(&loaded.sources, warning)));

@@ -6,6 +6,7 @@ pub mod macros;
 mod tokens;
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 
 pub use build::build;
@@ -14,6 +15,7 @@ pub use files::write_if_changed;
 use crate::elaborate::{Context, elaborate};
 use crate::emit::{self, names::type_name};
 use crate::equations::Equations;
+use crate::limits::Excess;
 use crate::model::Derive;
 use crate::program::Program;
 use crate::source::{Diagnostic, Severity, Sources, Span};
@@ -55,6 +57,14 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// Runs work that derives equations, and gives an error if they outgrow a limit.
+pub fn within_limits<R>(work: impl FnOnce() -> R) -> Result<R, Error> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| match payload.downcast::<Excess>() {
+        Ok(excess) => Error::plain(format!("{}\nhelp: ask for fewer derivatives, or lock some joints", excess.0)),
+        Err(panic) => resume_unwind(panic),
+    })
+}
 
 /// The gravest messages, in the order of the text.
 fn render(sources: &Sources, diagnostics: &[Diagnostic], least: Severity, colour: bool) -> String {
@@ -177,12 +187,12 @@ impl Loaded {
 
     /// The source and the header, for files called `stem.c` and `stem.h`.
     pub fn c(&mut self, stem: &str, scalar: emit::c::Scalar) -> [String; 2] {
-        let program = Program::new(&mut self.equations);
+        let program = Program::for_source(&mut self.equations);
         emit::c::text(&self.equations, &program, stem, scalar)
     }
 
     pub fn rust(&mut self) -> String {
-        let program = Program::new(&mut self.equations);
+        let program = Program::for_source(&mut self.equations);
         emit::rust::text(&self.equations, &program)
     }
 }

@@ -8,6 +8,7 @@ pub use counts::Counts;
 
 use crate::algebra::{Binary, Deps, Expr, Kind, Map, Routine, Unary};
 use crate::equations::{Argument, Block, Equations, Role};
+use crate::limits;
 use crate::model::Shape;
 
 /// An array that instructions read or write.
@@ -139,5 +140,13 @@ impl Program {
         let functions =
             equations.roles().into_iter().map(|role| (role, Function::new(equations, role, &mut constants))).collect();
         Self { functions, setup: constants.setup(equations), constants }
+    }
+
+    /// The same, for a back end that prints it.
+    pub fn for_source(equations: &mut Equations) -> Self {
+        let program = Self::new(equations);
+        let instructions = program.functions.iter().map(|function| function.1.instructions.len()).sum();
+        limits::enforce(instructions, limits::PRINTED, "operations in generated source");
+        program
     }
 }
