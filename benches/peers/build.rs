@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use lagrange_core::internal::{Derive, Loaded, Options};
+use lagrange_core::internal::{Derive, Loaded, Options, Role};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-env-changed=MODELS");
@@ -13,6 +13,18 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         println!("cargo::rerun-if-changed={}", path.display());
         let mut loaded = Loaded::from_file(path, &Options { derives: derives.clone(), ..Options::default() })?;
         let (stem, name) = (path.file_stem().unwrap_or_default().display(), loaded.equations.model.name.clone());
+        // The fewest instructions that could do its arithmetic: each addition fuses with a multiplication.
+        let roles = [
+            ("fd", Role::ForwardDynamics),
+            ("id", Role::InverseDynamics),
+            ("mass", Role::MassMatrix),
+            ("dfd", Role::Linearize),
+        ];
+        for (function, role) in &roles[..3 + derives.len()] {
+            let counts = loaded.equations.clone().counts(*role);
+            let fewest = counts.mul.max(counts.add) + counts.div;
+            source += &format!("#[unsafe(no_mangle)]\nstatic {stem}_{function}_instructions: usize = {fewest};\n");
+        }
         source += &format!("mod {stem} {{\n{}\nexport!({name}, \"{stem}\");\n}}\n", loaded.rust());
     }
     Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("models.rs"), source)?)

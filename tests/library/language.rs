@@ -3,7 +3,7 @@
 use lagrange::prelude::*;
 use lagrange_core::internal::Role;
 
-use crate::support::{any_state, assert_close, interpret, try_load};
+use crate::support::{any_state, assert_close, interpret, load, try_load};
 
 const START: &str = "coords x, v[2]; params m = 1; inputs u; kinetic (x_dot^2 + dot(v_dot, v_dot)) / 2;\n";
 

@@ -23,6 +23,30 @@ impl<const NQ: usize, const NV: usize, const NU: usize> Arguments<NQ, NV, NU> {
     }
 }
 
+const STATES: usize = 256;
+
+/// The time for each of `STATES` states, of a `sweep` over them whose code and data are warm.
+fn nanoseconds(mut sweep: impl FnMut()) -> f64 {
+    const SWEEPS: usize = 8;
+    sweep();
+    let start = std::time::Instant::now();
+    (0..SWEEPS).for_each(|_| sweep());
+    start.elapsed().as_secs_f64() * 1e9 / (SWEEPS * STATES) as f64
+}
+
+/// The core's limit: the time of one scalar multiply-add among many that do not wait for each other.
+#[unsafe(no_mangle)]
+extern "C" fn multiply_add_ns() -> f64 {
+    use lagrange::Real;
+    const CHAINS: usize = 12;
+    let (mut sums, factor) = std::hint::black_box(([1.0_f64; CHAINS], 0.5));
+    let all = nanoseconds(|| {
+        (0..16 * STATES).for_each(|_| sums = sums.map(|sum| Real::mul_add(sum, factor, factor).apart()))
+    });
+    std::hint::black_box(sums);
+    all / (16 * CHAINS) as f64
+}
+
 macro_rules! export {
     ($model:ident, $stem:literal) => {
         use lagrange::prelude::*;
@@ -30,6 +54,9 @@ macro_rules! export {
         type M = $model<f64>;
         const NV: usize = size_of::<<M as Model>::V>() / size_of::<f64>();
         type Arguments<const N: usize> = crate::Arguments<{ M::COORDS.len() }, NV, N>;
+
+        #[unsafe(export_name = concat!($stem, "_velocities"))]
+        static VELOCITIES: usize = NV;
 
         #[unsafe(export_name = concat!($stem, "_fd"))]
         extern "C" fn fd(x: &Arguments<{ M::INPUTS.len() }>, y: &mut <M as Model>::V) {
@@ -46,6 +73,26 @@ macro_rules! export {
         #[unsafe(export_name = concat!($stem, "_mass"))]
         extern "C" fn mass(x: &Arguments<0>, y: &mut <M as Dynamics>::W) {
             *y = M::default().get_W(&x.split().0);
+        }
+
+        #[cfg(feature = "batch")]
+        #[unsafe(export_name = concat!($stem, "_batch_ns"))]
+        extern "C" fn batch(x: &[Arguments<NV>; crate::STATES], y: &mut [<M as Model>::V; crate::STATES]) -> f64 {
+            let (model, (states, u)): (_, (Vec<_>, Vec<_>)) = (M::default(), x.iter().map(Arguments::split).unzip());
+            crate::nanoseconds(|| model.forward_dynamics_batch(&states, &u, y))
+        }
+
+        /// Each call needs the one before, as in an integrator.
+        #[cfg(feature = "dependent")]
+        #[unsafe(export_name = concat!($stem, "_dependent_ns"))]
+        extern "C" fn dependent(x: &[Arguments<NV>; crate::STATES], y: &mut [<M as Model>::V; crate::STATES]) -> f64 {
+            let (model, (mut state, u)) = (M::default(), x[0].split());
+            crate::nanoseconds(|| {
+                for qd in y.iter_mut() {
+                    state = model.step(Explicit::SemiImplicitEuler, &state, &u, 1e-7);
+                    *qd = state.qd;
+                }
+            })
         }
 
         #[cfg(feature = "linearize")]
