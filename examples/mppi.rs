@@ -16,6 +16,8 @@ const ROLLOUTS: usize = 256;
 const HORIZON: usize = 20;
 const PERIOD: f32 = 0.02;
 const STEPS: usize = 75;
+/// In N m. The heavier a joint's load, the more it takes to matter.
+const NOISE: Vector4<f32> = Vector4::new(0.3, 0.3, 0.1, 0.03);
 /// How much worse than the best a plan may be and still count.
 const TEMPERATURE: f32 = 0.02;
 
@@ -29,8 +31,12 @@ fn main() {
     let (mut torques, mut futures) = ([plan; ROLLOUTS].concat(), vec![state; ROLLOUTS * HORIZON]);
     let mut spent = Duration::ZERO;
     for _ in 0..STEPS {
-        for (torque, planned) in torques.iter_mut().zip(plan.iter().cycle()) {
-            *torque = planned + Vector4::from_fn(|_, _| random.random_range(-0.4..0.4));
+        // An arm filters out white noise, so each try adds a ramp between two random torques.
+        for tried in torques.chunks_mut(HORIZON) {
+            let [first, last] = [(); 2].map(|()| NOISE.map(|size| random.random_range(-size..size)));
+            for (at, torque) in tried.iter_mut().enumerate() {
+                *torque = plan[at] + first.lerp(&last, at as f32 / HORIZON as f32);
+            }
         }
         let start = Instant::now();
         arm.rollout_batch(Explicit::SemiImplicitEuler, &[state; ROLLOUTS], &torques, PERIOD, &mut futures);

@@ -33,7 +33,8 @@ def rate_function(lagrangian: sp.Expr, forces: sp.Matrix) -> Callable[..., list[
     momentum = sp.Matrix([lagrangian]).jacobian(V).T
     rhs = forces + sp.Matrix([lagrangian]).jacobian(Q).T - momentum.jacobian(Q) * V
     accelerations = sp.simplify(momentum.jacobian(V)).LUsolve(sp.simplify(rhs))
-    return sp.lambdify((sp.Symbol("t"), [*Q, *V]), [*V, *accelerations], "math", cse=True)
+    rate: Callable[..., list[float]] = sp.lambdify((sp.Symbol("t"), [*Q, *V]), [*V, *accelerations], "math", cse=True)
+    return rate
 
 
 def compare(name: str, rate: Callable[..., list[float]], start: list[float], duration: float) -> None:

@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use super::{Deps, Expr, Graph, Map, Op, Set, Symbol};
+use super::{Deps, Expr, Graph, Map, Op, Routine, Set, Symbol};
 
 impl Graph {
     /// The nodes under `roots` that `enter` accepts, operands first. The walk ends at a refused node.
@@ -96,6 +96,8 @@ impl Graph {
             Op::Div if self.varies(self.operands(node)[1]) && divisors.insert(self.operands(node)[1]) => 5,
             Op::Add | Op::Mul | Op::Div | Op::Select => 1,
             Op::Unary(_) | Op::Binary(_) => 4,
+            // Vector instructions do the products, but each entry is stored and loaded.
+            Op::Call(routine @ Routine::Matmul { n, columns }) => n * n * columns / 3 + routine.buffer_len(),
             Op::Call(routine) => routine.buffer_len() * routine.sizes()[0] / 2,
         };
         self.reach_holding(roots, Deps::VARYING).into_iter().map(cost).sum()

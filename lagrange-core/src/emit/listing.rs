@@ -9,7 +9,7 @@ use crate::model::Model;
 use crate::program::{Array, Code, Function, Operand, Place};
 
 /// Operations in one part. A compiler's time and memory grow faster than a function's length.
-const PART: usize = 1_000;
+const PART: usize = 1_800;
 /// Operations in one statement.
 const NESTED: usize = 3;
 /// Entries that must follow each other before they are copied as a slice.

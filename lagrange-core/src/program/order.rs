@@ -4,7 +4,7 @@ use super::{Code, Instruction, Operand};
 
 /// A function this long is split. If it has few enough results, their stores all go last, into the
 /// part that is inlined: the caller's compiler can then write a matrix in place, and need not copy it.
-const LONG: usize = 1_500;
+const LONG: usize = 2_700;
 const MOST_DEFERRED: usize = 900;
 
 /// An instruction whose operands are numbers of tasks.

@@ -66,7 +66,8 @@ fn generic<M: Linearize<T = f64>>(model: &M, state: &StateOf<M>, u: &M::U) {
     let Constraints { residuals, rates, jacobian, .. } = model.constraints(state);
     let Linearization { qdd, dqdd_dq, dqdd_dqd, dqdd_dz, dqdd_du, dzdot_dx, dzdot_du, drates_dq, .. } =
         model.linearize(state, u);
-    let _: ([M::C; 2], [M::CV; 2], [M::W; 2]) = ([residuals, rates], [jacobian, drates_dq], [dqdd_dq, dqdd_dqd]);
+    let _: ([M::C; 2], [M::CV; 2]) = ([residuals, rates], [jacobian, drates_dq]);
+    let _: [M::W; 2] = [dqdd_dq, dqdd_dqd];
     let _: (M::VZ, M::VU, M::ZD, M::ZU) = (dqdd_dz, dqdd_du, dzdot_dx, dzdot_du);
     for method in [Explicit::Euler, Explicit::SemiImplicitEuler, Explicit::Rk4] {
         let (next, _, _): (StateOf<M>, M::A, M::B) = model.step_jacobians(method, state, u, 0.1);
