@@ -12,6 +12,9 @@ use crate::equations::{Argument, Equations};
 use crate::model::Shape;
 use crate::program::{Array, Code, Function, Place};
 
+/// Statements of a part after which the compiler must forget what it has read of the carry.
+const BETWEEN_RELOADS: usize = 80;
+
 pub struct Kernel<'a> {
     pub equations: &'a Equations,
     pub function: &'a Function,
@@ -105,7 +108,8 @@ impl Kernel<'_> {
     fn part(&self, number: usize, part: &Part) -> (TokenStream, TokenStream) {
         let (name, arrays, body) = (format_ident!("part{number}"), part.arrays(), self.statements(part));
         let arguments = arrays.iter().map(|&array| self.array(array));
-        let parameters = arrays.iter().map(|&array| self.parameter(array, part.written.contains(&array)));
+        let parameters =
+            arrays.iter().map(|&array| self.parameter(array, array == Array::Carry || part.written.contains(&array)));
         let definition = quote! {
             #[cfg_attr(not(debug_assertions), inline(never))]
             fn #name<T: Real>(#(#parameters),*) {
@@ -121,8 +125,11 @@ impl Kernel<'_> {
         !self.equations.model.bodies.is_empty() && self.function.instructions.len() > 200
     }
 
+    /// A compiler would load an entry of the carry once and spill it, where reading it again costs nothing.
     fn statements(&self, part: &Part) -> TokenStream {
-        part.statements.iter().map(|statement| self.statement(statement)).collect()
+        let reload = part.read.contains(&Array::Carry).then(|| quote!(::core::hint::black_box(&mut *carry);));
+        let runs = part.statements.chunks(BETWEEN_RELOADS);
+        runs.flat_map(|run| run.iter().map(|statement| self.statement(statement)).chain(reload.clone())).collect()
     }
 
     fn statement(&self, statement: &Statement) -> TokenStream {

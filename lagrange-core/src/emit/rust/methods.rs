@@ -222,6 +222,7 @@ impl Module<'_> {
         })
     }
 
+    /// `linearize` is always inlined, so that its large results are written where the caller wants them.
     fn linearize_trait(&self, method: &TokenStream) -> TokenStream {
         let (name, [_, n, nz, nu, _]) = (&self.name, self.counts());
         let size = 2 * n + nz;
@@ -237,7 +238,7 @@ impl Module<'_> {
                     lanes
                 }
 
-                #[inline]
+                #[cfg_attr(not(debug_assertions), inline(always))]
                 #method
             }
         }
