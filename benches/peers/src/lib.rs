@@ -27,11 +27,17 @@ const STATES: usize = 256;
 
 /// The time for each of `STATES` states, of a `sweep` over them whose code and data are warm.
 fn nanoseconds(mut sweep: impl FnMut()) -> f64 {
-    const SWEEPS: usize = 8;
-    sweep();
-    let start = std::time::Instant::now();
-    (0..SWEEPS).for_each(|_| sweep());
-    start.elapsed().as_secs_f64() * 1e9 / (SWEEPS * STATES) as f64
+    let mut for_half_a_millisecond = || {
+        let (start, mut sweeps) = (std::time::Instant::now(), 0);
+        while start.elapsed().as_micros() < 500 {
+            sweep();
+            sweeps += 1;
+        }
+        start.elapsed().as_secs_f64() * 1e9 / (sweeps * STATES) as f64
+    };
+    // A core takes a while to switch its wide units on.
+    for_half_a_millisecond();
+    for_half_a_millisecond()
 }
 
 /// The core's limit: the time of one scalar multiply-add among many that do not wait for each other.

@@ -7,8 +7,9 @@ use crate::algebra::{Expr, Graph, Map, Op, Routine, Set, Unary};
 use crate::equations::Block;
 use crate::model::Model;
 
-/// More angles than this would not stay in the cache until they are used.
-const LARGEST_BATCH: usize = 64;
+/// More angles than this would not stay in registers. They are taken a few at a time, when they are needed.
+const LARGEST_BATCH: usize = 12;
+const FEW_ANGLES: usize = 4;
 
 pub fn lower(model: &Model, blocks: &[Block], constants: Option<&mut Constants>) -> (Vec<Instruction>, Vec<Routine>) {
     let graph = &model.graph;
@@ -66,7 +67,7 @@ impl Batches {
         for level in &mut levels {
             // In the order of the coordinates, the angles load as one vector.
             level.sort_by_key(|&angle| (graph.symbol(angle).is_none(), graph.symbol(angle)));
-            for angles in level.chunks(if level.len() > LARGEST_BATCH { LARGEST_BATCH / 4 } else { LARGEST_BATCH }) {
+            for angles in level.chunks(if level.len() > LARGEST_BATCH { FEW_ANGLES } else { LARGEST_BATCH }) {
                 batches.lanes.extend(angles.iter().zip(0..).map(|(&angle, lane)| (angle, (tasks.len(), lane))));
                 batches.all.push((tasks.len(), angles.to_vec()));
                 tasks.push(Task::new(Code::SinCos, Vec::new()));

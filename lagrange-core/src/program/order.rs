@@ -1,11 +1,14 @@
 //! Puts instructions in an order that keeps few values alive.
 
 use super::{Code, Instruction, Operand};
+use crate::algebra::Set;
 
 /// A function this long is split. If it has few enough results, their stores all go last, into the
 /// part that is inlined: the caller's compiler can then write a matrix in place, and need not copy it.
 const LONG: usize = 2_700;
 const MOST_DEFERRED: usize = 900;
+/// In a function this long, registers are too few, and spills take more time than waiting for results.
+const CROWDED: usize = 700;
 
 /// An instruction whose operands are numbers of tasks.
 pub struct Task {
@@ -24,7 +27,8 @@ impl Task {
             Operand::Value { at, .. } => Some(*at),
             Operand::Literal(_) => None,
         });
-        values.chain(self.after.iter().copied()).collect()
+        let mut seen = Set::default();
+        values.chain(self.after.iter().copied()).filter(|&need| seen.insert(need)).collect()
     }
 }
 
@@ -32,6 +36,9 @@ impl Task {
 pub fn ordered(tasks: Vec<Task>, ends: &[usize]) -> Vec<Instruction> {
     let needs: Vec<Vec<usize>> = tasks.iter().map(Task::needs).collect();
     let mut order = depth_first(&needs, ends);
+    if needs.len() > CROWDED {
+        order = eagerly(&tasks, &needs, &order);
+    }
     if needs.len() > LONG && ends.len() <= MOST_DEFERRED {
         order.sort_by_key(|task| ends.binary_search(task).is_ok());
     }
@@ -62,4 +69,30 @@ fn depth_first(needs: &[Vec<usize>], ends: &[usize]) -> Vec<usize> {
         }
     }
     order
+}
+
+/// `order`, but the last user of a value goes as soon as it can, since that frees a register.
+fn eagerly(tasks: &[Task], needs: &[Vec<usize>], order: &[usize]) -> Vec<usize> {
+    // An argument stays in memory, and is loaded where it is first used.
+    let is_argument = |task: usize| matches!(tasks[task].instruction.code, Code::Load(_)) && needs[task].is_empty();
+    let mut users = vec![Vec::new(); tasks.len()];
+    for &task in order {
+        needs[task].iter().for_each(|&need| users[need].push(task));
+    }
+    let mut uses_left: Vec<usize> = users.iter().map(Vec::len).collect();
+    let (mut eager, mut is_done) = (Vec::new(), vec![false; tasks.len()]);
+    let mut pending: Vec<usize> = order.iter().rev().copied().collect();
+    while let Some(task) = pending.pop() {
+        if is_done[task] {
+            continue;
+        }
+        needs[task].iter().for_each(|&need| uses_left[need] -= 1);
+        eager.extend(needs[task].iter().chain([&task]).filter(|&&new| !std::mem::replace(&mut is_done[new], true)));
+
+        let is_dying = |value: &&usize| uses_left[**value] == 1 && !is_argument(**value);
+        let is_ready = |user: usize| needs[user].iter().all(|&need| is_done[need] || is_argument(need));
+        let touched = needs[task].iter().filter(is_dying).chain([&task]).flat_map(|&value| &users[value]);
+        pending.extend(touched.filter(|&&user| is_ready(user) && needs[user].iter().any(|need| is_dying(&need))));
+    }
+    eager
 }

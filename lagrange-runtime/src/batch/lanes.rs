@@ -2,17 +2,36 @@
 
 use crate::{Dense, Real, State};
 
-/// One vector of registers from `count` vectors. The lanes past them repeat the last.
+/// Fills a vector of registers from `count` vectors. The lanes past them repeat the last.
 #[inline(always)]
-pub fn gather<'a, L: Real, Wide: Dense<L>, D: Dense<L::Scalar>>(count: usize, vector: impl Fn(usize) -> &'a D) -> Wide {
-    let mut wide = Wide::zeroed(vector(0).flat().len(), 1);
-    for (entry, register) in wide.flat_mut().iter_mut().enumerate() {
-        *register = L::from_lanes(
+pub fn gather<'a, L: Real, D: Dense<L::Scalar>>(
+    wide: &mut impl Dense<L>,
+    count: usize,
+    vector: impl Fn(usize) -> &'a D,
+) {
+    // A full register needs no test on each lane's index.
+    if count >= L::LANES {
+        transpose(wide.flat_mut(), vector);
+    } else {
+        transpose(wide.flat_mut(), |at| vector(at.min(count - 1)));
+    }
+}
+
+#[inline(always)]
+fn transpose<'a, L: Real, D: Dense<L::Scalar>>(registers: &mut [L], vector: impl Fn(usize) -> &'a D) {
+    let (pairs, rest) = registers.as_chunks_mut();
+    for (entry, pair) in pairs.iter_mut().enumerate() {
+        *pair = L::from_pairs(
             #[inline(always)]
-            |at| vector(at.min(count - 1)).flat()[entry],
+            |at| vector(at).flat().as_chunks().0[entry],
         );
     }
-    wide
+    if let [last] = rest {
+        *last = L::from_lanes(
+            #[inline(always)]
+            |at| vector(at).flat()[2 * pairs.len()],
+        );
+    }
 }
 
 /// Writes each lane to its vector.
@@ -27,15 +46,14 @@ type Narrow<L, Q, V, Z> = State<<L as Real>::Scalar, Q, V, Z>;
 
 /// [`gather`] for states.
 #[inline(always)]
-pub fn gather_states<L: Real, WideQ: Dense<L>, WideV: Dense<L>, WideZ: Dense<L>>(
+pub fn gather_states<L: Real>(
+    wide: &mut State<L, impl Dense<L>, impl Dense<L>, impl Dense<L>>,
     states: &[Narrow<L, impl Dense<L::Scalar>, impl Dense<L::Scalar>, impl Dense<L::Scalar>>],
-) -> State<L, WideQ, WideV, WideZ> {
-    State {
-        t: L::from_lanes(|at| states[at.min(states.len() - 1)].t),
-        q: gather(states.len(), |at| &states[at].q),
-        qd: gather(states.len(), |at| &states[at].qd),
-        z: gather(states.len(), |at| &states[at].z),
-    }
+) {
+    wide.t = L::from_lanes(|at| states[at.min(states.len() - 1)].t);
+    gather(&mut wide.q, states.len(), |at| &states[at].q);
+    gather(&mut wide.qd, states.len(), |at| &states[at].qd);
+    gather(&mut wide.z, states.len(), |at| &states[at].z);
 }
 
 /// [`scatter`] for states.

@@ -8,7 +8,7 @@ pub mod threads;
 
 use self::lanes::{gather, gather_states, scatter, scatter_states};
 use crate::scalar::Job;
-use crate::{Dynamics, Explicit, Float, Linearization, Linearize, Real, StateOf};
+use crate::{Dynamics, Explicit, Float, Linearization, Linearize, Model, Real, StateOf};
 
 /// Results that are worth handing to another thread.
 const RESULTS_PER_TASK: usize = 512;
@@ -20,7 +20,16 @@ pub trait Work<M: Dynamics>: Sync {
     type Given: Sync;
     type Result: Send;
 
-    fn run<L: Real<Scalar = <M::T as Real>::Scalar>>(&self, model: &M::Lanes<L>, group: Group<M, Self>);
+    fn run<L: Real<Scalar = <M::T as Real>::Scalar>>(&self, wide: &mut Wide<M::Lanes<L>>, group: Group<M, Self>);
+}
+
+/// A model on registers, and room for its arguments, which would be costly to make for each group.
+pub struct Wide<M: Dynamics> {
+    model: M,
+    /// The states of the group.
+    state: StateOf<M>,
+    u: M::U,
+    qdd: M::V,
 }
 
 /// Some states, with the same number of arguments and of results for each.
@@ -59,9 +68,12 @@ impl<M: Dynamics<T: Float>, W: Work<M>> Job<M::T> for Task<'_, M, W> {
     #[inline(always)]
     fn run<L: Real<Scalar = M::T>>(self) {
         let (model, size) = (M::in_lanes::<L>(|_| self.model), L::LANES * self.each);
+        let (state, u) = (model.neutral(), model.zero_input());
+        let mut wide = Wide { qdd: state.qd.clone(), model, state, u };
         let arguments = self.group.states.chunks(L::LANES).zip(self.group.given.chunks(size));
         for ((states, given), results) in arguments.zip(self.group.results.chunks_mut(size)) {
-            self.work.run::<L>(&model, Group { states, given, results });
+            gather_states(&mut wide.state, states);
+            self.work.run::<L>(&mut wide, Group { states, given, results });
         }
     }
 }
@@ -73,9 +85,13 @@ impl<M: Dynamics<T: Float>> Work<M> for Forward {
     type Result = M::V;
 
     #[inline(always)]
-    fn run<L: Real<Scalar = M::T>>(&self, model: &M::Lanes<L>, Group { states, given, results }: Group<M, Self>) {
-        let (state, u) = (gather_states(states), gather(states.len(), |at| &given[at]));
-        scatter(&model.forward_dynamics(&state, &u), results);
+    fn run<L: Real<Scalar = M::T>>(
+        &self,
+        wide: &mut Wide<M::Lanes<L>>,
+        Group { states, given, results }: Group<M, Self>,
+    ) {
+        gather(&mut wide.u, states.len(), |at| &given[at]);
+        scatter(&wide.model.forward_dynamics(&wide.state, &wide.u), results);
     }
 }
 
@@ -86,9 +102,13 @@ impl<M: Dynamics<T: Float>> Work<M> for Inverse {
     type Result = M::V;
 
     #[inline(always)]
-    fn run<L: Real<Scalar = M::T>>(&self, model: &M::Lanes<L>, Group { states, given, results }: Group<M, Self>) {
-        let (state, qdd) = (gather_states(states), gather(states.len(), |at| &given[at]));
-        scatter(&model.inverse_dynamics(&state, &qdd), results);
+    fn run<L: Real<Scalar = M::T>>(
+        &self,
+        wide: &mut Wide<M::Lanes<L>>,
+        Group { states, given, results }: Group<M, Self>,
+    ) {
+        gather(&mut wide.qdd, states.len(), |at| &given[at]);
+        scatter(&wide.model.inverse_dynamics(&wide.state, &wide.qdd), results);
     }
 }
 
@@ -99,9 +119,13 @@ impl<M: Linearize<T: Float>> Work<M> for Derivatives {
     type Result = Linearization<M>;
 
     #[inline(always)]
-    fn run<L: Real<Scalar = M::T>>(&self, model: &M::Lanes<L>, Group { states, given, results }: Group<M, Self>) {
-        let (state, u) = (gather_states(states), gather(states.len(), |at| &given[at]));
-        M::with_derivatives(model).linearize(&state, &u).scatter(results);
+    fn run<L: Real<Scalar = M::T>>(
+        &self,
+        wide: &mut Wide<M::Lanes<L>>,
+        Group { states, given, results }: Group<M, Self>,
+    ) {
+        gather(&mut wide.u, states.len(), |at| &given[at]);
+        M::with_derivatives(&wide.model).linearize(&wide.state, &wide.u).scatter(results);
     }
 }
 
@@ -116,11 +140,15 @@ impl<M: Dynamics<T: Float>> Work<M> for Rollout<M::T> {
     type Result = StateOf<M>;
 
     #[inline(always)]
-    fn run<L: Real<Scalar = M::T>>(&self, model: &M::Lanes<L>, Group { states, given, results }: Group<M, Self>) {
-        let (mut state, h) = (gather_states(states), L::from_lanes(|_| self.h));
+    fn run<L: Real<Scalar = M::T>>(
+        &self,
+        wide: &mut Wide<M::Lanes<L>>,
+        Group { states, given, results }: Group<M, Self>,
+    ) {
         for step in 0..self.steps {
-            state = model.step(self.method, &state, &gather(states.len(), |at| &given[at * self.steps + step]), h);
-            scatter_states(&state, results[step..].iter_mut().step_by(self.steps));
+            gather(&mut wide.u, states.len(), |at| &given[at * self.steps + step]);
+            wide.state = wide.model.step(self.method, &wide.state, &wide.u, L::from_lanes(|_| self.h));
+            scatter_states(&wide.state, results[step..].iter_mut().step_by(self.steps));
         }
     }
 }

@@ -4,7 +4,7 @@ use core::array::from_fn;
 
 use super::dense::{axpy, copy, gemv, joined, piece};
 use super::free::{self, Freedom, cross, read};
-use super::{Dense, Dynamics, Explicit, StateOf};
+use super::{Dense, Dynamics, Explicit, Model, StateOf};
 use crate::batch::lanes::lane;
 use crate::batch::{self, Group};
 use crate::{Float, Real};
@@ -26,7 +26,13 @@ pub trait Linearize: Dynamics {
 
     /// [`Dynamics::Lanes`] again, which generic code cannot know to have derivatives.
     #[doc(hidden)]
-    type LinearLanes<L: Real<Scalar = <Self::T as Real>::Scalar>>: Linearize<T = L>;
+    type LinearLanes<L: Real<Scalar = <Self::T as Real>::Scalar>>: Linearize<
+            T = L,
+            Q = <Self::Lanes<L> as Model>::Q,
+            V = <Self::Lanes<L> as Model>::V,
+            Z = <Self::Lanes<L> as Model>::Z,
+            U = <Self::Lanes<L> as Model>::U,
+        >;
 
     #[doc(hidden)]
     fn with_derivatives<L: Real<Scalar = <Self::T as Real>::Scalar>>(lanes: &Self::Lanes<L>) -> &Self::LinearLanes<L>;
@@ -127,7 +133,7 @@ impl<M: Linearize> Default for Linearization<M> {
 }
 
 type Results<M> = (
-    <M as super::Model>::V,
+    <M as Model>::V,
     <M as Dynamics>::W,
     <M as Dynamics>::W,
     <M as Linearize>::VZ,
@@ -255,7 +261,7 @@ fn position_rate_tangent<M: Dynamics>(model: &M, state: &StateOf<M>, delta: &Sta
 }
 
 /// A stage's state, its share of the step, and its linearization and rate.
-type Stage<M> = Option<(StateOf<M>, <M as super::Model>::T, Linearization<M>, <M as super::Model>::X)>;
+type Stage<M> = Option<(StateOf<M>, <M as Model>::T, Linearization<M>, <M as Model>::X)>;
 
 /// Carries one change of the start and the inputs through the stages of a step.
 fn step_tangent<M: Linearize>(
@@ -292,7 +298,7 @@ fn step_tangent<M: Linearize>(
 }
 
 /// Writes the derivatives of the state's rate by the state as one vector, then by the inputs.
-pub type RateJacobian<M> = fn(&M, &StateOf<M>, &<M as super::Model>::U, &mut [<M as super::Model>::T]);
+pub type RateJacobian<M> = fn(&M, &StateOf<M>, &<M as Model>::U, &mut [<M as Model>::T]);
 
 /// The [`RateJacobian`] of a model that has its derivatives.
 pub fn rate_jacobian<M: Linearize>(model: &M, state: &StateOf<M>, u: &M::U, columns: &mut [M::T]) {

@@ -124,6 +124,13 @@ pub trait Real:
         Self::from_lanes(|at| self.lane(at).select(then.lane(at), otherwise.lane(at)))
     }
 
+    /// Two values, from the two that stand side by side in memory for each lane.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn from_pairs(pair: impl Fn(usize) -> [Self::Scalar; 2]) -> [Self; 2] {
+        [Self::from_lanes(|at| pair(at)[0]), Self::from_lanes(|at| pair(at)[1])]
+    }
+
     /// The same value, hidden from the compiler's vectoriser.
     #[doc(hidden)]
     #[inline(always)]

@@ -111,11 +111,28 @@ fn in_quadrant<P: Pack>(quadrant: P, head: P, tail: P) -> (P, P) {
 
 /// The sine and cosine of each lane.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn of_pack<P: Pack>(angle: P) -> (P, P) {
+fn of_pack<P: Pack>(angle: P) -> (P, P) {
     if angle.abs().any_above(P::lit(P::Scalar::LIMIT)) {
         return with_huge(angle);
     }
     of_moderate(angle)
+}
+
+/// The same for several registers, with one branch for all.
+#[cfg_attr(not(debug_assertions), inline(always))]
+#[allow(clippy::needless_range_loop, reason = "an iterator may not be inlined, and would lose the features")]
+pub fn of_packs<P: Pack, const N: usize>(angles: [P; N]) -> ([P; N], [P; N]) {
+    let (mut sines, mut cosines, mut is_huge) = (angles, angles, false);
+    for at in 0..N {
+        is_huge |= angles[at].abs().any_above(P::lit(P::Scalar::LIMIT));
+        (sines[at], cosines[at]) = of_moderate(angles[at]);
+    }
+    if is_huge {
+        for at in 0..N {
+            (sines[at], cosines[at]) = with_huge(angles[at]);
+        }
+    }
+    (sines, cosines)
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]

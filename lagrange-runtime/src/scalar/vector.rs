@@ -48,7 +48,7 @@ macro_rules! vector {
     (
         $name:ident($register:ty) = [$float:ty; $lanes:literal], $features:literal, [$add:expr, $sub:expr, $mul:expr, $div:expr, $sqrt:expr],
         |$a:ident, $b:ident, $c:ident, $n:ident| fma: $fma:expr, xor: $xor:expr, and: $and:expr, shifted: $shifted:expr,
-        by_sign: $by_sign:expr, any_above: $any_above:expr
+        by_sign: $by_sign:expr, any_above: $any_above:expr $(, unpack: [$low:expr, $high:expr])?
     ) => {
         #[derive(Clone, Copy, Debug)]
         pub struct $name($register);
@@ -92,6 +92,18 @@ macro_rules! vector {
                 Self(unsafe { transmute::<[$float; $lanes], $register>(lanes) })
             }
 
+            $(#[inline(always)]
+            fn from_pairs(pair: impl Fn(usize) -> [$float; 2]) -> [Self; 2] {
+                let (mut even, mut odd) = ([[0.0; 2]; $lanes / 2], [[0.0; 2]; $lanes / 2]);
+                for at in 0..$lanes / 2 {
+                    (even[at], odd[at]) = (pair(2 * at), pair(2 * at + 1));
+                }
+                unsafe {
+                    let [even, odd] = transmute::<[[[$float; 2]; $lanes / 2]; 2], [$register; 2]>([even, odd]);
+                    [Self($low(even, odd)), Self($high(even, odd))]
+                }
+            })?
+
             #[inline(always)]
             fn lit(value: f64) -> Self {
                 Self(unsafe { transmute::<[$float; $lanes], $register>([value as $float; $lanes]) })
@@ -115,11 +127,7 @@ macro_rules! vector {
 
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn sin_cos_all<const N: usize>(angles: [Self; N]) -> ([Self; N], [Self; N]) {
-                let (mut sines, mut cosines) = (angles, angles);
-                for at in 0..N {
-                    (sines[at], cosines[at]) = sincos::of_pack(angles[at]);
-                }
-                (sines, cosines)
+                sincos::of_packs(angles)
             }
 
             #[inline(always)]
@@ -197,7 +205,8 @@ mod x86 {
     vector!(Avx64(__m256d) = [f64; 4], "avx2,fma", [_mm256_add_pd, _mm256_sub_pd, _mm256_mul_pd, _mm256_div_pd, _mm256_sqrt_pd],
         |a, b, c, n| fma: _mm256_fmadd_pd(a, b, c), xor: _mm256_xor_pd(a, b), and: _mm256_and_pd(a, b),
         shifted: _mm256_castsi256_pd(_mm256_sll_epi64(_mm256_castpd_si256(a), _mm_cvtsi32_si128(n))),
-        by_sign: _mm256_blendv_pd(c, b, a), any_above: _mm256_movemask_pd(_mm256_cmp_pd::<_CMP_GT_OQ>(a, b)) != 0);
+        by_sign: _mm256_blendv_pd(c, b, a), any_above: _mm256_movemask_pd(_mm256_cmp_pd::<_CMP_GT_OQ>(a, b)) != 0,
+        unpack: [_mm256_unpacklo_pd, _mm256_unpackhi_pd]);
     vector!(Avx32(__m256) = [f32; 8], "avx2,fma", [_mm256_add_ps, _mm256_sub_ps, _mm256_mul_ps, _mm256_div_ps, _mm256_sqrt_ps],
         |a, b, c, n| fma: _mm256_fmadd_ps(a, b, c), xor: _mm256_xor_ps(a, b), and: _mm256_and_ps(a, b),
         shifted: _mm256_castsi256_ps(_mm256_sll_epi32(_mm256_castps_si256(a), _mm_cvtsi32_si128(n))),
@@ -206,7 +215,7 @@ mod x86 {
         |a, b, c, n| fma: _mm512_fmadd_pd(a, b, c), xor: _mm512_xor_pd(a, b), and: _mm512_and_pd(a, b),
         shifted: _mm512_castsi512_pd(_mm512_sll_epi64(_mm512_castpd_si512(a), _mm_cvtsi32_si128(n))),
         by_sign: _mm512_mask_blend_pd(_mm512_movepi64_mask(_mm512_castpd_si512(a)), c, b),
-        any_above: _mm512_cmp_pd_mask::<_CMP_GT_OQ>(a, b) != 0);
+        any_above: _mm512_cmp_pd_mask::<_CMP_GT_OQ>(a, b) != 0, unpack: [_mm512_unpacklo_pd, _mm512_unpackhi_pd]);
     vector!(Widest32(__m512) = [f32; 16], "avx512f,avx512dq", [_mm512_add_ps, _mm512_sub_ps, _mm512_mul_ps, _mm512_div_ps, _mm512_sqrt_ps],
         |a, b, c, n| fma: _mm512_fmadd_ps(a, b, c), xor: _mm512_xor_ps(a, b), and: _mm512_and_ps(a, b),
         shifted: _mm512_castsi512_ps(_mm512_sll_epi32(_mm512_castps_si512(a), _mm_cvtsi32_si128(n))),

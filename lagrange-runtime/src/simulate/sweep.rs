@@ -84,8 +84,9 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Lockstep<'_, M, C> {
         let mut states: Vec<StateOf<M>> = self.runs.iter().map(|run| run.settings.start.clone()).collect();
         states.iter_mut().for_each(|state| model.layout().normalise(state.q.flat_mut()));
         let mut inputs: Vec<M::U> = self.runs.iter().map(|run| run.model().zero_input()).collect();
-        let (mut state, mut work): (StateOf<M::Lanes<L>>, _) = (gather_states(&states), L::lit(0.0));
-        let first_energy = model.energy(&state, &model.zero_input());
+        let (mut state, mut u, mut work) = (model.neutral(), model.zero_input(), L::lit(0.0));
+        gather_states(&mut state, &states);
+        let first_energy = model.energy(&state, &u);
         let (mut grid, mut t, mut steps, mut evaluations) = (Grid::new(pace.start, pace.step), pace.start, 0, 1);
         while t < pace.end {
             let next = grid.next(t, pace.end);
@@ -99,7 +100,7 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Lockstep<'_, M, C> {
                         scatter_states(stage, states.iter_mut());
                         self.control(&states, &mut inputs);
                     }
-                    let u = gather(count, |at| &inputs[at]);
+                    gather(&mut u, count, |at| &inputs[at]);
                     (work, evaluations) = (work + share * model.power(stage, &u), evaluations + 1);
                     model.rate(stage, &u)
                 },
