@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
-STATES, ROUNDS = 256, 150
+STATES, ROUNDS = 256, 60
 
 
 def build_timer(folder: str) -> ctypes.CDLL:
@@ -38,7 +38,8 @@ def compare(timer: ctypes.CDLL, model: str) -> float:
         def once() -> float:
             return float(timer.measure(library[symbol], given, ctypes.c_long(STATES), ctypes.c_long(3 * n), results))
 
-        return lambda: min(once() for _ in range(4))
+        # As in the harness, the branch predictor gets the time to learn the states.
+        return lambda: min(once() for _ in range(30))
 
     def whole(library: ctypes.CDLL, symbol: str) -> Callable[[], float]:
         function = library[symbol]
