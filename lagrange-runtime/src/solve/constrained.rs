@@ -37,16 +37,20 @@ pub fn solve_constrained_within<T: Float>(
         x: Grid::take(&mut buffer, n + m, columns),
         swaps: Grid::take(&mut buffer, n + m, 1),
     };
+    // The search for a pivot would pass over a NaN, and take its row for a redundant one.
+    if !system.rows.entries.iter().all(|entry| entry.apart().is_finite()) {
+        system.x.entries.fill(T::lit(f64::NAN));
+        return m.min(n);
+    }
     let rank = system.reduce(tolerance);
     // Apart from the other, the usual case has constant bounds, and the compiler unrolls it.
     if rank == m {
         system.solve(m);
         system.multipliers();
+        system.restore_order(m);
     } else {
-        system.solve(rank);
-        system.least_multipliers(rank, buffer);
+        System { ..system }.finish_redundant(rank, buffer);
     }
-    system.restore_order(rank);
     rank
 }
 
@@ -65,28 +69,52 @@ struct System<'a, T> {
 impl<T: Float> System<'_, T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn reduce(&mut self, tolerance: T) -> usize {
-        let mut least = T::lit(0.0);
-        for k in 0..self.m.min(self.n) {
-            let (mut size, mut unknown, mut row) = (T::lit(0.0), k, k);
-            for i in k..self.m {
-                for j in k..self.n {
-                    // A NaN becomes the pivot, and so reaches the results.
-                    let entry = self.rows.get(j, i).abs();
-                    if entry > size || !entry.is_finite() {
-                        (size, unknown, row) = (entry, j, i);
-                    }
+        let (steps, mut least) = (self.m.min(self.n), T::lit(0.0));
+        // The first steps are written out, so that their loops have constant bounds and the compiler unrolls them.
+        macro_rules! written_out {
+            ($($k:literal)*) => {$(
+                if $k >= steps || !self.step($k, tolerance, &mut least) {
+                    return $k;
                 }
-            }
-            if size <= least {
-                return k;
-            }
-            if k == 0 {
-                least = size * tolerance;
-            }
-            self.swap(k, unknown, row);
-            self.remove(k);
+            )*};
         }
-        self.m.min(self.n)
+        written_out!(0 1 2 3 4 5);
+        let mut rank = 6;
+        while rank < steps && self.step(rank, tolerance, &mut least) {
+            rank += 1;
+        }
+        rank
+    }
+
+    /// Removes one more unknown, if a pivot above `least` is left. The first pivot sets `least`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn step(&mut self, k: usize, tolerance: T, least: &mut T) -> bool {
+        let (mut size, mut unknown, mut row) = (T::lit(0.0), k, k);
+        // Each row has its own maximum, so that few comparisons wait for each other.
+        for i in k..self.m {
+            let mut largest = T::lit(0.0);
+            for j in k..self.n {
+                let entry = self.rows.get(j, i).abs();
+                largest = if entry > largest { entry } else { largest };
+            }
+            if largest > size {
+                (size, row) = (largest, i);
+            }
+        }
+        if size <= *least {
+            return false;
+        }
+        if k == 0 {
+            *least = size * tolerance;
+        }
+        for j in (k..self.n).rev() {
+            if self.rows.get(j, row).abs() == size {
+                unknown = j;
+            }
+        }
+        self.swap(k, unknown, row);
+        self.remove(k);
+        true
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -95,14 +123,26 @@ impl<T: Float> System<'_, T> {
         self.swaps.set(k, 0, T::from_index(unknown));
         self.swaps.set(n + k, 0, T::from_index(row));
         if unknown != k {
-            (0..m).for_each(|i| self.rows.swap((k, i), (unknown, i)));
-            (0..n).for_each(|i| self.w.swap((i, k), (i, unknown)));
-            (0..n).for_each(|j| self.w.swap((k, j), (unknown, j)));
-            (0..columns).for_each(|j| self.x.swap((k, j), (unknown, j)));
+            for i in 0..m {
+                self.rows.swap((k, i), (unknown, i));
+            }
+            for i in 0..n {
+                self.w.swap((i, k), (i, unknown));
+            }
+            for j in 0..n {
+                self.w.swap((k, j), (unknown, j));
+            }
+            for j in 0..columns {
+                self.x.swap((k, j), (unknown, j));
+            }
         }
         if row != k {
-            (0..n).for_each(|j| self.rows.swap((j, k), (j, row)));
-            (0..columns).for_each(|j| self.x.swap((n + k, j), (n + row, j)));
+            for j in 0..n {
+                self.rows.swap((j, k), (j, row));
+            }
+            for j in 0..columns {
+                self.x.swap((n + k, j), (n + row, j));
+            }
         }
     }
 
@@ -175,6 +215,14 @@ impl<T: Float> System<'_, T> {
                 x.set(*n + k, column, x.get(*n + k, column) * rows.get(k, k));
             }
         }
+    }
+
+    /// It takes the system whole: a reference would keep the sizes in memory, where they are no constants.
+    #[inline]
+    fn finish_redundant(mut self, rank: usize, scratch: &mut [T]) {
+        self.solve(rank);
+        self.least_multipliers(rank, scratch);
+        self.restore_order(rank);
     }
 
     /// y = L (Lᵀ L)⁻¹ D⁻¹ μ. No entry of L exceeds 1, so the normal equations are benign.

@@ -23,15 +23,16 @@ impl<'a, T: Real> Grid<'a, T> {
         Self { entries, rows }
     }
 
+    /// Entries are read one by one. A vector load of what was just stored in pieces would stall.
     #[inline(always)]
     fn get(&self, i: usize, j: usize) -> T {
-        self.entries.get(j * self.rows + i).copied().unwrap_or(T::lit(f64::NAN))
+        self.entries.get(j * self.rows + i).copied().unwrap_or(T::lit(f64::NAN)).apart()
     }
 
     #[inline(always)]
     fn set(&mut self, i: usize, j: usize, value: T) {
         if let Some(entry) = self.entries.get_mut(j * self.rows + i) {
-            *entry = value;
+            *entry = value.apart();
         }
     }
 
@@ -63,8 +64,12 @@ fn eliminate<T: Float>(a: &mut Grid<T>, b: &mut Grid<T>, block: core::ops::Range
     for k in block.clone() {
         let best = (k + 1..end).fold(k, |best, i| if a.get(i, k).abs() > a.get(best, k).abs() { i } else { best });
         if best != k {
-            (k..end).for_each(|j| a.swap((k, j), (best, j)));
-            (0..columns).for_each(|j| b.swap((k, j), (best, j)));
+            for j in k..end {
+                a.swap((k, j), (best, j));
+            }
+            for j in 0..columns {
+                b.swap((k, j), (best, j));
+            }
         }
         let reciprocal = T::lit(1.0) / a.get(k, k);
         a.set(k, k, reciprocal);
