@@ -51,7 +51,8 @@ def in_f64(robot: Path, state: list[float], n: int) -> dict[str, list[float]]:
 
 
 def report(name: str, flash: int, exact: Rows) -> None:
-    words, width = [int(word, 16) for word in run(*QEMU.split(), "probe").split()], 2 + len(exact[0])
+    printed = re.findall(r"^[0-9a-f]{8}$", run(*QEMU.split(), "probe"), re.MULTILINE)
+    words, width = [int(word, 16) for word in printed], 2 + len(exact[0])
     error = 0.0
     for at, wanted in enumerate(exact):
         got = struct.unpack(f"{len(wanted)}f", struct.pack(f"{len(wanted)}I", *words[at * width + 2 :][: len(wanted)]))

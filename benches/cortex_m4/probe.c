@@ -45,4 +45,4 @@ void reset(void) {
     host(0x18, (void *)0x20026);
 }
 
-__attribute__((section(".vectors"), used)) static void *const vectors[] = {TOP, reset};
+__attribute__((section(".vectors"), used)) void *const vectors[] = {TOP, reset};

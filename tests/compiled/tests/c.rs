@@ -145,3 +145,31 @@ fn names_and_comments_cannot_break_the_source() {
         output init = real; event e when real falls to 0 { impact real; } scenario params { init real = 1; }";
     compile(&mut Loaded::from_text(text, Path::new(""), None).unwrap(), tempfile::tempdir().unwrap().path());
 }
+
+#[test]
+fn sines_in_float_are_within_two_ulp() {
+    let (text, folder) =
+        ("model M; coords x, y; output both = [sin(x), cos(x), cos(y)];", tempfile::tempdir().unwrap());
+    let [source, header] = Loaded::from_text(text, Path::new(""), None).unwrap().c("m", Scalar::Float);
+    let main = r#"
+        #include <stdio.h>
+        int main(void) {
+            double worst = 0;
+            for (int i = -300000; i <= 300000; i++) {
+                const float x = i % 3 ? i * 7e-4f : i % 2 ? i / 3 * 1.5707964f : i * 1e-9f, q[] = {x, x};
+                const double exact[] = {sin(x), cos(x), cos(x)};
+                float got[3];
+                m_get_both(&(m_model){{0}, {0}}, 0, q, q, got);
+                for (int at = 0; at < 3; at++) {
+                    const double ulp = nextafterf(fabs(exact[at]), 2) - (float)fabs(exact[at]);
+                    if (!(fabs(got[at] - exact[at]) <= worst * ulp)) worst = fabs(got[at] - exact[at]) / ulp;
+                }
+            }
+            printf("%g", worst);
+        }"#;
+    std::fs::write(folder.path().join("m.h"), header).unwrap();
+    std::fs::write(folder.path().join("m.c"), source + main).unwrap();
+    run(folder.path(), Command::new("gcc").args(["m.c", "-lm", "-o", "main"]));
+    let worst: f64 = run(folder.path(), &mut Command::new(folder.path().join("main"))).parse().unwrap();
+    assert!(worst <= 2.0, "{worst} ulp");
+}
