@@ -84,8 +84,9 @@ fn range(values: impl Iterator<Item = f64>, margin: f64) -> std::ops::Range<f64>
     low - margin..high + margin
 }
 
-fn label(value: &f64) -> String {
-    let value = rounded(*value, 9);
+/// A tick of an axis that covers `span`. Ticks are sums of steps, so that of zero may be off by rounding.
+fn label(value: f64, span: f64) -> String {
+    let value = if value.abs() < 1e-9 * span { 0.0 } else { rounded(value, 9) };
     if value == 0.0 || (1e-3..1e6).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
 }
 
@@ -107,6 +108,7 @@ fn draw<B: DrawingBackend>(
         {
             let (plot, legend) = area.split_horizontally((WIDTH - 170) * scale);
             let heights = range(columns.iter().flat_map(|&at| recording.column(at)), 0.06);
+            let span = heights.end - heights.start;
             let mut chart = ChartBuilder::on(&plot)
                 .margin(8 * scale)
                 .x_label_area_size(30 * scale)
@@ -117,10 +119,16 @@ fn draw<B: DrawingBackend>(
                 .bold_line_style(RGBColor(228, 228, 228))
                 .axis_style(RGBColor(120, 120, 120))
                 .label_style(font(14));
-            mesh.y_labels(5).x_label_formatter(&|t| format!("{} s", label(t))).y_label_formatter(&label).draw()?;
+            mesh.y_labels(5)
+                .x_label_formatter(&|&t| format!("{} s", label(t, 0.0)))
+                .y_label_formatter(&|&y| label(y, span))
+                .draw()?;
             for (number, (&at, colour)) in columns.iter().zip(COLOURS.iter().cycle()).enumerate() {
-                let points = recording.column(0).zip(recording.column(at)).filter(|point| point.1.abs() < 1e100);
-                chart.draw_series(LineSeries::new(points, colour.stroke_width(scale + 1)))?;
+                let points: Vec<_> =
+                    recording.column(0).zip(recording.column(at)).filter(|point| point.1.abs() < 1e100).collect();
+                // In a bitmap, plotters makes a spike of each sharp join, so there a line goes in single segments.
+                let pieces = points.windows(if scale == PNG_SCALE { 2 } else { points.len().max(1) });
+                chart.draw_series(pieces.map(|piece| PathElement::new(piece, colour.stroke_width(scale + 1))))?;
                 let place = (4 * scale as i32, (10 + 18 * number as i32) * scale as i32);
                 if number < 9 {
                     legend.draw_text(
