@@ -90,7 +90,7 @@ fn eagerly(tasks: &[Task], needs: &[Vec<usize>], order: &[usize]) -> Vec<usize> 
         eager.extend(needs[task].iter().chain([&task]).filter(|&&new| !std::mem::replace(&mut is_done[new], true)));
 
         let is_dying = |value: &&usize| uses_left[**value] == 1 && !is_argument(**value);
-        let is_ready = |user: usize| needs[user].iter().all(|&need| is_done[need] || is_argument(need));
+        let is_ready = |user: usize| needs[user].iter().rev().all(|&need| is_done[need] || is_argument(need));
         let touched = needs[task].iter().filter(is_dying).chain([&task]).flat_map(|&value| &users[value]);
         pending.extend(touched.filter(|&&user| is_ready(user) && needs[user].iter().any(|need| is_dying(&need))));
     }

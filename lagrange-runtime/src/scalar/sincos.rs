@@ -121,6 +121,7 @@ fn of_pack<P: Pack>(angle: P) -> (P, P) {
 /// The same for several registers, with one branch for all.
 #[cfg_attr(not(debug_assertions), inline(always))]
 #[allow(clippy::needless_range_loop, reason = "an iterator may not be inlined, and would lose the features")]
+#[allow(dead_code, reason = "a build without vector registers has no use for it")]
 pub fn of_packs<P: Pack, const N: usize>(angles: [P; N]) -> ([P; N], [P; N]) {
     let (mut sines, mut cosines, mut is_huge) = (angles, angles, false);
     for at in 0..N {
