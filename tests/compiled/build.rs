@@ -11,6 +11,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut paths = fs::read_dir("../cases")?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
     paths.retain(|path| path.extension().is_some_and(|end| end != "json") && path.with_extension("json").exists());
     paths.sort();
+    // The linter is after the suite's own code, and would take minutes over all the generated models.
+    if cfg!(clippy) {
+        paths.retain(|path| path.ends_with("ball_on_beam.lag") || path.ends_with("four_bar.lag"));
+    }
     let (mut models, mut cases) = (String::new(), String::new());
     for path in paths {
         let options = Options { derives: vec![Derive::Linearize, Derive::ParamDerivatives], ..Options::default() };
