@@ -49,6 +49,7 @@ pub fn solve_constrained_within<T: Float>(
         system.multipliers();
         system.restore_order(m);
     } else {
+        // A fresh value, since a plain move would pass the address of `system` itself.
         System { ..system }.finish_redundant(rank, buffer);
     }
     rank
