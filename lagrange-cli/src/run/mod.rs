@@ -2,6 +2,7 @@
 
 mod columns;
 mod playback;
+mod summary;
 
 use std::path::PathBuf;
 
@@ -13,6 +14,7 @@ use lagrange_runtime::{Cause, Controller, Dynamics, Failure, Method, Model, Simu
 
 pub use self::columns::{Columns, Panel};
 pub use self::playback::Playback;
+pub use self::summary::{Drifts, summary};
 use crate::model::{PointFlags, State, Vector, find, positive, require_params, with_settings};
 
 /// The seconds of a run for which nothing says otherwise.
