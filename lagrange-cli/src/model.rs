@@ -260,7 +260,7 @@ pub struct PointFlags {
     pub u: Option<Numbers>,
     /// The time [default: 0]
     #[arg(long, allow_hyphen_values = true, value_parser = number)]
-    t: Option<f64>,
+    pub t: Option<f64>,
     /// A param, such as M=12 or l[1]=0.4
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     pub set: Vec<Setting>,

@@ -27,7 +27,7 @@ pub use model::{
 pub use nalgebra::{self, SMatrix, SVector};
 pub use scalar::{Float, Real};
 
-pub use simulate::{Cause, Controller, Failure, Method, Sample, Simulation, Summary, assemble, project};
+pub use simulate::{Cause, Controller, Doubt, Failure, Method, Sample, Simulation, Summary, assemble, project};
 #[cfg(feature = "alloc")]
 pub use simulate::{Trajectory, simulate, sweep};
 
@@ -36,7 +36,8 @@ pub use simulate::{Trajectory, simulate, sweep};
 pub mod internal {
     pub use crate::batch::lanes::of_models;
     pub use crate::model::dense::{entries, entries_mut, vector, zeros};
-    pub use crate::model::{Event, RateJacobian, linearization, rate_jacobian};
+    pub use crate::model::switches::{Branch, Event, Kink, Law, Row, RowValues};
+    pub use crate::model::{RateJacobian, linearization, rate_jacobian};
     pub use crate::scalar::fma;
     pub use crate::simulate::scenario;
     pub use crate::solve::{matmul, solve_constrained, solve_pivoted};

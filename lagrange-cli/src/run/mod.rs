@@ -1,6 +1,7 @@
 //! From a model and flags to a run that is ready to start.
 
 mod columns;
+mod explain;
 mod playback;
 mod summary;
 
@@ -10,12 +11,14 @@ use anyhow::{Result, anyhow, bail};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use lagrange_core::internal::{Diagnostic, Given, Interpreted, Loaded, METHODS, Role};
-use lagrange_runtime::{Cause, Controller, Dynamics, Failure, Method, Model, Simulation, internal};
+use lagrange_runtime::{Cause, Controller, Dynamics, Method, Model, Simulation, internal};
 
 pub use self::columns::{Columns, Panel};
+pub use self::explain::explain;
 pub use self::playback::Playback;
 pub use self::summary::{Drifts, summary};
 use crate::model::{PointFlags, State, Vector, find, positive, require_params, with_settings};
+use crate::terminal;
 
 /// The seconds of a run for which nothing says otherwise.
 const DURATION: f64 = 10.0;
@@ -100,7 +103,8 @@ pub struct RunFlags {
 pub enum Inputs<'a> {
     Constant(Vector),
     Scenario(usize),
-    Recorded(&'a Playback),
+    /// With the piece that an adaptive run is in.
+    Recorded(&'a Playback, Option<usize>),
 }
 
 impl Controller<Interpreted> for Inputs<'_> {
@@ -108,8 +112,13 @@ impl Controller<Interpreted> for Inputs<'_> {
         match self {
             Self::Constant(input) => input.clone(),
             Self::Scenario(at) => model.values(Role::ScenarioControl(*at), state, &model.zero_input()),
-            Self::Recorded(playback) => playback.at(state.t),
+            Self::Recorded(playback, piece) => playback.at(piece.unwrap_or_else(|| playback.piece(state.t)), state.t),
         }
+    }
+
+    fn enter_piece(&mut self, t: f64) -> Option<f64> {
+        let Self::Recorded(playback, piece) = self else { return None };
+        playback.end_of(*piece.insert(playback.piece(t)))
     }
 }
 
@@ -124,7 +133,11 @@ pub struct Plan<'a> {
 
 impl RunFlags {
     pub fn playback(&self, loaded: &Loaded) -> Result<Option<Playback>> {
-        self.inputs.as_deref().map(|path| Playback::read(path, loaded)).transpose()
+        let playback = self.inputs.as_deref().map(|path| Playback::read(path, loaded)).transpose()?;
+        if let Some(remark) = playback.as_ref().filter(|_| self.point.t.is_none()).and_then(Playback::late_start) {
+            terminal::tell(&remark);
+        }
+        Ok(playback)
     }
 
     pub fn scenario(&self, loaded: &Loaded) -> Result<Option<usize>> {
@@ -164,7 +177,8 @@ impl RunFlags {
             scenario.map_or(nothing.clone(), |at| scenario_start(&model, at)),
             &mut guessed,
         )?;
-        let start = assembled(loaded, &model, &start, &guessed)?;
+        let t = self.point.t.or(playback.and_then(Playback::clock_start)).unwrap_or(start.t);
+        let start = assembled(loaded, &model, &start.at(t), &guessed)?;
 
         let stated = scenario.map_or(vec![Vec::new(), none.as_slice().to_vec(), vec![0.0; 3]], |at| {
             model.call(Role::ScenarioStart(at), &nothing, &[], &[])
@@ -189,12 +203,11 @@ impl RunFlags {
             .or(playback.map(|playback| playback.end() - start.t))
             .unwrap_or(DURATION);
         let step = self.step.or(self.steps.map(|steps| duration / steps as f64)).or(stated_step);
-        let step = step.or(playback.filter(|_| method.is_adaptive()).and_then(Playback::spacing));
         let interval =
             self.interval.or(method.is_adaptive().then(|| 10_f64.powi((duration / 200.0).log10().floor() as i32)));
 
         let (inputs, periods) = match (playback, scenario) {
-            (Some(playback), _) => (Inputs::Recorded(playback), none),
+            (Some(playback), _) => (Inputs::Recorded(playback, None), none),
             (None, Some(at)) if self.point.u.is_none() && !none.is_empty() => {
                 (Inputs::Scenario(at), stated[1].clone().into())
             }
@@ -208,35 +221,11 @@ impl RunFlags {
         if let Some(interval) = interval {
             simulation = simulation.interval(interval);
         }
+        if let Inputs::Scenario(at) = inputs {
+            simulation = simulation.of_scenario(at);
+        }
         let caption = written.map_or(String::new(), |written| format!("scenario {}, ", written.name)) + word;
         let spacing = interval.unwrap_or(0.0).max(if method.is_adaptive() { 0.0 } else { step.unwrap_or(STEP) });
         Ok(Plan { simulation: simulation.with_controller(inputs), duration, rows: duration / spacing + 1.0, caption })
-    }
-}
-
-pub fn explain(loaded: &Loaded, failure: Failure) -> anyhow::Error {
-    let (model, when) =
-        (&loaded.equations.model, format!("the run failed at t = {}", crate::report::values::rounded(failure.t, 9)));
-    let located = |span, message: String, help| {
-        loaded.error(Diagnostic::error(span, format!("{when}: {message}")).help(help)).into()
-    };
-    match failure.cause {
-        Cause::Unfit(reason) => anyhow!("{reason}"),
-        Cause::Constraint(row) => located(
-            model.constraints[row].span,
-            format!("row {row} of the constraints cannot be met"),
-            "another may contradict it, or the step is too long",
-        ),
-        Cause::Chatter(at) => located(
-            model.events[at].span,
-            format!("`{}` chatters: it comes ever faster", model.events[at].name),
-            "a plain `impact` on the value that it watches comes to rest",
-        ),
-        Cause::Beyond(at) => located(
-            model.events[at].span,
-            format!("the start is already beyond `{}`", model.events[at].name),
-            "start on the other side",
-        ),
-        cause => anyhow!("{when}: {cause}"),
     }
 }

@@ -3,6 +3,8 @@
 use lagrange_core::internal::{Conserved, Interpreted, Loaded, Quantity, Role};
 use lagrange_runtime::{Dynamics, Sample, Summary};
 
+use super::explain::warning;
+
 pub fn summary(loaded: &Loaded, summary: &Summary<Interpreted>, caption: &str, drifts: &Drifts) -> String {
     let Summary { end, steps, rejected, evaluations, energy_balance, .. } = summary;
     let mut lines = vec![
@@ -25,6 +27,7 @@ pub fn summary(loaded: &Loaded, summary: &Summary<Interpreted>, caption: &str, d
     let conserved = drifts.watched.iter().filter(|watched| !(watched.0.needs_zero_inputs && drifts.had_inputs));
     lines.extend(conserved.map(|(conserved, _, drift)| format!("largest drift of {}: {drift:.3e}", conserved.name)));
     lines.extend(drifts.residual.map(|residual| format!("largest residual of a constraint: {residual:.3e}")));
+    lines.extend(summary.doubts().map(|doubt| warning(loaded, doubt)));
     lines.join("\n")
 }
 

@@ -80,6 +80,11 @@ impl Graph {
         self.nodes.len()
     }
 
+    /// The nodes that were made since the graph had this size.
+    pub fn since(&self, size: usize) -> impl Iterator<Item = Expr> + use<> {
+        (size..self.nodes.len()).map(|index| Expr((index as u32) << 1))
+    }
+
     /// The operation of `e`'s node, whatever its sign.
     pub fn op(&self, e: Expr) -> Op {
         self.nodes[e.index()].op

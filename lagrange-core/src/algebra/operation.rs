@@ -18,6 +18,8 @@ pub enum Kind {
     Multiplier,
     /// An entry of the vector that a derivative is multiplied with.
     Probe,
+    /// The side that a branch is held on, by its slot.
+    Mode,
 }
 
 /// A variable: the `index`-th of its kind.
@@ -85,6 +87,17 @@ pub enum Op {
     Call(Routine),
     /// One entry of a call's buffer, after the call.
     Pick(usize),
+}
+
+impl Op {
+    /// Whether its value or its slope jumps.
+    pub fn branches(self) -> bool {
+        match self {
+            Self::Unary(function) => matches!(function, Unary::Abs | Unary::Sign | Unary::Floor),
+            Self::Binary(function) => function.is_comparison(),
+            _ => false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -19,6 +19,7 @@ impl Elaborator<'_> {
         self.spent.depth += 1;
         let value = self.value_of(&expression.form, span);
         self.spent.depth -= 1;
+        self.place_branches(span);
         let value = value?;
         if let (Form::Name(_) | Form::Call(..), Value::Array(array)) = (&expression.form, &value) {
             self.note_origin(array, span);

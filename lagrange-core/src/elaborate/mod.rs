@@ -5,6 +5,7 @@ mod arithmetic;
 mod bodies;
 mod builtins;
 mod calculus;
+mod contacts;
 mod declarations;
 mod drawing;
 mod events;
@@ -69,6 +70,8 @@ struct Elaborator<'a> {
     spent: Spent,
     /// Where each kind of variable first came into the current statement.
     origins: Vec<(Deps, Span)>,
+    /// The size of the graph when its branches were last given their places.
+    placed: usize,
     /// Nodes that are known to hold no infinite or undefined constant.
     finite: RefCell<Set<Expr>>,
     /// The first use of all coordinates, after which no more may be declared; likewise for bodies.
@@ -93,6 +96,7 @@ pub fn elaborate(statements: &[Statement], start: Span, context: Context) -> Opt
         scope: scope::Scope::default(),
         spent: Spent::default(),
         origins: Vec::new(),
+        placed: 0,
         finite: RefCell::default(),
         coordinates_sealed: None,
         bodies_sealed: None,
@@ -133,11 +137,13 @@ fn empty_model(span: Span) -> Model {
         constraints: Vec::new(),
         outputs: Vec::new(),
         events: Vec::new(),
+        frictions: Vec::new(),
         scenarios: Vec::new(),
         drawings: Vec::new(),
         derives: Vec::new(),
         remarks: Vec::new(),
         labels: Map::default(),
+        branch_spans: Map::default(),
     }
 }
 
@@ -160,6 +166,16 @@ impl Elaborator<'_> {
         {
             diagnostics.push(*error);
             self.spent.exhausted |= diagnostics.iter().filter(|known| known.is_error()).count() >= limits::MESSAGES;
+        }
+    }
+
+    /// Notes `span` as the place of the branches that are new.
+    fn place_branches(&mut self, span: Span) {
+        let graph = &self.model.graph;
+        for node in graph.since(std::mem::replace(&mut self.placed, graph.size())) {
+            if graph.op(node).branches() {
+                self.model.branch_spans.insert(node, span);
+            }
         }
     }
 

@@ -33,6 +33,7 @@ impl Elaborator<'_> {
             }
             self.origins.clear();
             let outcome = self.statement(statement);
+            self.place_branches(statement.span);
             self.report(outcome);
         }
     }
@@ -73,6 +74,8 @@ impl Elaborator<'_> {
             Action::Import(import) => self.import(import).inspect_err(|_| self.poison(&import.name)),
             Action::Draw { shape, at, options } => self.draw(shape, at.as_ref(), options),
             Action::Event(event) => self.event(event),
+            Action::Friction { on, size, options } => self.friction(on, size, options),
+            Action::Contact { name, gap, options } => self.contact(name.as_ref(), gap, options),
             Action::Scenario(name, body) => self.scenario(name, body, doc),
             Action::Settings(what, settings) => settings.iter().try_for_each(|setting| self.setting(*what, setting)),
             Action::Timing(what, value) => self.timing(*what, value),
@@ -286,19 +289,9 @@ impl Elaborator<'_> {
             Some(name) => Group { length, ..Group::scalar(&*name.text, span) }.names(),
             None => (first..first + rows.len()).map(|row| format!("lambda[{row}]")).collect(),
         };
-        let velocities = self.model.graph.vars(Kind::Velocity, self.model.chart.nv);
         for (&residual, name) in rows.iter().zip(names) {
+            self.require_affine(residual, "constraint", span)?;
             let graph = self.graph();
-            let is_function = |&e: &Expr| matches!(graph.op(e), Op::Unary(_) | Op::Binary(_));
-            if graph.reach_holding(&[residual], Deps::VELOCITY).iter().any(is_function)
-                || graph.gradient(residual, &velocities).iter().any(|&slope| graph.holds(slope, Deps::VELOCITY))
-            {
-                return fail(
-                    span,
-                    "this constraint is not affine in the velocities",
-                    "each velocity may only be multiplied by a function of q and t",
-                );
-            }
             if !residual.is_zero() && !graph.holds(residual, Deps::POSITION | Deps::VELOCITY) {
                 return fail(
                     span,

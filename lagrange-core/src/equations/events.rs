@@ -1,7 +1,7 @@
-//! The functions that a simulator needs for events: their values, their jumps, and the rows of
-//! those that can come to rest.
+//! Each event on its own: its value, its row, and the state after it.
 
 use super::derivatives::dense_rows;
+use super::rows::joint_impact;
 use super::solver::Solver;
 use super::{Block, Equations};
 use crate::algebra::{Deps, Expr, Kind, Map};
@@ -19,20 +19,6 @@ impl Equations {
         self.model.events.iter().filter(has_impact).filter(|_| !is_linear).map(error).collect()
     }
 
-    /// Whether each event is a contact: it does nothing but strike one gap, which is the one that it watches.
-    pub(super) fn find_contacts(&mut self) -> Vec<bool> {
-        let (graph, chart) = (&mut self.model.graph, &mut self.model.chart);
-        let is_contact = |event: &Event| match &event.jumps[..] {
-            [Jump::Impact { rates, .. }] if rates.len() == 1 && !event.both_ways && !event.stops => {
-                let rate = (!graph.holds(event.gap, Deps::VARYING.without(Deps::POSITION | Deps::TIME)))
-                    .then(|| chart.der1(graph, event.gap));
-                rate.is_some_and(|rate| rate.node() == rates[0].node())
-            }
-            _ => false,
-        };
-        self.model.events.iter().map(is_contact).collect()
-    }
-
     pub(super) fn event_values(&mut self) -> Vec<Block> {
         let (gaps, guards): (Vec<Expr>, Vec<Expr>) =
             self.model.events.iter().map(|event| (event.gap, event.guard)).unzip();
@@ -41,7 +27,7 @@ impl Equations {
 
     /// Each contact's rate J q̇ + ∂g/∂t, its acceleration at q̈ = 0, and J as a column.
     pub(super) fn contact_rows(&mut self) -> Vec<Block> {
-        let (contacts, velocities) = (self.contacts.clone(), self.vars(Kind::Velocity));
+        let (contacts, velocities) = (self.rows.contacts.clone(), self.vars(Kind::Velocity));
         let gaps: Vec<Expr> = self
             .model
             .events
@@ -63,8 +49,19 @@ impl Equations {
 
     /// (q, q̇, z) after an event. Its jumps follow each other, and each sees the state that the last one left.
     pub(super) fn after_event(&mut self, at: usize) -> Vec<Expr> {
+        self.after_jumps(self.model.events[at].jumps.clone())
+    }
+
+    /// The jumps that are left of an event, once a run has solved the impact that has rows.
+    pub(super) fn own_jumps(&self, at: usize) -> Vec<Jump> {
+        let event = &self.model.events[at];
+        let has_rows = joint_impact(&self.model, event).is_some();
+        event.jumps.iter().filter(|jump| !has_rows || matches!(jump, Jump::Reset(_))).cloned().collect()
+    }
+
+    pub(super) fn after_jumps(&mut self, jumps: Vec<Jump>) -> Vec<Expr> {
         let mut state = [Kind::Position, Kind::Velocity, Kind::State].map(|kind| self.vars(kind)).concat();
-        for jump in self.model.events[at].jumps.clone().into_iter().rev() {
+        for jump in jumps.into_iter().rev() {
             let (variables, values): (Vec<Expr>, Vec<Expr>) = match jump {
                 Jump::Reset(changes) => changes.into_iter().unzip(),
                 Jump::Impact { rates, restitution } => {

@@ -35,6 +35,14 @@ pub enum Role {
     EventValues,
     Contacts,
     AfterEvent(usize),
+    Surfaces,
+    LockedDynamics,
+    LockedBalance,
+    LockedControl(usize),
+    RowValues,
+    Restitutions,
+    Response,
+    OwnJumps(usize),
     ScenarioParams(usize),
     ScenarioStart(usize),
     ScenarioControl(usize),
@@ -51,6 +59,7 @@ pub enum Argument {
     Inputs,
     /// A vector of this length to multiply a derivative with.
     Probe(usize),
+    Modes,
 }
 
 /// One result of a function.
@@ -63,7 +72,7 @@ pub struct Block {
 }
 
 impl Block {
-    fn scalar(name: &'static str, value: Expr) -> Self {
+    pub(super) fn scalar(name: &'static str, value: Expr) -> Self {
         Self { name, shape: Shape::Scalar, entries: vec![value] }
     }
 
@@ -84,9 +93,38 @@ impl Equations {
         self.roles_with(|derive| self.model.wants(derive))
     }
 
+    /// The same for Rust, whose runs solve the events together.
+    pub fn rust_roles(&self) -> Vec<Role> {
+        let mut roles = self.roles();
+        roles.retain(|role| !matches!(role, Role::EventValues | Role::Contacts | Role::AfterEvent(_)));
+        roles.extend(self.run_roles());
+        roles
+    }
+
+    fn run_roles(&self) -> Vec<Role> {
+        use Role::*;
+        let has_rows = !self.rows.all.is_empty();
+        let has_own = |scenario| self.branches.iter().any(|branch| branch.scenario == scenario);
+        let needs = [
+            (Surfaces, self.slots() > 0),
+            (LockedDynamics, has_own(None)),
+            (LockedBalance, self.has_kinks()),
+            (RowValues, has_rows),
+            (Restitutions, has_rows),
+            (Response, has_rows || self.has_kinks()),
+        ];
+        let mut roles: Vec<Role> =
+            needs.into_iter().filter_map(|(role, is_needed)| is_needed.then_some(role)).collect();
+        let is_locked = |&at: &usize| has_own(Some(at)) || (has_own(None) && self.count(Kind::Input) > 0);
+        roles.extend((0..self.model.scenarios.len()).filter(is_locked).map(LockedControl));
+        roles.extend((0..self.model.events.len()).filter(|&at| !self.own_jumps(at).is_empty()).map(OwnJumps));
+        roles.retain(|_| self.model.has_dynamics());
+        roles
+    }
+
     /// The functions that can be asked of the interpreter.
     pub fn possible_roles(&self) -> Vec<Role> {
-        let mut roles = self.roles_with(|_| true);
+        let mut roles = [self.roles_with(|_| true), self.run_roles()].concat();
         roles.extend([Role::Multipliers, Role::Constraints].into_iter().filter(|_| self.model.constraints.is_empty()));
         roles.extend([Role::Drawings, Role::FieldMomenta]);
         roles
@@ -183,7 +221,19 @@ impl Equations {
             Role::Drawings | Role::FieldMomenta => ("interpreted", ""),
             Role::EventValues => ("event_values", "Each event's gap and guard."),
             Role::Contacts => ("contacts", "Each contact's rate, its acceleration at q̈ = 0, and its row."),
-            Role::AfterEvent(at) => {
+            Role::Surfaces => ("surfaces", "The value of each event and branch, and each event's guard."),
+            Role::LockedDynamics => ("locked_dynamics", "q̈, ż and the power, with each branch held in its mode."),
+            Role::LockedBalance => ("locked_balance", "The momentum and the energy, with each branch held."),
+            Role::RowValues => ("row_values", "The rows of contacts, frictions and impacts."),
+            Role::Restitutions => ("restitutions", "The restitution of each row."),
+            Role::Response => ("response", "The change of q̇ by the impulse `probe`."),
+            Role::LockedControl(at) => {
+                return (
+                    format!("locked_{}", scenarios[at].name),
+                    "A scenario's inputs, with each branch held.".into(),
+                );
+            }
+            Role::AfterEvent(at) | Role::OwnJumps(at) => {
                 return (format!("after_{}", self.model.events[at].name), "The state after an event.".into());
             }
             Role::Output(at) => {
@@ -223,6 +273,9 @@ impl Equations {
                 vec![State]
             }
             Role::InverseDynamics | Role::InverseDerivatives | Role::Regressor => vec![State, Accelerations],
+            Role::Surfaces | Role::LockedDynamics | Role::LockedBalance | Role::RowValues => vec![State, Inputs, Modes],
+            Role::LockedControl(_) => vec![State, Modes],
+            Role::Response => vec![State, Modes, Probe(self.count(Kind::Velocity))],
             Role::RequiredForce => vec![State, Accelerations, Inputs],
             Role::Jvp => vec![State, Inputs, Probe(self.count(Kind::Probe))],
             Role::Vjp | Role::Hessian => vec![State, Inputs, Probe(self.count(Kind::Velocity))],
@@ -245,7 +298,8 @@ impl Equations {
             |blocks: &Vec<Block>| blocks.iter().flat_map(|block| block.entries.iter().copied()).collect::<Vec<_>>();
         let (graph, chart) = (&mut self.model.graph, &self.model.chart);
         let candidates: Vec<Vec<Expr>> = routes.iter().map(|blocks| chart.lower(graph, &flat(blocks))).collect();
-        let is_final = role == Role::ForwardDynamics && chart.free.is_empty();
+        // A branch's value must round as it does where the other functions compare it.
+        let is_final = (role == Role::ForwardDynamics && chart.free.is_empty()) || role == Role::Surfaces;
         let mut entries =
             if is_final { candidates[0].clone() } else { routes::choose(graph, &candidates).1 }.into_iter();
         let mut blocks = routes.swap_remove(0);
@@ -276,6 +330,14 @@ impl Equations {
             Role::EventValues => return vec![self.event_values()],
             Role::Contacts => return vec![self.contact_rows()],
             Role::AfterEvent(at) => return vectors("after", vec![self.after_event(at)]),
+            Role::Surfaces => return vec![self.surfaces()],
+            Role::LockedDynamics => return vec![self.locked_dynamics()],
+            Role::LockedBalance => return vec![self.locked_balance()],
+            Role::LockedControl(at) => return vec![self.locked_control(at)],
+            Role::RowValues => return vec![self.row_values()],
+            Role::Restitutions => return vec![self.restitutions()],
+            Role::Response => return vec![self.response()],
+            Role::OwnJumps(at) => return vectors("after", vec![self.after_jumps(self.own_jumps(at))]),
             Role::ScenarioStart(at) => return vec![self.scenario_start(at)],
             Role::Constraints => {
                 let (residuals, rows) =

@@ -4,6 +4,7 @@
 //! energies each take their own cheapest route, and the results are added.
 
 mod bodies;
+mod branches;
 mod conserved;
 mod definiteness;
 mod derivatives;
@@ -15,12 +16,16 @@ mod functions;
 mod network;
 mod regressor;
 mod routes;
+mod rows;
 mod solver;
 mod span;
+mod switches;
 mod symmetric;
 
+pub use branches::Kink;
 pub use conserved::{Conserved, Quantity};
 pub use functions::{Argument, Block, Role};
+pub use rows::Law;
 
 use self::bodies::Tree;
 use self::network::Network;
@@ -42,8 +47,10 @@ pub struct Equations {
     /// W, by each route that is in reach.
     masses: Vec<Symmetric>,
     is_definite: bool,
-    /// For each event, whether it can come to rest.
-    pub contacts: Vec<bool>,
+    pub rows: rows::Rows,
+    pub branches: Vec<branches::Branch>,
+    /// Whether a force, an energy or a scenario's continuous control does.
+    pub depends_on_time: bool,
     solution: Option<dynamics::Solution>,
     regressor: Option<regressor::Regressor>,
 }
@@ -66,7 +73,9 @@ impl Equations {
         let masses = mass_matrices(graph, &tree, &network, &velocities);
         let is_definite = definiteness::is_semidefinite(&model, &network);
         let mut equations = Self {
-            contacts: Vec::new(),
+            rows: rows::Rows::default(),
+            branches: Vec::new(),
+            depends_on_time: false,
             model,
             tree,
             lagrangian,
@@ -77,7 +86,7 @@ impl Equations {
             solution: None,
             regressor: None,
         };
-        equations.contacts = equations.find_contacts();
+        equations.find_switches();
         let mut errors = [equations.unfit_derives(), equations.unfit_impacts()].concat();
         if equations.model.has_dynamics() && equations.model.constraints.is_empty() {
             errors.extend(definiteness::massless(&equations.model, equations.masses.last().expect("there is one")));
@@ -97,6 +106,7 @@ impl Equations {
             Kind::State => model.rates.len(),
             Kind::Input => Group::total(&model.inputs),
             Kind::Multiplier => model.constraints.len(),
+            Kind::Mode => self.slots(),
             Kind::Probe => self.directions(&derivatives::STATE_AND_INPUT),
         }
     }

@@ -187,7 +187,7 @@ impl Loaded {
 
     /// The source and the header, for files called `stem.c` and `stem.h`.
     pub fn c(&mut self, stem: &str, scalar: emit::c::Scalar) -> [String; 2] {
-        let program = Program::for_source(&mut self.equations);
+        let program = Program::new(&mut self.equations).within_limit();
         emit::c::text(&self.equations, &program, stem, scalar)
     }
 

@@ -5,13 +5,15 @@ mod machine;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use lagrange_runtime::internal::{Event, RateJacobian, linearization, rate_jacobian};
+use lagrange_runtime::internal::{
+    Branch, Event, Kink, Law, RateJacobian, Row, RowValues, linearization, rate_jacobian,
+};
 use lagrange_runtime::nalgebra::{DMatrix, DVector};
 use lagrange_runtime::{Constraints, Dynamics, Layout, Linearization, Linearize, Model, Real, StateOf};
 
 use self::machine::Machine;
 use crate::algebra::{Kind, Map};
-use crate::equations::{Equations, Role};
+use crate::equations::{self, Equations, Role};
 use crate::program::{Constants, Function};
 
 /// A function, and the one that computes its constants from the params.
@@ -29,6 +31,10 @@ struct Shared {
     free: Vec<[usize; 2]>,
     holonomic: Vec<bool>,
     events: Vec<Event>,
+    branches: Vec<Branch>,
+    rows: Vec<Row>,
+    row_order: Option<Vec<usize>>,
+    depends_on_time: bool,
     has_inputs_in_energy: bool,
 }
 
@@ -60,7 +66,7 @@ impl Interpreted {
             events: model
                 .events
                 .iter()
-                .zip(&equations.contacts)
+                .zip(&equations.rows.contacts)
                 .map(|(event, &is_contact)| Event {
                     both_ways: event.both_ways,
                     is_guarded: event.is_guarded(),
@@ -68,6 +74,33 @@ impl Interpreted {
                     stops: event.stops,
                 })
                 .collect(),
+            branches: (equations.branches.iter())
+                .map(|branch| Branch {
+                    is_floor: branch.is_floor(),
+                    kink: match branch.kink {
+                        equations::Kink::None => Kink::None,
+                        equations::Kink::Timed => Kink::Timed,
+                        equations::Kink::Placed => Kink::Placed,
+                    },
+                    scenario: branch.scenario,
+                })
+                .collect(),
+            rows: (equations.rows.all.iter())
+                .map(|row| Row {
+                    law: match row.law {
+                        equations::Law::Contact => Law::Contact,
+                        equations::Law::Slip(contact) => Law::Slip(contact),
+                        equations::Law::Dry => Law::Dry,
+                        equations::Law::Strike(event) => Law::Strike(event),
+                    },
+                    slot: row.slot,
+                    first: row.freedoms.start,
+                    width: row.freedoms.len(),
+                    offset: row.offset,
+                })
+                .collect(),
+            row_order: Some(equations.rows.order.clone()).filter(|order| !order.is_sorted()),
+            depends_on_time: equations.depends_on_time,
             has_inputs_in_energy: equations.has_inputs_in_energy(),
             equations: Mutex::new(equations.clone()),
         };
@@ -101,6 +134,18 @@ impl<T: Real<Scalar = f64>> Interpreted<T> {
     pub fn call(&self, role: Role, state: &StateOf<Self>, u: &[T], extra: &[T]) -> Vec<Vec<T>> {
         let (machine, constants) = self.prepared(role);
         machine.run(constants, |kind| self.variables(kind, state, u, extra))
+    }
+
+    fn has(&self, role: Role) -> bool {
+        self.shared.slots.contains_key(&role)
+    }
+
+    fn in_modes<const N: usize>(&self, role: Role, state: &StateOf<Self>, u: &[T], modes: &[T]) -> [DVector<T>; N] {
+        let (machine, constants) = self.prepared(role);
+        let results =
+            machine.run(constants, |kind| if kind == Kind::Mode { modes } else { self.variables(kind, state, u, u) });
+        let mut results = results.into_iter();
+        std::array::from_fn(|_| results.next().unwrap_or_default().into())
     }
 
     fn prepared(&self, role: Role) -> (&Machine, &[T]) {
@@ -161,7 +206,7 @@ impl<T: Real<Scalar = f64>> Dynamics for Interpreted<T> {
     type C = DVector<T>;
     type CV = DMatrix<T>;
     type E = DVector<T>;
-    type VE = DMatrix<T>;
+    type VE = DVector<T>;
     type Scratch = DVector<T>;
     type Lanes<L: Real<Scalar = f64>> = Interpreted<L>;
     const RATE_JACOBIAN: Option<RateJacobian<Self>> = Some(rate_jacobian);
@@ -180,21 +225,68 @@ impl<T: Real<Scalar = f64>> Dynamics for Interpreted<T> {
         &self.shared.events
     }
 
-    fn event_values(&self, state: &StateOf<Self>, u: &DVector<T>) -> (DVector<T>, DVector<T>) {
-        let [gaps, guards] =
-            self.call(Role::EventValues, state, u.as_slice(), &[]).try_into().expect("it has two results");
-        (gaps.into(), guards.into())
+    fn depends_on_time(&self) -> bool {
+        self.shared.depends_on_time
     }
 
-    fn contacts(&self, state: &StateOf<Self>) -> (DVector<T>, DVector<T>, DMatrix<T>) {
-        let [rates, drifts, rows] =
-            self.call(Role::Contacts, state, &[], &[]).try_into().expect("it has three results");
-        let rows = DMatrix::from_vec(state.qd.len(), rates.len(), rows);
-        (rates.into(), drifts.into(), rows)
+    fn branches(&self) -> &[Branch] {
+        &self.shared.branches
+    }
+
+    fn rows(&self) -> impl Iterator<Item = Row> {
+        self.shared.rows.iter().copied()
+    }
+
+    fn row_order(&self) -> Option<&[usize]> {
+        self.shared.row_order.as_deref()
+    }
+
+    fn surfaces(&self, state: &StateOf<Self>, u: &DVector<T>, modes: &DVector<T>) -> (DVector<T>, DVector<T>) {
+        self.in_modes(Role::Surfaces, state, u.as_slice(), modes.as_slice()).into()
+    }
+
+    fn locked_dynamics(
+        &self,
+        state: &StateOf<Self>,
+        u: &DVector<T>,
+        modes: &DVector<T>,
+    ) -> (DVector<T>, DVector<T>, T) {
+        if !self.has(Role::LockedDynamics) {
+            return (self.forward_dynamics(state, u), self.z_dot(state, u), self.power(state, u));
+        }
+        let [qdd, z_dot, power] = self.in_modes(Role::LockedDynamics, state, u.as_slice(), modes.as_slice());
+        (qdd, z_dot, power[0])
+    }
+
+    fn locked_balance(&self, state: &StateOf<Self>, u: &DVector<T>, modes: &DVector<T>) -> (DVector<T>, T) {
+        let [momentum, energy] = self.in_modes(Role::LockedBalance, state, u.as_slice(), modes.as_slice());
+        (momentum, energy[0])
+    }
+
+    fn locked_control(&self, scenario: usize, state: &StateOf<Self>, modes: &DVector<T>) -> Option<DVector<T>> {
+        let role = Role::LockedControl(scenario);
+        let [inputs] = self.has(role).then(|| self.in_modes(role, state, &[], modes.as_slice()))?;
+        Some(inputs)
+    }
+
+    fn row_values(&self, state: &StateOf<Self>, u: &DVector<T>, modes: &DVector<T>) -> RowValues<Self> {
+        let [rates, drifts, sliding, holding, jacobians] =
+            self.in_modes(Role::RowValues, state, u.as_slice(), modes.as_slice());
+        RowValues { rates, drifts, sliding, holding, jacobians }
+    }
+
+    fn restitutions(&self, state: &StateOf<Self>, u: &DVector<T>) -> DVector<T> {
+        self.values(Role::Restitutions, state, u)
+    }
+
+    fn response(&self, state: &StateOf<Self>, modes: &DVector<T>, impulse: &DVector<T>) -> DVector<T> {
+        let [change] = self.in_modes(Role::Response, state, impulse.as_slice(), modes.as_slice());
+        change
     }
 
     fn after_event(&self, event: usize, state: &StateOf<Self>, u: &DVector<T>) -> DVector<T> {
-        self.values(Role::AfterEvent(event), state, u)
+        let role = Role::OwnJumps(event);
+        if self.has(role) { self.values(role, state, u) } else { self.state_to_vector(state) }
     }
 
     fn get_W(&self, state: &StateOf<Self>) -> DMatrix<T> {

@@ -36,6 +36,7 @@ pub struct Model {
     pub constraints: Vec<Constraint>,
     pub outputs: Vec<Output>,
     pub events: Vec<Event>,
+    pub frictions: Vec<Friction>,
     pub scenarios: Vec<Scenario>,
     pub drawings: Vec<Drawing>,
     pub derives: Vec<(Derive, Span)>,
@@ -43,6 +44,8 @@ pub struct Model {
     pub remarks: Vec<String>,
     /// The names that `let` gave to nodes.
     pub labels: Map<Expr, String>,
+    /// Where each node that branches was written.
+    pub branch_spans: Map<Expr, Span>,
 }
 
 impl Model {
@@ -73,7 +76,7 @@ impl Model {
                 };
                 self.chart.free.iter().flat_map(entries).collect()
             }
-            Kind::Probe => Vec::new(),
+            Kind::Probe | Kind::Mode => Vec::new(),
         }
     }
 
@@ -191,6 +194,9 @@ pub struct Event {
     pub jumps: Vec<Jump>,
     pub is_recorded: bool,
     pub stops: bool,
+    /// Of a `contact`: the entries of its sliding velocity, and Coulomb's coefficient.
+    pub slips: Vec<Expr>,
+    pub friction: Expr,
 }
 
 impl Event {
@@ -204,12 +210,25 @@ impl Event {
             jumps: Vec::new(),
             is_recorded: false,
             stops: false,
+            slips: Vec::new(),
+            friction: Expr::ZERO,
         }
     }
 
+    /// Whether a run may be on its far side: only a bare impact says that it may not.
     pub fn is_guarded(&self) -> bool {
-        self.guard != Expr::ONE
+        self.guard != Expr::ONE || self.jumps.len() > 1
     }
+}
+
+/// Dry friction on a scalar of the positions and the time.
+#[derive(Clone)]
+pub struct Friction {
+    pub position: Expr,
+    /// Its size while it slides, and the most that it holds at rest.
+    pub sliding: Expr,
+    pub holding: Expr,
+    pub span: Span,
 }
 
 #[derive(Clone)]
@@ -246,6 +265,17 @@ pub struct Scenario {
     pub step: Expr,
     pub tolerance: Expr,
     pub method: Option<&'static str>,
+}
+
+impl Scenario {
+    pub fn continuous_controls(&self) -> Vec<Expr> {
+        self.controls
+            .iter()
+            .zip(&self.periods)
+            .filter(|(_, period)| period.is_zero())
+            .map(|(&control, _)| control)
+            .collect()
+    }
 }
 
 /// The methods of the runtime: the word of a scenario, and the variant of `Method`.

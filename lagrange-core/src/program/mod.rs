@@ -135,18 +135,25 @@ pub struct Program {
 }
 
 impl Program {
+    /// The functions that users call.
     pub fn new(equations: &mut Equations) -> Self {
+        Self::of(equations.roles(), equations)
+    }
+
+    fn of(roles: Vec<Role>, equations: &mut Equations) -> Self {
         let mut constants = Constants::default();
-        let functions =
-            equations.roles().into_iter().map(|role| (role, Function::new(equations, role, &mut constants))).collect();
+        let functions = roles.into_iter().map(|role| (role, Function::new(equations, role, &mut constants))).collect();
         Self { functions, setup: constants.setup(equations), constants }
     }
 
-    /// The same, for a back end that prints it.
+    /// For Rust source.
     pub fn for_source(equations: &mut Equations) -> Self {
-        let program = Self::new(equations);
-        let instructions = program.functions.iter().map(|function| function.1.instructions.len()).sum();
+        Self::of(equations.rust_roles(), equations).within_limit()
+    }
+
+    pub fn within_limit(self) -> Self {
+        let instructions = self.functions.iter().map(|function| function.1.instructions.len()).sum();
         limits::enforce(instructions, limits::PRINTED, "operations in generated source");
-        program
+        self
     }
 }

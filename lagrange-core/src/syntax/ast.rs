@@ -184,6 +184,8 @@ pub enum Action {
     Import(Import),
     Draw { shape: Expression, at: Option<Expression>, options: Vec<Argument> },
     Event(Box<Event>),
+    Friction { on: Expression, size: Expression, options: Vec<Argument> },
+    Contact { name: Option<Name>, gap: Expression, options: Vec<Argument> },
     Scenario(Name, Vec<Statement>),
     Settings(Settable, Vec<Setting>),
     Timing(Timing, Expression),

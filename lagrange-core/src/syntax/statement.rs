@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::ast::{
-    Action, Crossing, Declaration, Declared, Energy, Event, Function, Import, Item, Name, Operator, Property, Settable,
-    Setting, Statement, Timing,
+    Action, Argument, Crossing, Declaration, Declared, Energy, Event, Function, Import, Item, Name, Operator, Property,
+    Settable, Setting, Statement, Timing,
 };
 use super::cursor::{Parsed, Parser};
 use super::lexer::Lexeme;
@@ -42,6 +42,8 @@ const RULES: &[(&str, Rule)] = &[
     ("import", Parser::import),
     ("draw", Parser::draw),
     ("event", Parser::event),
+    ("friction", Parser::friction),
+    ("contact", Parser::contact),
     ("scenario", |p| Ok(Action::Scenario(p.word()?, p.braced()?))),
     ("init", |p| p.settings(Settable::Init)),
     ("guess", |p| p.settings(Settable::Guess)),
@@ -273,9 +275,30 @@ impl Parser {
         Ok(Action::Wrench { wrench, frame: self.expression()? })
     }
 
-    fn constraint(&mut self) -> Parsed<Action> {
+    /// `name:`, if it is there.
+    fn label(&mut self) -> Parsed<Option<Name>> {
         let name = if self.sees_word_then(":") { Some(self.name()?) } else { None };
         self.at += usize::from(name.is_some());
+        Ok(name)
+    }
+
+    /// `, name = value, …`
+    fn options(&mut self) -> Parsed<Vec<Argument>> {
+        if self.eat(",") && !self.sees(";") { self.separated(Self::argument) } else { Ok(Vec::new()) }
+    }
+
+    fn friction(&mut self) -> Parsed<Action> {
+        let on = self.expression()?;
+        self.expect("=").map_err(|error| error.help("write `friction position = size;`"))?;
+        Ok(Action::Friction { on, size: self.expression()?, options: self.options()? })
+    }
+
+    fn contact(&mut self) -> Parsed<Action> {
+        Ok(Action::Contact { name: self.label()?, gap: self.expression()?, options: self.options()? })
+    }
+
+    fn constraint(&mut self) -> Parsed<Action> {
+        let name = self.label()?;
         let left = self.expression()?;
         self.expect("=").map_err(|error| error.help("a constraint is an equation with a single `=`"))?;
         Ok(Action::Constraint { name, left, right: self.expression()? })
@@ -334,8 +357,7 @@ impl Parser {
     fn draw(&mut self) -> Parsed<Action> {
         let shape = self.expression()?;
         let at = if self.eat("at") { Some(self.expression()?) } else { None };
-        let options = if self.eat(",") && !self.sees(";") { self.separated(Self::argument)? } else { Vec::new() };
-        Ok(Action::Draw { shape, at, options })
+        Ok(Action::Draw { shape, at, options: self.options()? })
     }
 
     fn properties(&mut self) -> Parsed<Vec<Property>> {

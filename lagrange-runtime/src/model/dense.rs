@@ -8,6 +8,17 @@ use crate::Real;
 
 /// A vector or a matrix: nalgebra's `SMatrix`, or its `DVector` and `DMatrix`. Do not implement it.
 pub trait Dense<T>: Clone + Debug + PartialEq + Send + Sync + 'static {
+    /// Whether the type can hold no entry. Code that such a model does not need is then not compiled.
+    #[doc(hidden)]
+    const IS_EMPTY: bool = false;
+
+    /// One value of another type for each row.
+    #[doc(hidden)]
+    type Each<U: Copy>: AsRef<[U]> + AsMut<[U]> + Clone;
+
+    #[doc(hidden)]
+    fn each<U: Copy>(rows: usize, value: U) -> Self::Each<U>;
+
     /// Zeros. A type of fixed size ignores the arguments.
     fn zeroed(rows: usize, columns: usize) -> Self;
 
@@ -22,6 +33,14 @@ pub trait Dense<T>: Clone + Debug + PartialEq + Send + Sync + 'static {
 }
 
 impl<T: Real, const R: usize, const C: usize> Dense<T> for SMatrix<T, R, C> {
+    const IS_EMPTY: bool = R * C == 0;
+    type Each<U: Copy> = [U; R];
+
+    #[inline]
+    fn each<U: Copy>(_: usize, value: U) -> [U; R] {
+        [value; R]
+    }
+
     #[inline(always)]
     fn zeroed(_: usize, _: usize) -> Self {
         zeros()
@@ -49,6 +68,12 @@ impl<T: Real, C: nalgebra::Dim> Dense<T>
 where
     nalgebra::VecStorage<T, nalgebra::Dyn, C>: nalgebra::RawStorageMut<T, nalgebra::Dyn, C>,
 {
+    type Each<U: Copy> = alloc::vec::Vec<U>;
+
+    fn each<U: Copy>(rows: usize, value: U) -> Self::Each<U> {
+        alloc::vec![value; rows]
+    }
+
     fn zeroed(rows: usize, columns: usize) -> Self {
         Self::from_data(nalgebra::VecStorage::new(
             nalgebra::Dyn(rows),
@@ -155,6 +180,17 @@ pub fn axpy<T: Real>(y: &mut [T], a: T, x: &[T]) {
     for (y, x) in y.iter_mut().zip(x) {
         *y = a.mul_add(*x, *y);
     }
+}
+
+#[inline(always)]
+pub fn dot<T: Real>(a: &[T], b: &[T]) -> T {
+    a.iter().zip(b).fold(T::lit(0.0), |sum, (&a, &b)| a.mul_add(b, sum))
+}
+
+/// Σ |aᵢ bᵢ|: the size of the terms of a dot product, which its rounding goes with.
+#[inline]
+pub fn dot_of_sizes<T: Real>(a: &[T], b: &[T]) -> T {
+    a.iter().zip(b).fold(T::lit(0.0), |sum, (&a, &b)| sum + (a * b).abs())
 }
 
 /// y += a M x, for M by columns.

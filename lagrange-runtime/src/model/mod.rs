@@ -5,6 +5,7 @@ pub(crate) mod free;
 mod linearize;
 mod state;
 mod step;
+pub(crate) mod switches;
 
 pub use dense::{Dense, IntoVector};
 pub use linearize::{Linearization, Linearize, RateJacobian, linearization, rate_jacobian};
@@ -13,6 +14,7 @@ pub use step::Explicit;
 
 use self::dense::{axpy, copy, joined, piece};
 use self::free::{Freedom, read};
+use self::switches::{Branch, Event, Row, RowValues};
 use crate::batch::{self, Group};
 use crate::{Float, Real};
 
@@ -159,19 +161,6 @@ pub trait Model: Clone + Send + Sync + 'static {
     }
 }
 
-/// What the simulator must know of an event besides its functions.
-#[derive(Clone, Copy, Debug)]
-pub struct Event {
-    /// Its gap may rise through zero too.
-    pub both_ways: bool,
-    /// It has an `if`.
-    pub is_guarded: bool,
-    /// It only strikes the gap that it watches, so it can come to rest.
-    pub is_contact: bool,
-    /// It ends the run.
-    pub stops: bool,
-}
-
 /// The constraints of a model at one state.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -201,10 +190,10 @@ pub trait Dynamics: Model {
     type C: Dense<Self::T>;
     /// The rows of the constraints, on the velocities.
     type CV: Dense<Self::T>;
-    /// One number for each event.
+    /// One number for each slot of what switches.
     #[doc(hidden)]
     type E: Dense<Self::T>;
-    /// One column of velocities for each event.
+    /// The entries of all [`Row`]s.
     #[doc(hidden)]
     type VE: Dense<Self::T>;
     /// Room for one constrained solve.
@@ -227,27 +216,95 @@ pub trait Dynamics: Model {
         false
     }
 
+    /// Whether a force or an energy is a function of time.
+    #[doc(hidden)]
+    #[inline]
+    fn depends_on_time(&self) -> bool {
+        false
+    }
+
     #[doc(hidden)]
     #[inline]
     fn events(&self) -> &[Event] {
         &[]
     }
 
-    /// Each event's gap, which falls through zero when it happens, and its guard as 1 or 0.
+    #[doc(hidden)]
+    #[inline]
+    fn branches(&self) -> &[Branch] {
+        &[]
+    }
+
+    /// By rising `first`.
+    #[doc(hidden)]
+    fn rows(&self) -> impl Iterator<Item = Row> {
+        switches::first_format::rows(self)
+    }
+
+    /// The velocities in the order in which rows count them, unless that is their own.
+    #[doc(hidden)]
+    #[inline]
+    fn row_order(&self) -> Option<&[usize]> {
+        None
+    }
+
+    /// The value of each event and branch, and each event's guard as 1 or 0.
+    #[doc(hidden)]
+    fn surfaces(&self, state: &StateOf<Self>, u: &Self::U, _modes: &Self::E) -> (Self::E, Self::E) {
+        self.event_values(state, u)
+    }
+
+    /// q̈, ż and the power, with each branch held in its mode.
+    #[doc(hidden)]
+    fn locked_dynamics(&self, state: &StateOf<Self>, u: &Self::U, _modes: &Self::E) -> (Self::V, Self::Z, Self::T) {
+        (self.forward_dynamics(state, u), self.z_dot(state, u), self.power(state, u))
+    }
+
+    /// The momentum and the energy, likewise.
+    #[doc(hidden)]
+    fn locked_balance(&self, state: &StateOf<Self>, u: &Self::U, _modes: &Self::E) -> (Self::V, Self::T) {
+        (self.momentum(state), self.energy(state, u))
+    }
+
+    /// A scenario's inputs, likewise, if they have a branch.
+    #[doc(hidden)]
+    fn locked_control(&self, _scenario: usize, _state: &StateOf<Self>, _modes: &Self::E) -> Option<Self::U> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn row_values(&self, state: &StateOf<Self>, _u: &Self::U, _modes: &Self::E) -> RowValues<Self> {
+        switches::first_format::row_values(self, state)
+    }
+
+    /// The restitution of each row, by slot.
+    #[doc(hidden)]
+    fn restitutions(&self, state: &StateOf<Self>, u: &Self::U) -> Self::E {
+        switches::first_format::restitutions(self, state, u)
+    }
+
+    /// The change of q̇ by an impulse, with the constraints kept.
+    #[doc(hidden)]
+    fn response(&self, state: &StateOf<Self>, _modes: &Self::E, impulse: &Self::V) -> Self::V {
+        switches::first_format::response(self, state, impulse)
+    }
+
+    /// (q, q̇, z) after an event. Of an event that has rows, only z counts.
+    #[doc(hidden)]
+    fn after_event(&self, _event: usize, state: &StateOf<Self>, _u: &Self::U) -> Self::X {
+        self.state_to_vector(state)
+    }
+
+    /// Only generated source of format 1 has this, in place of `surfaces`.
     #[doc(hidden)]
     fn event_values(&self, _state: &StateOf<Self>, _u: &Self::U) -> (Self::E, Self::E) {
         (Dense::zeroed(0, 1), Dense::zeroed(0, 1))
     }
 
-    /// Each contact's rate, its acceleration at q̈ = 0, and its row of the Jacobian.
+    /// Only generated source of format 1 has this: for each event its rate, its drift and its whole row.
     #[doc(hidden)]
     fn contacts(&self, _state: &StateOf<Self>) -> (Self::E, Self::E, Self::VE) {
         (Dense::zeroed(0, 1), Dense::zeroed(0, 1), Dense::zeroed(0, 0))
-    }
-
-    #[doc(hidden)]
-    fn after_event(&self, _event: usize, state: &StateOf<Self>, _u: &Self::U) -> Self::X {
-        self.state_to_vector(state)
     }
 
     /// The mass matrix ∂²L/∂q̇², with both triangles filled.

@@ -1,22 +1,13 @@
-//! The settings of a run.
+//! How users set a run up, and start it.
 
 use core::ops::ControlFlow;
 
-use super::{Failure, Method, Sample, Summary, driver};
+use super::driver;
+use super::inputs::Controller;
+use super::outcome::{Failure, Sample, Summary};
+use super::settings::{Method, Settings};
+use crate::model::dense::copy;
 use crate::{Dense, Dynamics, Float, Model, Real, StateOf};
-
-/// What gives the inputs. [`Simulation::control`] makes one from a closure.
-pub trait Controller<M: Model> {
-    /// The inputs at a state.
-    fn input(&mut self, model: &M, state: &StateOf<M>) -> M::U;
-}
-
-impl<M: Model, F: FnMut(&M, &StateOf<M>) -> M::U> Controller<M> for F {
-    #[inline]
-    fn input(&mut self, model: &M, state: &StateOf<M>) -> M::U {
-        self(model, state)
-    }
-}
 
 /// A scenario's control law.
 type Law<M> = fn(&M, &StateOf<M>) -> <M as Model>::U;
@@ -30,36 +21,20 @@ pub struct Simulation<M: Model, C = Law<M>> {
     pub(super) controller: C,
 }
 
-#[derive(Clone)]
-pub struct Settings<M: Model> {
-    pub model: M,
-    pub start: StateOf<M>,
-    /// Not zero for the entries of the start that may be solved for.
-    pub guessed: M::X,
-    pub duration: M::T,
-    pub method: Option<Method>,
-    pub step: Option<M::T>,
-    pub tolerance: Option<M::T>,
-    pub interval: Option<M::T>,
-    /// How long each input is held; zero if it is continuous.
-    pub periods: M::U,
-}
-
 impl<M: Dynamics<T: Float>> Simulation<M> {
     /// A run of `model` from `start`.
     pub fn new(model: &M, start: StateOf<M>) -> Self {
-        let (guessed, periods) = (Dense::zeroed(model.state_to_vector(&start).flat().len(), 1), model.zero_input());
-        let (model, duration) = (model.clone(), M::T::lit(1.0));
         let settings = Settings {
-            model,
+            model: model.clone(),
+            guessed: Dense::zeroed(model.state_to_vector(&start).flat().len(), 1),
             start,
-            guessed,
-            duration,
+            duration: M::T::lit(1.0),
             method: None,
             step: None,
             tolerance: None,
             interval: None,
-            periods,
+            periods: model.zero_input(),
+            scenario: None,
         };
         Self { settings, controller: |model, _| model.zero_input() }
     }
@@ -74,10 +49,17 @@ pub fn scenario<M: Dynamics<T: Float>>(
     timing: &[M::T; 3],
     control: Law<M>,
 ) -> Simulation<M> {
-    let mut settings = Simulation::new(&model, model.state_from_vector(M::T::lit(0.0), start)).settings;
-    guessed.iter().for_each(|&at| crate::model::dense::copy(settings.guessed.flat_mut(), at, &[M::T::lit(1.0)]));
-    let [_, step, tolerance] = timing.map(|value| (value != M::T::lit(0.0)).then_some(value));
-    Simulation { settings: Settings { duration: timing[0], step, tolerance, periods, ..settings }, controller: control }
+    let stated = |value: M::T| (value != M::T::lit(0.0)).then_some(value);
+    let &[duration, step, tolerance] = timing;
+    let mut settings = Settings {
+        duration,
+        step: stated(step),
+        tolerance: stated(tolerance),
+        periods,
+        ..Simulation::new(&model, model.state_from_vector(M::T::lit(0.0), start)).settings
+    };
+    guessed.iter().for_each(|&at| copy(settings.guessed.flat_mut(), at, &[M::T::lit(1.0)]));
+    Simulation { settings, controller: control }
 }
 
 impl<M: Dynamics<T: Float>, C: Controller<M>> Simulation<M, C> {
@@ -115,7 +97,7 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Simulation<M, C> {
         self
     }
 
-    /// Sets the error that an adaptive method may make in one step: relative for values above 1, else absolute.
+    /// Sets the error that an adaptive method may make in one step, as a fraction of each variable's own size.
     pub fn tolerance(mut self, tolerance: M::T) -> Self {
         self.settings.tolerance = Some(tolerance);
         self
@@ -148,7 +130,15 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Simulation<M, C> {
         mut law: impl FnMut(&StateOf<M>) -> M::U,
     ) -> Simulation<M, impl Controller<M>> {
         self.settings.periods.flat_mut().fill(period);
+        self.settings.scenario = None;
         Simulation { settings: self.settings, controller: move |_: &M, state: &StateOf<M>| law(state) }
+    }
+
+    /// Says that the controller is this scenario's, so that the run finds where it branches.
+    #[doc(hidden)]
+    pub fn of_scenario(mut self, scenario: usize) -> Self {
+        self.settings.scenario = Some(scenario);
+        self
     }
 
     /// Replaces the controller, and keeps the periods.
@@ -174,8 +164,11 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Simulation<M, C> {
     /// # Errors
     ///
     /// As for [`stream`](Self::stream).
-    pub fn stream_until(self, mut observe: impl FnMut(&Sample<M>) -> ControlFlow<()>) -> Result<Summary<M>, Failure> {
-        driver::run(&self.settings, self.controller, &mut observe)
+    pub fn stream_until(
+        mut self,
+        mut observe: impl FnMut(&Sample<M>) -> ControlFlow<()>,
+    ) -> Result<Summary<M>, Failure> {
+        driver::run(&self.settings, &mut self.controller, &mut observe)
     }
 
     /// Runs, and keeps every sample.
@@ -184,10 +177,10 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Simulation<M, C> {
     ///
     /// If the run cannot start or go on. To keep the samples until then, use [`stream`](Self::stream).
     #[cfg(feature = "alloc")]
-    pub fn run(self) -> Result<super::Trajectory<M>, Failure> {
+    pub fn run(self) -> Result<super::outcome::Trajectory<M>, Failure> {
         let mut samples = alloc::vec::Vec::new();
         let summary = self.stream(|sample| samples.push(sample.clone()))?;
-        Ok(super::Trajectory { samples, summary })
+        Ok(super::outcome::Trajectory { samples, summary })
     }
 }
 
@@ -201,6 +194,6 @@ pub fn simulate<M: Dynamics<T: Float>>(
     model: &M,
     start: StateOf<M>,
     duration: M::T,
-) -> Result<super::Trajectory<M>, Failure> {
+) -> Result<super::outcome::Trajectory<M>, Failure> {
     Simulation::new(model, start).duration(duration).run()
 }

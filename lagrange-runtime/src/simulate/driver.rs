@@ -1,194 +1,281 @@
-//! The loop of a run: steps up to each change of a held input, projection, and samples.
+//! The loop of a run: steps, each cut where something switches, and samples.
 
 use core::ops::ControlFlow;
 
-use super::builder::{Controller, Settings};
-use super::events::Watcher;
-use super::methods::{Adaptive, DEFAULT_STEP, Fixed, Hermite, Method, Reached, Stepper, Variational, tableaux};
-use super::system::{System, slack};
-use super::{Cause, Failure, Sample, Summary, manifold};
+use super::balance::{self, Energies};
+use super::inputs::Controller;
+use super::manifold;
+use super::methods::{Adaptive, Fixed, Path, Reached, Stepper, Variational, tableaux};
+use super::outcome::{Cause, Doubts, Failure, Sample, Summary};
+use super::rounding::slack;
+use super::settings::{Method, Settings};
+use super::switching::{Observer, Switching, first_crossing};
+use super::system::System;
 use crate::model::dense::largest;
-use crate::{Dense, Dynamics, Explicit, Float, Real};
+use crate::model::switches::slots;
+use crate::{Dense, Dynamics, Explicit, Float, Real, StateOf};
 
-/// Where nothing happens, an adaptive step would grow until it passed over a later pulse unseen.
+/// Where nothing happens, an adaptive step would grow until it passed over a smooth bump, or over
+/// a closure's pulse, unseen. So a run has at least this many.
 const FEWEST_STEPS: f64 = 200.0;
+/// If the model depends on time, so has each part of it from the start that is longer than this many
+/// seconds. What it sees of a bump in time then does not depend on how long it goes on.
+const SHORTEST_PART: f64 = 1.0;
+/// A run has stalled if this many steps cover less than a share of the longest one: in general, and once it chatters.
+const PATIENCE: u64 = 100_000;
+const STALLED: f64 = 1e-2;
+const STALLED_BY_CHATTER: f64 = 1.0;
 
-pub type Observer<'a, M> = &'a mut dyn FnMut(&Sample<M>) -> ControlFlow<()>;
-
-pub fn run<M: Dynamics<T: Float>, C: Controller<M>>(
-    settings: &Settings<M>,
-    controller: C,
-    observe: Observer<M>,
+pub fn run<'a, M: Dynamics<T: Float>>(
+    settings: &'a Settings<M>,
+    controller: &'a mut dyn Controller<M>,
+    observe: Observer<'a, M>,
 ) -> Result<Summary<M>, Failure> {
-    let (model, lit) = (&settings.model, M::T::lit);
-    let at_start = |cause| Failure { t: settings.start.t.to_f64(), cause };
-    let method = settings.method.unwrap_or_default();
-    check(settings, method).map_err(|reason| at_start(Cause::Unfit(reason)))?;
-    let mut start = manifold::assemble(model, &settings.start, &settings.guessed).map_err(at_start)?;
-    manifold::project(model, &mut start);
-    let mut system = System::new(settings, controller, &start);
-    if let Some(cause) = system.fault(&start) {
-        return Err(at_start(cause));
-    }
-
-    let tolerance = settings.tolerance.unwrap_or(Float::max(lit(1e-10), lit(84.0) * M::T::EPSILON));
-    let (step, longest) =
-        (settings.step.unwrap_or(lit(DEFAULT_STEP)), settings.step.unwrap_or(settings.duration / lit(FEWEST_STEPS)));
-    let (now, t) = (system.sample(start.clone(), lit(0.0)), start.t);
-    let is_first_order = matches!(method, Method::Euler | Method::SemiImplicitEuler);
-    let watcher = Watcher::new(model, settings.duration, if is_first_order { lit(4.0) * step } else { lit(0.0) });
-    if !model.events().is_empty() {
-        watcher.begin(&mut system, &start).map_err(at_start)?;
-    }
-    let run = Run { watcher, events: 0, settings, system, observe, now, due: 1, steps: 0 };
-    match method {
+    let t = settings.start.t;
+    let run = Run::new(settings, controller, observe).map_err(|cause| Failure { t: t.to_f64(), cause })?;
+    let model = &settings.model;
+    let step = settings.fixed_step();
+    let tolerance = settings.tolerance();
+    match settings.method() {
         Method::Euler => run.with(&mut Fixed::new(Explicit::Euler, t, step)),
         Method::SemiImplicitEuler => run.with(&mut Fixed::new(Explicit::SemiImplicitEuler, t, step)),
         Method::Rk4 => run.with(&mut Fixed::new(Explicit::Rk4, t, step)),
-        Method::Dopri5 => run.with(&mut Adaptive::new(&tableaux::DOPRI5, model, tolerance, longest)),
-        Method::Dop853 => run.with(&mut Adaptive::new(&tableaux::DOP853, model, tolerance, longest)),
+        Method::Dopri5 => run.with(&mut Adaptive::new(&tableaux::DOPRI5, model, tolerance)),
+        Method::Dop853 => run.with(&mut Adaptive::new(&tableaux::DOP853, model, tolerance)),
         Method::Variational2 => run.with(&mut Variational::second_order(t, step)),
         Method::Variational4 => run.with(&mut Variational::fourth_order(t, step)),
         #[cfg(feature = "alloc")]
-        Method::Radau => run.with(&mut super::methods::Radau::new(tolerance, longest)),
+        Method::Radau => run.with(&mut super::methods::Radau::new(model, tolerance)),
         #[cfg(not(feature = "alloc"))]
-        Method::Radau => Err(at_start(Cause::Unfit("the Radau method needs the `alloc` feature"))),
+        Method::Radau => {
+            Err(Failure { t: t.to_f64(), cause: Cause::Unfit("the Radau method needs the `alloc` feature") })
+        }
     }
 }
 
-pub fn check<M: Dynamics<T: Float>>(settings: &Settings<M>, method: Method) -> Result<(), &'static str> {
-    let (zero, end) = (M::T::lit(0.0), settings.start.t.abs() + settings.duration);
-    let resolves = |span: &M::T| span.is_finite() && *span > slack(end);
-    let demands = [
-        (settings.duration >= zero && end.is_finite(), "the duration must be finite, and not negative"),
-        (settings.step.iter().all(resolves), "the step must be positive, and large enough to advance the time"),
-        (settings.interval.iter().all(resolves), "the interval must be positive, and large enough to advance the time"),
-        (
-            settings.periods.flat().iter().all(|period| *period == zero || resolves(period)),
-            "a control's period must be positive, and large enough to advance the time",
-        ),
-        (
-            settings.tolerance.is_none_or(|tolerance| tolerance >= M::T::EPSILON && tolerance < M::T::lit(1.0)),
-            "the tolerance must be between the scalar's rounding and 1",
-        ),
-    ];
-    demands.into_iter().find(|demand| !demand.0).map_or(method.serves(&settings.model), |demand| Err(demand.1))
+/// The bound on a step from the time `t`.
+fn longest_step<M: Dynamics<T: Float>>(settings: &Settings<M>, t: M::T) -> M::T {
+    if !settings.method().is_adaptive() {
+        return settings.fixed_step();
+    }
+    let mut part = settings.duration;
+    if settings.model.depends_on_time() {
+        part = Float::min(part, Float::max(t - settings.start.t, M::T::lit(SHORTEST_PART)));
+    }
+    settings.step.unwrap_or(part / M::T::lit(FEWEST_STEPS))
 }
 
-struct Run<'a, 'b, M: Dynamics, C> {
+struct Run<'a, M: Dynamics> {
     settings: &'a Settings<M>,
-    system: System<'a, M, C>,
-    observe: Observer<'b, M>,
+    system: System<'a, M>,
+    /// `None` if the model has nothing that switches.
+    switching: Option<Switching<M>>,
+    observe: Observer<'a, M>,
     now: Sample<M>,
     /// The number of the next sample, if there is an interval.
     due: usize,
     steps: u64,
-    watcher: Watcher<M>,
-    events: u64,
+    /// The time at the last look at the progress.
+    milestone: M::T,
+    largest_work: M::T,
+    doubts: Doubts,
 }
 
-impl<M: Dynamics<T: Float>, C: Controller<M>> Run<'_, '_, M, C> {
-    fn with(mut self, stepper: &mut dyn Stepper<M, C>) -> Result<Summary<M>, Failure> {
-        let (model, end) = (self.system.model, self.now.state.t + self.settings.duration);
-        let first_energy = model.energy(&self.now.state, &self.now.u);
-        let mut flow = (self.observe)(&self.now);
-        while self.now.state.t < end && flow.is_continue() {
-            flow = self.advance(stepper, end).map_err(|cause| {
-                let cause = self.system.fault(&self.now.state).unwrap_or(cause);
-                Failure { t: self.now.state.t.to_f64(), cause }
-            })?;
+impl<'a, M: Dynamics<T: Float>> Run<'a, M> {
+    fn new(
+        settings: &'a Settings<M>,
+        controller: &'a mut dyn Controller<M>,
+        observe: Observer<'a, M>,
+    ) -> Result<Self, Cause> {
+        let model = &settings.model;
+        settings.check().map_err(Cause::Unfit)?;
+        let mut start = manifold::assemble(model, &settings.start, &settings.guessed)?;
+        manifold::project(model, &mut start);
+        let mut system = System::new(settings, controller, &start, longest_step(settings, start.t));
+        system.fault(&start).map_or(Ok(()), Err)?;
+
+        let mut now = system.sample(start, M::T::lit(0.0));
+        let mut doubts = Doubts::default();
+        let mut switching = None;
+        if !M::E::IS_EMPTY && slots(model) > 0 {
+            switching.insert(Switching::new(settings, &system)).begin(&mut system, &mut now, &mut doubts)?;
+            now.work = M::T::lit(0.0);
         }
-        let energy_balance = model.energy(&self.now.state, &self.now.u) - first_energy - self.now.work;
-        Ok(Summary {
-            steps: self.steps,
-            events: self.events,
-            rejected: stepper.rejected(),
-            evaluations: self.system.evaluations,
-            energy_balance,
-            end: self.now,
+        let milestone = now.state.t;
+        Ok(Self {
+            settings,
+            system,
+            switching,
+            observe,
+            now,
+            due: 1,
+            steps: 0,
+            milestone,
+            largest_work: M::T::lit(0.0),
+            doubts,
         })
     }
 
-    fn advance(&mut self, stepper: &mut dyn Stepper<M, C>, end: M::T) -> Result<ControlFlow<()>, Cause> {
-        let (model, update) = (self.system.model, Float::min(self.system.next_update(), self.watcher.apex));
-        self.system.look_ahead(&self.now.state);
-        let reached =
-            stepper.step(&mut self.system, &self.now, if update < end - slack(end) { update } else { end })?;
-        if !largest(model.state_to_vector(&reached.0).flat()).is_finite() {
-            return Err(Cause::NotFinite);
+    fn with(mut self, stepper: &mut dyn Stepper<M>) -> Result<Summary<M>, Failure> {
+        let model = self.system.model;
+        let first_energy = model.energy(&self.now.state, &self.now.u);
+        if let Err(cause) = self.to_end(stepper) {
+            let chattering = self.switching.as_ref().and_then(|switching| switching.chattering);
+            let cause = match chattering {
+                Some(branch) if cause == Cause::StepCollapsed => Cause::Sliding(branch),
+                _ => self.system.fault(&self.now.state).unwrap_or(cause),
+            };
+            return Err(Failure { t: self.now.state.t.to_f64(), cause });
         }
-        self.steps += 1;
-        let (event, (mut state, work)) = self.cut_at_event(stepper, reached);
-        while let Some(t) = self.next_sample().filter(|&t| t < state.t - slack(t))
-            && let Some((mut between, work)) = stepper.interpolate(&mut self.system, t)
+        self.system.note_sizes(&self.now.state);
+        let energies = Energies {
+            first: first_energy,
+            balance: model.energy(&self.now.state, &self.now.u) - first_energy - self.now.work,
+            largest_work: self.largest_work,
+            sizes: self.system.sizes.flat(),
+            end: &self.now.state,
+        };
+        balance::doubt(self.settings, &energies).into_iter().for_each(|doubt| self.doubts.raise(doubt));
+        Ok(Summary {
+            steps: self.steps,
+            events: self.switching.as_ref().map_or(0, |switching| switching.events),
+            rejected: stepper.rejected(),
+            evaluations: self.system.evaluations,
+            energy_balance: energies.balance,
+            doubts: self.doubts,
+            end: Sample { event: self.stop().or(self.now.event), ..self.now },
+        })
+    }
+
+    fn stop(&self) -> Option<usize> {
+        self.switching.as_ref()?.stop
+    }
+
+    fn to_end(&mut self, stepper: &mut dyn Stepper<M>) -> Result<(), Cause> {
+        let end = self.now.state.t + self.settings.duration;
+        let mut flow = (self.observe)(&self.now);
+        // Contacts that touch may close at once.
+        if !M::VE::IS_EMPTY && flow.is_continue() && !self.system.contacts.rows().is_empty() {
+            flow = self.instant()?;
+            if flow.is_continue() && self.now.event.is_some() {
+                flow = (self.observe)(&self.now);
+            }
+        }
+        while self.now.state.t < end && flow.is_continue() && self.stop().is_none() {
+            flow = self.advance(stepper, end)?;
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self, stepper: &mut dyn Stepper<M>, end: M::T) -> Result<ControlFlow<()>, Cause> {
+        let model = self.system.model;
+        let whole = self.step(stepper, end)?;
+        let mut path = Path::new(stepper, &self.now, &whole);
+        let mut crossing = None;
+        if !M::E::IS_EMPTY
+            && let Some(switching) = &mut self.switching
+        {
+            crossing = first_crossing(&mut self.system, &mut path, &mut switching.watches, &mut self.doubts);
+        }
+        let (state, work) = crossing.as_ref().unwrap_or(&whole);
+
+        // A method without a solution of its own between its steps gives the first step that is not before a sample.
+        while let Some(t) = next_sample(self.settings, self.due).filter(|&t| t < state.t - slack(t))
+            && let Some((mut between, work)) = path.stepper.interpolate(&mut self.system, t)
         {
             manifold::project(model, &mut between);
-            let sample = self.sample(between, work);
+            let work = work + balance::work_of_inputs(&mut self.system, &mut path, t);
+            let sample = self.system.sample(between, work);
             self.due += 1;
             if (self.observe)(&sample).is_break() {
                 self.now = sample;
                 return Ok(ControlFlow::Break(()));
             }
         }
-        if stepper.drifts() {
-            manifold::project(model, &mut state);
-            manifold::check(model, &state)?;
-        }
-        let rests = self.watcher.settle(&mut self.system, &mut state);
-        self.now = self.sample(state.clone(), work);
-        if let Some(event) = event {
-            state = self.watcher.fire(&mut self.system, event, &state)?;
-            manifold::project(model, &mut state);
-            let after = self.system.sample(state.clone(), self.now.work);
-            let gain = model.energy(&after.state, &after.u) - model.energy(&self.now.state, &self.now.u);
-            (self.now, self.events) = (Sample { work: after.work + gain, ..after }, self.events + 1);
-        }
-        let is_updated = self.system.update(&state);
-        if is_updated || rests || event.is_some() || (stepper.drifts() && !model.layout().holonomic.is_empty()) {
-            stepper.restart();
-        }
-        if is_updated {
-            self.now = self.sample(state, self.now.work);
-        }
+        let work = *work + balance::work_of_inputs(&mut self.system, &mut path, state.t);
+        let flow = self.arrive(stepper, state.clone(), work, crossing.is_some())?;
+        self.largest_work = Float::max(self.largest_work, self.now.work.abs());
+
         let t = self.now.state.t;
-        let is_due = self.next_sample().is_none_or(|due| due <= t + slack(t));
+        let is_due = next_sample(self.settings, self.due).is_none_or(|due| due <= t + slack(t));
         if let Some(interval) = self.settings.interval.filter(|_| is_due) {
             self.due = ((t + slack(t) - self.settings.start.t) / interval).to_index().max(self.due) + 1;
         }
-        self.now.event = event;
-        let flow =
-            if is_due || t >= end || event.is_some() { (self.observe)(&self.now) } else { ControlFlow::Continue(()) };
-        Ok(if event.is_some_and(|event| model.events()[event].stops) { ControlFlow::Break(()) } else { flow })
+        let is_shown = is_due || t >= end || self.now.event.is_some();
+        Ok(if is_shown && flow.is_continue() { (self.observe)(&self.now) } else { flow })
     }
 
-    /// The step that has `reached` its end, up to its first event if it has one.
-    fn cut_at_event(&mut self, stepper: &mut dyn Stepper<M, C>, reached: Reached<M>) -> (Option<usize>, Reached<M>) {
-        if self.system.model.events().is_empty() {
-            return (None, reached);
+    /// One step, up to the next jump of an input at most.
+    fn step(&mut self, stepper: &mut dyn Stepper<M>, end: M::T) -> Result<Reached<M>, Cause> {
+        let change = self.system.inputs.next_change();
+        let stop = if change < end - slack(end) { change } else { end };
+        self.system.look_ahead(&self.now.state);
+        self.system.longest_step = longest_step(self.settings, self.now.state.t);
+        let reached = stepper.step(&mut self.system, &self.now, stop)?;
+        if !largest(self.system.model.state_to_vector(&reached.0).flat()).is_finite() {
+            return Err(Cause::NotFinite);
         }
-        let (start, mut cubic) = ((self.now.state.clone(), self.now.work), None);
-        let mut path = |system: &mut System<M, C>, t| match t == reached.0.t {
-            true => reached.clone(),
-            false => stepper.interpolate(system, t).unwrap_or_else(|| {
-                cubic.get_or_insert_with(|| Hermite::new(system, [&start, &reached])).at(system.model, t)
-            }),
-        };
-        let first = self.watcher.first(&mut self.system, &start.0, reached.0.t, &mut path);
-        first.map_or((None, reached), |(event, at)| (Some(event), at))
-    }
-
-    fn next_sample(&self) -> Option<M::T> {
-        self.settings.interval.map(|interval| M::T::from_index(self.due).mul_add(interval, self.settings.start.t))
-    }
-
-    /// A sample that follows the current one. An input that stands in L does work by changing, which
-    /// `power` cannot know; the trapezoid rule adds it.
-    fn sample(&mut self, state: crate::StateOf<M>, work: M::T) -> Sample<M> {
-        let (model, mut sample) = (self.system.model, self.system.sample(state, work));
-        if model.has_inputs_in_energy() && sample.u != self.now.u {
-            let gain = |state| model.energy(state, &sample.u) - model.energy(state, &self.now.u);
-            sample.work = work + M::T::lit(0.5) * (gain(&self.now.state) + gain(&sample.state));
+        self.steps += 1;
+        if self.steps.is_multiple_of(PATIENCE) {
+            let chatters = self.switching.as_ref().is_some_and(|switching| switching.chattering.is_some());
+            let least = M::T::lit(if chatters { STALLED_BY_CHATTER } else { STALLED }) * self.system.longest_step;
+            if self.now.state.t - core::mem::replace(&mut self.milestone, self.now.state.t) < least {
+                return Err(Cause::StepCollapsed);
+            }
         }
-        sample
+        Ok(reached)
     }
+
+    /// Makes the end of a step the present, with all that happens there.
+    fn arrive(
+        &mut self,
+        stepper: &mut dyn Stepper<M>,
+        mut state: StateOf<M>,
+        work: M::T,
+        has_crossed: bool,
+    ) -> Result<ControlFlow<()>, Cause> {
+        let model = self.system.model;
+        if stepper.drifts() && !has_crossed {
+            manifold::project(model, &mut state);
+            manifold::check(model, &state)?;
+            if !M::E::IS_EMPTY
+                && let Some(switching) = &mut self.switching
+            {
+                switching.tidy(&mut self.system, &mut state, &mut self.doubts);
+            }
+        }
+        self.now = self.system.sample(state, work);
+        self.system.natural_step = Float::min(stepper.natural_step(), self.system.longest_step);
+
+        let mut flow = if has_crossed { self.instant()? } else { ControlFlow::Continue(()) };
+        let renews = self.system.inputs.is_due(self.now.state.t);
+        if renews && flow.is_continue() {
+            flow = self.instant()?;
+        }
+        let is_projected = stepper.drifts() && !model.layout().holonomic.is_empty();
+        if has_crossed || renews || is_projected || self.system.contacts.any_acts() {
+            stepper.restart();
+        }
+        Ok(flow)
+    }
+
+    fn instant(&mut self) -> Result<ControlFlow<()>, Cause> {
+        if !M::E::IS_EMPTY
+            && let Some(switching) = &mut self.switching
+        {
+            return switching.carry_out(&mut self.system, &mut self.now, &mut self.doubts, self.observe);
+        }
+        let model = self.system.model;
+        let Sample { state, u, work, .. } = &mut self.now;
+        self.system.inputs.renew(state);
+        let old = core::mem::replace(u, self.system.input(state));
+        if model.has_inputs_in_energy() {
+            *work = *work + model.energy(state, u) - model.energy(state, &old);
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+}
+
+fn next_sample<M: Dynamics<T: Float>>(settings: &Settings<M>, number: usize) -> Option<M::T> {
+    settings.interval.map(|interval| M::T::from_index(number).mul_add(interval, settings.start.t))
 }

@@ -1,23 +1,41 @@
 //! Runs a model through time. The methods are written once, for generated and interpreted models.
+//!
+//! Each part uses only those below it:
+//!
+//! ```text
+//! builder, sweep    what users call
+//! driver            the loop of a run
+//! switching         finds the first surface that a step crosses, and carries out that instant
+//! methods           one step, in which nothing switches
+//! system            the differential equation while nothing switches
+//! branches, contact, inputs, manifold
+//! outcome, settings, rounding
+//! ```
 
+mod balance;
+mod branches;
 mod builder;
-mod contacts;
+mod contact;
 mod driver;
-mod events;
+mod inputs;
 mod manifold;
 mod methods;
 mod outcome;
+mod rounding;
+mod settings;
 #[cfg(feature = "alloc")]
 mod sweep;
+mod switching;
 mod system;
 
 #[cfg(feature = "alloc")]
 pub use builder::simulate;
-pub use builder::{Controller, Simulation, scenario};
+pub use builder::{Simulation, scenario};
+pub use inputs::Controller;
 pub use manifold::{assemble, project};
-pub use methods::Method;
 #[cfg(feature = "alloc")]
 pub use outcome::Trajectory;
-pub use outcome::{Cause, Failure, Sample, Summary};
+pub use outcome::{Cause, Doubt, Failure, Sample, Summary};
+pub use settings::Method;
 #[cfg(feature = "alloc")]
 pub use sweep::sweep;

@@ -2,12 +2,16 @@
 
 use alloc::vec::Vec;
 
-use super::builder::{Controller, Settings};
-use super::methods::{DEFAULT_STEP, Grid};
-use super::{Failure, Sample, Simulation, Summary, driver};
+use super::balance::{self, Energies};
+use super::builder::Simulation;
+use super::inputs::Controller;
+use super::methods::Grid;
+use super::outcome::{Doubts, Failure, Sample, Summary};
+use super::settings::Settings;
 use crate::batch::lanes::{gather, gather_states, lane, scatter_states};
 use crate::batch::{MOST_LANES, threads};
 use crate::model::dense::largest;
+use crate::model::switches::Kink;
 use crate::scalar::Job;
 use crate::{Dense, Dynamics, Explicit, Float, Model, Real, StateOf};
 
@@ -45,16 +49,25 @@ struct Pace<T> {
 
 impl<T: Float> Pace<T> {
     fn of<M: Dynamics<T = T>>(settings: &Settings<M>) -> Option<Self> {
-        let (model, method, start) = (&settings.model, settings.method?, settings.start.t);
+        let model = &settings.model;
+        let start = settings.start.t;
         let is_plain = model.layout().holonomic.is_empty()
             && model.events().is_empty()
+            && model.rows().next().is_none()
+            && model.branches().iter().all(|branch| branch.kink == Kink::None)
             && !model.has_inputs_in_energy()
             && settings.periods.flat().iter().all(|&period| period == T::lit(0.0))
             && settings.duration > T::lit(0.0)
-            && driver::check(settings, method).is_ok();
-        let (step, end) = (settings.step.unwrap_or(T::lit(DEFAULT_STEP)), start + settings.duration);
-        is_plain.then_some(Self { method: method.explicit()?, start, step, end })
+            && settings.check().is_ok();
+        let method = settings.method().explicit()?;
+        is_plain.then_some(Self { method, start, step: settings.fixed_step(), end: start + settings.duration })
     }
+}
+
+/// The larger magnitude in each lane.
+#[inline(always)]
+fn larger<L: Real>(a: L, b: L) -> L {
+    a.abs().less(b.abs()).select(b.abs(), a.abs())
 }
 
 struct Lockstep<'a, M: Model, C> {
@@ -84,10 +97,17 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Lockstep<'_, M, C> {
         let mut states: Vec<StateOf<M>> = self.runs.iter().map(|run| run.settings.start.clone()).collect();
         states.iter_mut().for_each(|state| model.layout().normalise(state.q.flat_mut()));
         let mut inputs: Vec<M::U> = self.runs.iter().map(|run| run.model().zero_input()).collect();
-        let (mut state, mut u, mut work) = (model.neutral(), model.zero_input(), L::lit(0.0));
+        let mut state = model.neutral();
+        let mut u = model.zero_input();
+        let mut work = L::lit(0.0);
         gather_states(&mut state, &states);
         let first_energy = model.energy(&state, &u);
-        let (mut grid, mut t, mut steps, mut evaluations) = (Grid::new(pace.start, pace.step), pace.start, 0, 1);
+        let mut sizes = model.state_to_vector(&state);
+        let mut largest_work = work;
+        let mut grid = Grid::new(pace.start, pace.step);
+        let mut t = pace.start;
+        let mut steps = 0;
+        let mut evaluations = 1;
         while t < pace.end {
             let next = grid.next(t, pace.end);
             state = pace.method.step(
@@ -101,19 +121,34 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Lockstep<'_, M, C> {
                         self.control(&states, &mut inputs);
                     }
                     gather(&mut u, count, |at| &inputs[at]);
-                    (work, evaluations) = (work + share * model.power(stage, &u), evaluations + 1);
+                    work = work + share * model.power(stage, &u);
+                    evaluations += 1;
                     model.rate(stage, &u)
                 },
             );
-            (state.t, t, steps) = (L::from_lanes(|_| next), next, steps + 1);
+            state.t = L::from_lanes(|_| next);
+            t = next;
+            steps += 1;
+            largest_work = larger(largest_work, work);
+            for (size, &velocity) in sizes.flat_mut()[model.layout().positions..].iter_mut().zip(state.qd.flat()) {
+                *size = larger(*size, velocity);
+            }
         }
         scatter_states(&state, states.iter_mut());
         self.control(&states, &mut inputs);
         let x = model.state_to_vector(&state);
         for (at, (state, u)) in states.into_iter().zip(inputs).enumerate() {
-            let (work, energy) = (work.lane(at), self.runs[at].model().energy(&state, &u));
-            let (end, energy_balance) = (Sample { state, u, work, event: None }, energy - first_energy.lane(at) - work);
-            let summary = Summary { end, events: 0, steps, rejected: 0, evaluations, energy_balance };
+            let settings = &self.runs[at].settings;
+            let work = work.lane(at);
+            let first = first_energy.lane(at);
+            let energy_balance = settings.model.energy(&state, &u) - first - work;
+            let sizes = lane::<L, M::X>(&sizes, at);
+            let largest_work = largest_work.lane(at);
+            let energies = Energies { first, balance: energy_balance, largest_work, sizes: sizes.flat(), end: &state };
+            let mut doubts = Doubts::default();
+            balance::doubt(settings, &energies).into_iter().for_each(|doubt| doubts.raise(doubt));
+            let end = Sample { state, u, work, event: None };
+            let summary = Summary { end, events: 0, steps, rejected: 0, evaluations, energy_balance, doubts };
             self.outcomes[at] = largest(lane::<L, M::X>(&x, at).flat()).is_finite().then_some(Ok(summary));
         }
     }

@@ -1,11 +1,22 @@
-//! A model and its controller, as the one differential equation that a method sees.
+//! A model with its controller, its modes and its contacts, as the one differential equation that a method sees.
 
-use super::builder::{Controller, Settings};
-use super::contacts::Contacts;
+use super::branches::{Branches, MOST_SLIDING, branches_of};
+use super::contact::{Contacts, Moment};
+use super::inputs::{Controller, Inputs};
 use super::manifold::{self, Correction};
-use super::{Cause, Sample};
-use crate::model::dense::{axpy, gemv, largest};
+use super::outcome::{Cause, Sample};
+use super::rounding::slack;
+use super::settings::Settings;
+use crate::model::dense::{axpy, joined, largest};
+use crate::solve::{rank_tolerance, solve_pivoted};
 use crate::{Dense, Dynamics, Float, Model, Real, StateOf};
+
+/// The rates of surfaces that slide are differences over this share of a step.
+const SLIDING_SPAN: f64 = 1e-3;
+/// A central difference of order four: the places, and their weights.
+const STENCIL: [(f64, f64); 4] = [(1.0, 8.0 / 12.0), (-1.0, -8.0 / 12.0), (2.0, -1.0 / 12.0), (-2.0, 1.0 / 12.0)];
+/// W is singular if a solve with it keeps fewer digits than this relative error leaves.
+const SINGULAR: f64 = 0.01;
 
 /// The state with the work of the forces, or the rate of both. The work is integrated like the
 /// state, so the energy balance is as accurate as the method.
@@ -28,128 +39,104 @@ impl<M: Model> Point<M> {
     }
 }
 
-pub struct System<'a, M: Dynamics, C> {
-    /// Not zero for each contact that rests.
-    pub resting: M::E,
+/// All that follows from a state.
+#[derive(Clone)]
+pub struct Evaluation<M: Dynamics> {
+    pub rate: Point<M>,
+    /// The accelerations without contacts and friction.
+    pub smooth: M::V,
+    pub u: M::U,
+    /// Of the rows that act.
+    pub margins: M::E,
+    /// For each branch that slides, the share of its upper side.
+    pub shares: [M::T; MOST_SLIDING],
+    /// How the whole of that side changes the rate of the branch's value.
+    pub effects: [M::T; MOST_SLIDING],
+}
+
+impl<M: Dynamics> Evaluation<M> {
+    fn add(&mut self, factor: M::T, other: &Self) {
+        self.rate.add(factor, &other.rate);
+        axpy(self.smooth.flat_mut(), factor, other.smooth.flat());
+        axpy(self.u.flat_mut(), factor, other.u.flat());
+        axpy(self.margins.flat_mut(), factor, other.margins.flat());
+    }
+}
+
+pub struct System<'a, M: Dynamics> {
     pub model: &'a M,
-    controller: C,
-    start: M::T,
-    periods: &'a M::U,
-    held: M::U,
-    /// For each held input, the number of its next update.
-    updates: M::U,
-    is_continuous: bool,
+    pub inputs: Inputs<'a, M>,
+    pub branches: Branches<M>,
+    pub contacts: Contacts<M>,
+    /// The largest magnitude that each entry of the state has had.
+    pub sizes: M::X,
+    /// The bound on the next step, and the length that the method would give it.
+    pub longest_step: M::T,
+    pub natural_step: M::T,
+    pub evaluations: u64,
     /// Where rows are redundant, or nearly so, the motion just off the manifold is nothing like that
     /// on it. There trial states are projected too.
     projects_stages: bool,
-    pub evaluations: u64,
 }
 
-impl<'a, M: Dynamics<T: Float>, C: Controller<M>> System<'a, M, C> {
-    pub fn new(settings: &'a Settings<M>, controller: C, start: &StateOf<M>) -> Self {
-        let (model, periods) = (&settings.model, &settings.periods);
-        let (held, updates, is_continuous) =
-            (model.zero_input(), model.zero_input(), periods.flat().contains(&M::T::lit(0.0)));
-        let projects_stages = manifold::is_near_rank_loss(model, start);
-        let resting = Dense::zeroed(model.events().len(), 1);
+impl<'a, M: Dynamics<T: Float>> System<'a, M> {
+    pub fn new(
+        settings: &'a Settings<M>,
+        controller: &'a mut dyn Controller<M>,
+        start: &StateOf<M>,
+        step: M::T,
+    ) -> Self {
+        let model = &settings.model;
         let mut system = Self {
-            resting,
             model,
-            controller,
-            start: start.t,
-            periods,
-            held,
-            updates,
-            is_continuous,
-            projects_stages,
+            inputs: Inputs::new(settings, controller, start),
+            branches: Branches::new(model),
+            contacts: Contacts::new(model),
+            sizes: Dense::zeroed(model.state_to_vector(start).flat().len(), 1),
+            longest_step: step,
+            natural_step: step,
             evaluations: 0,
+            projects_stages: false,
         };
-        system.update(start);
+        system.look_ahead(start);
+        if system.has_branches() {
+            system.surfaces(start);
+            system.branches.is_locked = settings.method().is_adaptive();
+        }
         system
     }
 
     #[inline]
-    pub fn input(&mut self, state: &StateOf<M>) -> M::U {
-        if !self.is_continuous {
-            return self.held.clone();
-        }
-        let mut input = self.controller.input(self.model, state);
-        for ((input, held), period) in input.flat_mut().iter_mut().zip(self.held.flat()).zip(self.periods.flat()) {
-            *input = period.select(*held, *input);
-        }
-        input
+    pub fn has_branches(&self) -> bool {
+        !M::E::IS_EMPTY && !self.model.branches().is_empty()
     }
 
     /// Prepares the step that starts from `state`.
+    #[inline]
     pub fn look_ahead(&mut self, state: &StateOf<M>) {
         self.projects_stages = manifold::is_near_rank_loss(self.model, state);
-    }
-
-    /// When the next held input changes.
-    pub fn next_update(&self) -> M::T {
-        let held = self.periods.flat().iter().zip(self.updates.flat()).filter(|input| *input.0 > M::T::lit(0.0));
-        held.fold(M::T::lit(f64::INFINITY), |first, (&period, &number)| {
-            Float::min(first, number.mul_add(period, self.start))
-        })
-    }
-
-    /// Renews the held inputs that are due, and says whether there were any.
-    pub fn update(&mut self, state: &StateOf<M>) -> bool {
-        let now = state.t + slack(state.t);
-        if self.next_update() > now {
-            return false;
-        }
-        let input = self.controller.input(self.model, state);
-        let inputs = self
-            .held
-            .flat_mut()
-            .iter_mut()
-            .zip(input.flat())
-            .zip(self.updates.flat_mut().iter_mut().zip(self.periods.flat()));
-        for ((held, new), (number, period)) in inputs {
-            if number.mul_add(*period, self.start) <= now {
-                (*held, *number) = (*new, *number + M::T::lit(1.0));
-            }
-        }
-        true
+        self.note_sizes(state);
     }
 
     #[inline]
-    pub fn rate_at(&mut self, state: &StateOf<M>) -> Point<M> {
-        if self.projects_stages {
-            let mut state = state.clone();
-            manifold::project(self.model, &mut state);
-            return self.plain_rate(&state);
-        }
-        self.plain_rate(state)
-    }
-
-    fn plain_rate(&mut self, state: &StateOf<M>) -> Point<M> {
-        self.evaluations += 1;
-        let input = self.input(state);
-        let mut rate = Point::<M> { x: self.model.rate(state, &input), work: self.model.power(state, &input) };
-        if self.has_resting() {
-            let (contacts, qdd) = (
-                Contacts::new(self.model, state, &self.resting),
-                &mut rate.x.flat_mut()[self.model.layout().positions..],
-            );
-            let push = contacts.push(&contacts.accelerations(qdd));
-            axpy(qdd, M::T::lit(1.0), push.flat());
-            // A moving support does work: its force W Δq̈ times the velocity.
-            let mut force = M::V::zeroed(push.flat().len(), 1);
-            gemv(force.flat_mut(), M::T::lit(1.0), self.model.get_W(state).flat(), push.flat());
-            rate.work = force
-                .flat()
-                .iter()
-                .zip(state.qd.flat())
-                .fold(rate.work, |sum, (&force, &velocity)| force.mul_add(velocity, sum));
-        }
-        rate
+    pub fn note_sizes(&mut self, state: &StateOf<M>) {
+        let entries = state.q.flat().iter().chain(state.qd.flat()).chain(state.z.flat());
+        self.sizes.flat_mut().iter_mut().zip(entries).for_each(|(size, entry)| *size = Float::max(*size, entry.abs()));
     }
 
     #[inline]
-    pub fn has_resting(&self) -> bool {
-        self.resting.flat().iter().any(|&flag| flag != M::T::lit(0.0))
+    pub fn input(&mut self, state: &StateOf<M>) -> M::U {
+        match !M::E::IS_EMPTY && self.branches.is_locked {
+            true => self.inputs.locked(state, &self.branches.modes),
+            false => self.inputs.at(state),
+        }
+    }
+
+    #[inline]
+    pub fn sample(&mut self, state: StateOf<M>, work: M::T) -> Sample<M> {
+        let slides = !M::E::IS_EMPTY && !self.branches.sliding().is_empty();
+        let u = if slides { self.evaluate(&state).u } else { self.input(&state) };
+        Sample { u, state, work, event: None }
     }
 
     #[inline]
@@ -157,8 +144,123 @@ impl<'a, M: Dynamics<T: Float>, C: Controller<M>> System<'a, M, C> {
         self.rate_at(&self.model.state_from_vector(t, &point.x))
     }
 
-    pub fn sample(&mut self, state: StateOf<M>, work: M::T) -> Sample<M> {
-        Sample { u: self.input(&state), state, work, event: None }
+    #[inline]
+    pub fn rate_at(&mut self, state: &StateOf<M>) -> Point<M> {
+        if !self.model.layout().holonomic.is_empty() && self.projects_stages {
+            let mut state = state.clone();
+            manifold::project(self.model, &mut state);
+            return self.rate_as_given(&state);
+        }
+        self.rate_as_given(state)
+    }
+
+    fn rate_as_given(&mut self, state: &StateOf<M>) -> Point<M> {
+        if !M::E::IS_EMPTY && (self.branches.is_locked || self.contacts.any_acts()) {
+            return self.evaluate(state).rate;
+        }
+        self.evaluations += 1;
+        let input = self.inputs.at(state);
+        Point { x: self.model.rate(state, &input), work: self.model.power(state, &input) }
+    }
+
+    /// Blends the sides of the branches that slide, so that their values stand still.
+    pub fn evaluate(&mut self, state: &StateOf<M>) -> Evaluation<M> {
+        let mut blend = self.in_modes(state);
+        if !self.branches.sliding().is_empty() {
+            self.blend(state, &mut blend);
+        }
+        blend
+    }
+
+    #[inline(never)]
+    fn blend(&mut self, state: &StateOf<M>, blend: &mut Evaluation<M>) {
+        let count = self.branches.sliding().len();
+        let span = M::T::lit(SLIDING_SPAN) * self.natural_step;
+        let drifts = self.surface_rates(state, &blend.rate.x, span);
+        // The effect of each upper side on each value by columns, then the drifts that they must cancel.
+        let mut system = [M::T::lit(0.0); MOST_SLIDING * (MOST_SLIDING + 1)];
+        let mut differences = [const { None }; MOST_SLIDING];
+        for at in 0..count {
+            let slot = self.branches.sliding()[at];
+            let lower = self.branches.modes.flat()[slot];
+            self.branches.modes.flat_mut()[slot] =
+                lower + self.model.branches()[slot - self.model.events().len()].stride();
+            let mut upper = self.in_modes(state);
+            self.branches.modes.flat_mut()[slot] = lower;
+
+            let rates = self.surface_rates(state, &upper.rate.x, span);
+            for (row, &other) in self.branches.sliding().iter().enumerate() {
+                system[at * count + row] = rates.flat()[other] - drifts.flat()[other];
+            }
+            system[count * count + at] = -drifts.flat()[slot];
+            blend.effects[at] = system[at * count + at];
+            upper.add(M::T::lit(-1.0), blend);
+            differences[at] = Some(upper);
+        }
+        solve_pivoted(count, 1, &mut system);
+        for (at, difference) in differences.iter().flatten().enumerate() {
+            blend.shares[at] = system[count * count + at];
+            blend.add(blend.shares[at], difference);
+        }
+    }
+
+    fn in_modes(&mut self, state: &StateOf<M>) -> Evaluation<M> {
+        self.evaluations += 1;
+        let model = self.model;
+        let mut u = self.input(state);
+        let locked = self.branches.is_locked.then(|| model.locked_dynamics(state, &u, &self.branches.modes));
+        // Past its branch a side may have no value, as in sqrt(max(0, x)). There the other side serves.
+        let has_value =
+            |(qdd, z_dot, _): &(M::V, M::Z, M::T)| (largest(qdd.flat()) + largest(z_dot.flat())).is_finite();
+        let (smooth, z_dot, mut power) = locked.filter(has_value).unwrap_or_else(|| {
+            if self.branches.is_locked {
+                u = self.inputs.at(state);
+            }
+            (model.forward_dynamics(state, &u), model.z_dot(state, &u), model.power(state, &u))
+        });
+        let mut qdd = smooth.clone();
+        let mut margins = M::E::zeroed(self.branches.modes.flat().len(), 1);
+        if !M::VE::IS_EMPTY && self.contacts.any_acts() {
+            if self.has_branches() && !self.branches.is_locked {
+                self.surfaces(state);
+            }
+            let moment = Moment { model, u: &u, modes: &self.branches.modes };
+            power = power + self.contacts.act(&moment, state, &mut qdd, &mut margins);
+        }
+        let x = joined([model.position_rate(state).flat(), qdd.flat(), z_dot.flat()]);
+        let none = [M::T::lit(0.0); MOST_SLIDING];
+        Evaluation { rate: Point { x, work: power }, smooth, u, margins, shares: none, effects: none }
+    }
+
+    /// The value of each event and branch, and each event's guard. Modes that are not locked follow the state.
+    pub fn surfaces(&mut self, state: &StateOf<M>) -> (M::E, M::E) {
+        let u = self.input(state);
+        // A branch's value may hold other branches, so each pass settles one more level.
+        for _ in 0..if self.branches.is_locked { 0 } else { self.model.branches().len() } {
+            let (values, guards) = self.model.surfaces(state, &u, &self.branches.modes);
+            let mut has_changed = false;
+            for (slot, branch) in branches_of(self.model) {
+                has_changed |= self.branches.set(slot, branch.mode_at(values.flat()[slot]));
+            }
+            if !has_changed {
+                return (values, guards);
+            }
+        }
+        self.model.surfaces(state, &u, &self.branches.modes)
+    }
+
+    /// The rates of the surfaces' values along a `rate` of the state, by differences over the time `span`.
+    pub fn surface_rates(&mut self, state: &StateOf<M>, rate: &M::X, span: M::T) -> M::E {
+        // A span that the time can hold exactly.
+        let span = (state.t + Float::max(span, slack(state.t))) - state.t;
+        let mut rates = M::E::zeroed(self.branches.modes.flat().len(), 1);
+        for (place, weight) in STENCIL {
+            let mut x = self.model.state_to_vector(state);
+            axpy(x.flat_mut(), M::T::lit(place) * span, rate.flat());
+            let moved = self.model.state_from_vector(M::T::lit(place).mul_add(span, state.t), &x);
+            axpy(rates.flat_mut(), M::T::lit(weight) / span, self.surfaces(&moved).0.flat());
+        }
+        rates
     }
 
     /// Why the rate at a state is not finite, if it is not.
@@ -166,22 +268,18 @@ impl<'a, M: Dynamics<T: Float>, C: Controller<M>> System<'a, M, C> {
         if largest(self.rate_at(state).x.flat()).is_finite() {
             return None;
         }
-        let (model, input) = (self.model, self.input(state));
-        let (mass, force, constraints) = (model.get_W(state), model.get_RHS(state, &input), model.constraints(state));
+        let model = self.model;
+        let mass = model.get_W(state);
+        let force = model.get_RHS(state, &self.input(state));
+        let constraints = model.constraints(state);
         let is_sound =
             [mass.flat(), force.flat(), constraints.jacobian.flat()].into_iter().all(|part| largest(part).is_finite());
         let mut push = force.clone();
         push.flat_mut().fill(M::T::lit(1.0));
         let correction = Correction::new(model, Some(&mass), |row, column| constraints.entry(row, column));
-        let response = correction.solve(push.flat(), &[], crate::solve::rank_tolerance()).0;
-        let is_singular = !largest(response.flat()).is_finite()
-            || largest(response.flat()) * largest(mass.flat()) * M::T::EPSILON > M::T::lit(0.01);
+        let response = largest(correction.solve(push.flat(), &[], rank_tolerance()).0.flat());
+        let is_singular =
+            !response.is_finite() || response * largest(mass.flat()) * M::T::EPSILON > M::T::lit(SINGULAR);
         Some(if is_sound && is_singular { Cause::Singular } else { Cause::NotFinite })
     }
-}
-
-/// Times closer than this differ by rounding alone.
-#[inline]
-pub fn slack<T: Float>(t: T) -> T {
-    T::lit(4.0) * T::EPSILON * t.abs()
 }

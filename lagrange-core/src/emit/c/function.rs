@@ -32,6 +32,7 @@ impl Printer<'_> {
             Argument::Accelerations => vec![Kind::Acceleration],
             Argument::Inputs => vec![Kind::Input],
             Argument::Probe(_) => vec![Kind::Probe],
+            Argument::Modes => vec![Kind::Mode],
         };
         let results = self
             .function

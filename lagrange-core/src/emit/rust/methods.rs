@@ -27,7 +27,7 @@ fn associated(types: &[(&str, Shape)]) -> TokenStream {
 
 impl Kernel<'_> {
     /// Statements that leave each result in a variable of its name.
-    fn run(&self, model: &TokenStream) -> TokenStream {
+    pub(super) fn run(&self, model: &TokenStream) -> TokenStream {
         self.run_with(model, |call| quote!(#call;))
     }
 
@@ -69,6 +69,7 @@ impl Kernel<'_> {
             }
             Argument::Accelerations => ("qdd", &[Kind::Acceleration], vector(Kind::Velocity)),
             Argument::Inputs => ("u", &[Kind::Input], vector(Kind::Input)),
+            Argument::Modes => ("modes", &[Kind::Mode], vector(Kind::Mode)),
             Argument::Probe(length) => ("probe", &[Kind::Probe], type_of(Shape::Vector(length))),
         };
         let is_used = is_needed || kinds.iter().any(|&kind| self.parameters().contains(&Array::Variables(kind)));
@@ -93,6 +94,9 @@ impl Kernel<'_> {
             Role::Constraints => {
                 (quote!(::lagrange::Constraints<Self>), quote!(::lagrange::Constraints::new(#(#names),*)))
             }
+            Role::RowValues => {
+                (quote!(::lagrange::internal::RowValues<Self>), quote!(::lagrange::internal::RowValues { #(#names),* }))
+            }
             _ if names.len() == 1 => (quote!(#(#types)*), quote!(#(#names)*)),
             _ => (quote!((#(#types),*)), quote!((#(#names),*))),
         };
@@ -115,13 +119,12 @@ impl Module<'_> {
             use Role::*;
             match role {
                 ScenarioParams(at) => inherent.push(self.scenario(*at, &self.equations.model.scenarios[*at])),
-                ScenarioStart(_) | ScenarioControl(_) | AfterEvent(_) => {}
-                EventValues => dynamics.extend([kernel.method(*role), self.event_table(), self.after_event()]),
+                ScenarioStart(_) | ScenarioControl(_) | OwnJumps(_) | LockedControl(_) => {}
+                Surfaces => dynamics.extend([kernel.method(*role)].into_iter().chain(self.switches())),
                 Linearize => linearize = Some(kernel.method(*role)),
                 MassMatrix | Rhs | ForwardDynamics | InverseDynamics | RequiredForce | Energy | Power | Momentum
-                | MomentumRate | StateRate | Multipliers | Constraints | Contacts => {
-                    dynamics.push(kernel.method(*role))
-                }
+                | MomentumRate | StateRate | Multipliers | Constraints | LockedDynamics | LockedBalance | RowValues
+                | Restitutions | Response => dynamics.push(kernel.method(*role)),
                 _ => {
                     let (docs, method) = (docs(&kernel.function.doc), kernel.method(*role));
                     inherent.push(quote!(#docs #[inline] pub #method));
@@ -188,8 +191,8 @@ impl Module<'_> {
             ("W", Shape::Matrix(n, n)),
             ("C", Shape::Vector(m)),
             ("CV", Shape::Matrix(m, n)),
-            ("E", Shape::Vector(self.equations.contacts.len())),
-            ("VE", Shape::Matrix(n, self.equations.contacts.len())),
+            ("E", Shape::Vector(self.equations.slots())),
+            ("VE", Shape::Vector(self.equations.rows.entries())),
             ("Scratch", Shape::Vector(scratch)),
         ]);
         let jacobian = has_jacobian.then(|| {
@@ -201,6 +204,13 @@ impl Module<'_> {
         let driven = self.equations.has_inputs_in_energy().then(|| {
             quote!(
                 fn has_inputs_in_energy(&self) -> bool {
+                    true
+                }
+            )
+        });
+        let timed = self.equations.depends_on_time.then(|| {
+            quote!(
+                fn depends_on_time(&self) -> bool {
                     true
                 }
             )
@@ -217,6 +227,7 @@ impl Module<'_> {
                 }
 
                 #driven
+                #timed
                 #(#[inline] #methods)*
             }
         })
@@ -244,28 +255,6 @@ impl Module<'_> {
         }
     }
 
-    fn event_table(&self) -> TokenStream {
-        let events = self.equations.model.events.iter().zip(&self.equations.contacts).map(|(event, is_contact)| {
-    let (both_ways, is_guarded, stops) = (event.both_ways, event.is_guarded(), event.stops);
-    quote!(::lagrange::internal::Event { both_ways: #both_ways, is_guarded: #is_guarded, is_contact: #is_contact, stops: #stops })
-});
-        quote!(fn events(&self) -> &[::lagrange::internal::Event] { &[#(#events),*] })
-    }
-
-    fn after_event(&self) -> TokenStream {
-        let arms = (0..self.equations.contacts.len()).map(|at| {
-            let (run, at) =
-                (self.kernel(Role::AfterEvent(at)).expect("every event has its kernel").run(&quote!(self)), index(at));
-            quote!(#at => { #run after })
-        });
-        quote! {
-            #[allow(unused_variables)]
-            fn after_event(&self, event: usize, state: &::lagrange::StateOf<Self>, u: &Self::U) -> Self::X {
-                match event { #(#arms)* _ => ::lagrange::Model::state_to_vector(self, state) }
-            }
-        }
-    }
-
     fn scenario(&self, at: usize, scenario: &Scenario) -> TokenStream {
         let kernel = |role| self.kernel(role).expect("every scenario has its kernels");
         let (set, init) =
@@ -282,6 +271,8 @@ impl Module<'_> {
             scenario.given.iter().enumerate().filter(|given| *given.1 == Given::Guess).map(|given| index(given.0));
         let method = METHODS.iter().find(|method| Some(method.0) == scenario.method).map(|method| ident(method.1));
         let method = method.map(|variant| quote!(.method(::lagrange::Method::#variant)));
+        let number = index(at);
+        let locked = self.kernel(Role::LockedControl(at)).map(|_| quote!(.of_scenario(#number)));
         quote! {
             #docs
             pub fn #name(&self) -> ::lagrange::Simulation<Self> where T: ::lagrange::Float {
@@ -289,7 +280,7 @@ impl Module<'_> {
                 let model = Self::from_array(*entries(&params));
                 #init
                 let control = |_model: &Self, #state| { #run inputs };
-                ::lagrange::internal::scenario(model, &start, &[#(#guessed),*], periods, entries(&timing), control) #method
+                ::lagrange::internal::scenario(model, &start, &[#(#guessed),*], periods, entries(&timing), control) #method #locked
             }
         }
     }

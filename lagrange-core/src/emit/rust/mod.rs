@@ -3,6 +3,7 @@
 mod kernel;
 mod methods;
 mod params;
+mod switches;
 
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote};

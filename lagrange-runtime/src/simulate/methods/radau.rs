@@ -8,11 +8,12 @@ use alloc::vec::Vec;
 
 use nalgebra::{DMatrix, DVector};
 
-use super::super::system::{Point, System};
-use super::super::{Cause, Controller, Sample};
-use super::adaptive::StepSize;
-use super::{Reached, Stepper};
-use crate::{Dense, Dynamics, Float, Real, StateOf};
+use super::accuracy::{Accuracy, Attempt};
+use super::step_size::StepSize;
+use super::stepper::{Reached, Stepper};
+use crate::simulate::outcome::{Cause, Sample};
+use crate::simulate::system::{Point, System};
+use crate::{Dense, Dynamics, Float, Real};
 
 const ROOT6: f64 = 2.449489742783178;
 const NODES: [f64; 3] = [(4.0 - ROOT6) / 10.0, (4.0 + ROOT6) / 10.0, 1.0];
@@ -25,140 +26,189 @@ const A: [[f64; 3]; 3] = [
 const GAMMA: f64 = 3.637834252744496;
 const ERROR: [f64; 3] = [(-13.0 - 7.0 * ROOT6) / 3.0, (-13.0 + 7.0 * ROOT6) / 3.0, -1.0 / 3.0];
 const MOST_ITERATIONS: usize = 8;
+/// The estimate is of order 4 and the result of order 5, so the estimate may be as large as this factor
+/// times this power of the tolerance.
+const ESTIMATE_ORDER: f64 = 4.0;
+const ESTIMATE_FACTOR: f64 = 0.1;
+const ESTIMATE_POWER: f64 = 0.75;
+/// Newton's method ends at this share of the allowed error or less, but not below this many roundings.
+const NEWTON_SHARE: f64 = 0.01;
+const NEWTON_ROUNDINGS: f64 = 10.0;
 
 pub struct Radau<M: Dynamics> {
     size: StepSize<M::T>,
-    last: Option<Taken<M, M::T>>,
+    accuracy: Accuracy<M>,
+    last: Option<Taken<M>>,
 }
 
-/// A step's time and length, its start, and each stage's change from there.
-type Taken<M, T> = (T, T, Point<M>, [Point<M>; 3]);
+/// An attempt at a step.
+struct Taken<M: Dynamics> {
+    t: M::T,
+    h: M::T,
+    start: Point<M>,
+    /// Each stage's change from the start.
+    changes: [Point<M>; 3],
+}
+
+impl<M: Dynamics<T: Float>> Taken<M> {
+    fn stage(&self, at: usize) -> Point<M> {
+        let mut point = self.start.clone();
+        point.add(M::T::lit(1.0), &self.changes[at]);
+        point
+    }
+}
 
 fn widened<T: Float>(entries: &[T]) -> impl Iterator<Item = f64> {
     entries.iter().map(|entry| entry.to_f64())
 }
 
+/// The norm of one or more changes of the state, in units of what is allowed.
+fn norm<M: Dynamics<T: Float>>(accuracy: &Accuracy<M>, changes: &[f64], n: usize) -> M::T {
+    let changes: Vec<M::T> = changes.iter().map(|&entry| M::T::lit(entry)).collect();
+    changes.chunks(n).fold(M::T::lit(0.0), |sum, change| sum + accuracy.mean_square(change)).sqrt()
+}
+
 impl<M: Dynamics<T: Float>> Radau<M> {
-    pub fn new(tolerance: M::T, longest: M::T) -> Self {
-        // The estimate is of order 4 and the result of order 5, so the estimate may be larger.
-        let tolerance = M::T::lit(0.1) * tolerance.pow(M::T::lit(0.75));
-        Self { size: StepSize::new(tolerance, longest, 4.0), last: None }
+    pub fn new(model: &M, tolerance: M::T) -> Self {
+        let tolerance = M::T::lit(ESTIMATE_FACTOR) * tolerance.pow(M::T::lit(ESTIMATE_POWER));
+        Self { size: StepSize::new(ESTIMATE_ORDER), accuracy: Accuracy::new(model, tolerance), last: None }
     }
 
-    fn jacobian<C: Controller<M>>(system: &mut System<M, C>, from: &Sample<M>) -> DMatrix<f64> {
-        let (model, x) = (system.model, system.model.state_to_vector(&from.state));
-        let (n, inputs) = (x.flat().len(), from.u.flat().len());
+    fn jacobian(system: &mut System<M>, from: &Sample<M>) -> DMatrix<f64> {
+        let model = system.model;
+        let x = model.state_to_vector(&from.state);
+        let n = x.flat().len();
+        let u = system.input(&from.state);
+        let inputs = u.flat().len();
         let mut entries = vec![M::T::lit(0.0); n * (n + inputs)];
-        M::RATE_JACOBIAN.into_iter().for_each(|jacobian| jacobian(model, &from.state, &from.u, &mut entries));
+        M::RATE_JACOBIAN.into_iter().for_each(|jacobian| jacobian(model, &from.state, &u, &mut entries));
         let both = DMatrix::from_iterator(n, n + inputs, widened(&entries));
-        let gain = (0..n).flat_map(|at| {
-            let (mut moved, delta) = (x.clone(), M::T::EPSILON.sqrt() * (M::T::lit(1.0) + x.flat()[at].abs()));
+        let mut gain = DMatrix::zeros(inputs, n);
+        for (at, mut column) in gain.column_iter_mut().enumerate() {
+            let delta = M::T::EPSILON.sqrt() * (M::T::lit(1.0) + x.flat()[at].abs());
+            let mut moved = x.clone();
             moved.flat_mut()[at] = x.flat()[at] + delta;
-            let input = system.input(&model.state_from_vector(from.state.t, &moved));
-            widened(input.flat())
-                .zip(widened(from.u.flat()))
-                .map(|(new, old)| (new - old) / delta.to_f64())
-                .collect::<Vec<_>>()
-        });
-        let jacobian = both.columns(0, n) + both.columns(n, inputs) * DMatrix::from_iterator(inputs, n, gain);
+            let moved_u = system.input(&model.state_from_vector(from.state.t, &moved));
+            for (entry, (&new, &old)) in column.iter_mut().zip(moved_u.flat().iter().zip(u.flat())) {
+                *entry = ((new - old) / delta).to_f64();
+            }
+        }
+        let jacobian = both.columns(0, n) + both.columns(n, inputs) * gain;
         // Newton's method can do without an entry that is undefined at a kink.
         jacobian.map(|entry| if entry.is_finite() { entry } else { 0.0 })
     }
 
-    fn norm(&self, entries: &[f64], start: &Point<M>) -> M::T {
-        let entries: Vec<M::T> = entries.iter().map(|&entry| M::T::lit(entry)).collect();
-        let x = start.x.flat();
-        entries.chunks(x.len()).fold(M::T::lit(0.0), |sum, part| sum + self.size.mean_square(part, x, x)).sqrt()
-    }
-
-    /// The stages' changes, if Newton's method converges.
-    fn stages<C: Controller<M>>(
-        &self,
-        system: &mut System<M, C>,
-        jacobian: &DMatrix<f64>,
-        start: &Point<M>,
-        t: M::T,
-        h: M::T,
-    ) -> Option<[Point<M>; 3]> {
-        let (n, lit) = (jacobian.nrows(), M::T::lit);
-        let newton = DMatrix::from_fn(3 * n, 3 * n, |i, j| {
-            f64::from(i == j) - h.to_f64() * A[i / n][j / n] * jacobian[(i % n, j % n)]
-        })
-        .lu();
-        let (mut changes, mut last) = ([start.zeroed(), start.zeroed(), start.zeroed()], lit(f64::INFINITY));
-        for _ in 0..MOST_ITERATIONS {
-            let rates = [0, 1, 2].map(|i| {
-                let mut point = start.clone();
-                point.add(lit(1.0), &changes[i]);
-                system.rate(h.mul_add(lit(NODES[i]), t), &point)
-            });
+    /// Finds the stages' changes, if Newton's method converges.
+    fn converge(&mut self, system: &mut System<M>, jacobian: &DMatrix<f64>, step: &mut Taken<M>) -> Option<()> {
+        let Taken { t, h, .. } = *step;
+        let lit = M::T::lit;
+        let n = jacobian.nrows();
+        let entry = |i: usize, j: usize| f64::from(i == j) - h.to_f64() * A[i / n][j / n] * jacobian[(i % n, j % n)];
+        let newton = DMatrix::from_fn(3 * n, 3 * n, entry).lu();
+        let enough = Float::max(
+            Float::min(self.accuracy.tolerance.sqrt(), lit(NEWTON_SHARE)),
+            lit(NEWTON_ROUNDINGS) * M::T::EPSILON / self.accuracy.tolerance,
+        );
+        let mut last = lit(f64::INFINITY);
+        for iteration in 1..=MOST_ITERATIONS {
+            let rates = [0, 1, 2].map(|i| system.rate(h.mul_add(lit(NODES[i]), t), &step.stage(i)));
             let lacks = [0, 1, 2].map(|i| {
-                let mut lack = start.zeroed();
-                lack.add(lit(-1.0), &changes[i]);
+                let mut lack = step.start.zeroed();
+                lack.add(lit(-1.0), &step.changes[i]);
                 (0..3).for_each(|j| lack.add(h * lit(A[i][j]), &rates[j]));
                 lack
             });
             let correction =
                 newton.solve(&DVector::from_iterator(3 * n, lacks.iter().flat_map(|lack| widened(lack.x.flat()))))?;
-            for ((change, lack), part) in changes.iter_mut().zip(&lacks).zip(correction.as_slice().chunks(n)) {
+            for ((change, lack), part) in step.changes.iter_mut().zip(&lacks).zip(correction.as_slice().chunks(n)) {
                 change.x.flat_mut().iter_mut().zip(part).for_each(|(entry, &more)| *entry = *entry + lit(more));
                 change.work = change.work + lack.work;
             }
-            let size = self.norm(correction.as_slice(), start);
-            if size
-                <= Float::max(
-                    Float::min(self.size.tolerance.sqrt(), lit(0.01)),
-                    lit(10.0) * M::T::EPSILON / self.size.tolerance,
-                )
-            {
-                return Some(changes);
+            let end = step.stage(2);
+            let mut attempt = Attempt { t, h, start: &step.start, end: &end, is_shortest: false };
+            self.accuracy.allow(system, &attempt);
+            let size = norm(&self.accuracy, correction.as_slice(), n);
+            if size <= enough {
+                return Some(());
             }
-            last = Some(size).filter(|&size| size < last)?;
+            if size >= last || !size.is_finite() || iteration == MOST_ITERATIONS {
+                // What no longer shrinks may be the rounding of a variable that has no size yet.
+                attempt.is_shortest = self.size.is_shortest(system, t, h);
+                let left = |accuracy: &Accuracy<M>| norm(accuracy, correction.as_slice(), n);
+                return (self.accuracy.judge(system, &attempt, left) <= lit(1.0)).then_some(());
+            }
+            last = size;
         }
         None
     }
 
-    /// The error in units of the tolerance, filtered so that stiff components do not inflate it.
+    /// The error in units of what is allowed, filtered so that stiff components do not inflate it.
     fn error(
-        &self,
+        &mut self,
+        system: &mut System<M>,
         jacobian: &DMatrix<f64>,
-        start: &Point<M>,
         rate: &Point<M>,
-        changes: &[Point<M>; 3],
-        h: M::T,
+        step: &Taken<M>,
     ) -> Option<M::T> {
-        let (n, mut estimate) = (jacobian.nrows(), rate.clone());
-        changes.iter().zip(ERROR).for_each(|(change, weight)| estimate.add(M::T::lit(weight) / h, change));
-        let filter = DMatrix::identity(n, n) * (GAMMA / h.to_f64()) - jacobian;
-        Some(self.norm(filter.lu().solve(&DVector::from_iterator(n, widened(estimate.x.flat())))?.as_slice(), start))
+        let Taken { t, h, ref start, ref changes } = *step;
+        let n = jacobian.nrows();
+        let filter = (DMatrix::identity(n, n) * (GAMMA / h.to_f64()) - jacobian).lu();
+        let estimate = |mut rate: Point<M>| {
+            changes.iter().zip(ERROR).for_each(|(change, weight)| rate.add(M::T::lit(weight) / h, change));
+            filter.solve(&DVector::from_iterator(n, widened(rate.x.flat())))
+        };
+        let end = step.stage(2);
+        let attempt = Attempt { t, h, start, end: &end, is_shortest: self.size.is_shortest(system, t, h) };
+        let first = estimate(rate.clone())?;
+        let error = self.accuracy.judge(system, &attempt, |accuracy| norm(accuracy, first.as_slice(), n));
+        if error <= M::T::lit(1.0) || !(self.size.was_rejected() || self.last.is_none()) {
+            return Some(error);
+        }
+        // For a very stiff component the first estimate tends to the error of the start, however short
+        // the step. Filtering once more, by the rate at start + estimate, removes that (IV.8, equation 8.20).
+        let mut moved = start.clone();
+        moved.x.flat_mut().iter_mut().zip(&first).for_each(|(entry, &more)| *entry = *entry + M::T::lit(more));
+        let second = estimate(system.rate(t, &moved))?;
+        Some(norm(&self.accuracy, second.as_slice(), n))
     }
 }
 
-impl<M: Dynamics<T: Float>, C: Controller<M>> Stepper<M, C> for Radau<M> {
-    fn step(&mut self, system: &mut System<M, C>, from: &Sample<M>, stop: M::T) -> Result<Reached<M>, Cause> {
-        let (t, start) = (from.state.t, Point::<M> { x: system.model.state_to_vector(&from.state), work: from.work });
-        let (rate, jacobian) = (system.rate_at(&from.state), Self::jacobian(system, from));
+impl<M: Dynamics<T: Float>> Stepper<M> for Radau<M> {
+    fn step(&mut self, system: &mut System<M>, from: &Sample<M>, stop: M::T) -> Result<Reached<M>, Cause> {
+        let t = from.state.t;
+        let start = Point::<M> { x: system.model.state_to_vector(&from.state), work: from.work };
+        let rate = system.rate_at(&from.state);
+        let jacobian = Self::jacobian(system, from);
         loop {
-            let end = self.size.propose(t, stop, start.x.flat(), rate.x.flat())?;
-            let changes = self.stages(system, &jacobian, &start, t, end - t);
-            let error = changes.as_ref().and_then(|changes| self.error(&jacobian, &start, &rate, changes, end - t));
-            if self.size.accepts(end - t, error.unwrap_or(M::T::lit(f64::NAN))) {
-                self.last = changes.map(|changes| (t, end - t, start, changes));
+            let end = self.size.propose(system, t, stop, &start, &rate).map_err(|_| Cause::StepCollapsed)?;
+            let mut step = Taken { t, h: end - t, start: start.clone(), changes: [(); 3].map(|()| start.zeroed()) };
+            let converged = self.converge(system, &jacobian, &mut step);
+            let error = converged.and_then(|()| self.error(system, &jacobian, &rate, &step));
+            if self.size.accepts(step.h, error.unwrap_or(M::T::lit(f64::NAN))) {
+                self.last = Some(step);
                 return self.interpolate(system, end).ok_or(Cause::NoConvergence);
             }
         }
     }
 
     /// The collocation polynomial.
-    fn interpolate(&mut self, system: &mut System<M, C>, t: M::T) -> Option<Reached<M>> {
-        let (start_time, h, start, changes) = self.last.as_ref()?;
-        let (fraction, mut point) = (((t - *start_time) / *h).to_f64(), start.clone());
-        for (node, change) in NODES.into_iter().zip(changes) {
+    fn interpolate(&mut self, system: &mut System<M>, t: M::T) -> Option<Reached<M>> {
+        let step = self.last.as_ref()?;
+        let fraction = ((t - step.t) / step.h).to_f64();
+        let mut point = step.start.clone();
+        for (node, change) in NODES.into_iter().zip(&step.changes) {
             let others = NODES.into_iter().filter(|&other| other != node).chain([0.0]);
             point.add(M::T::lit(others.map(|other| (fraction - other) / (node - other)).product()), change);
         }
-        let state: StateOf<M> = system.model.state_from_vector(t, &point.x);
-        Some((state, point.work))
+        Some((system.model.state_from_vector(t, &point.x), point.work))
+    }
+
+    fn natural_step(&self) -> M::T {
+        self.size.next
+    }
+
+    fn met_undefined(&self) -> bool {
+        self.size.met_undefined
     }
 
     fn rejected(&self) -> u64 {

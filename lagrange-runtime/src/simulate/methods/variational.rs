@@ -10,12 +10,12 @@
 
 use core::array::from_fn;
 
-use super::super::manifold::Correction;
-use super::super::system::System;
-use super::super::{Cause, Controller, Sample};
 use super::fixed::Grid;
-use super::{Reached, Stepper};
+use super::stepper::{Reached, Stepper};
 use crate::model::dense::{axpy, largest};
+use crate::simulate::manifold::Correction;
+use crate::simulate::outcome::{Cause, Sample};
+use crate::simulate::system::System;
 use crate::solve::rank_tolerance;
 use crate::{Constraints, Dense, Dynamics, Float, Real, StateOf};
 
@@ -91,9 +91,9 @@ impl<T: Float> Progress<T> {
 
 impl<T: Float, const S: usize> Variational<T, S> {
     /// Sets each stage's position from the velocities, and evaluates there.
-    fn evaluate<M: Dynamics<T = T>, C: Controller<M>>(
+    fn evaluate<M: Dynamics<T = T>>(
         &self,
-        system: &mut System<M, C>,
+        system: &mut System<M>,
         stages: &mut [Stage<M>; S],
         start: &StateOf<M>,
         h: T,
@@ -178,8 +178,8 @@ fn legendre<M: Dynamics<T: Float>>(
     Err(Cause::NoConvergence)
 }
 
-impl<M: Dynamics<T: Float>, C: Controller<M>, const S: usize> Stepper<M, C> for Variational<M::T, S> {
-    fn step(&mut self, system: &mut System<M, C>, from: &Sample<M>, stop: M::T) -> Result<Reached<M>, Cause> {
+impl<M: Dynamics<T: Float>, const S: usize> Stepper<M> for Variational<M::T, S> {
+    fn step(&mut self, system: &mut System<M>, from: &Sample<M>, stop: M::T) -> Result<Reached<M>, Cause> {
         let (model, start, lit) = (system.model, &from.state, M::T::lit);
         let end = self.grid.next(start.t, stop);
         let (h, mut momentum, mass) = (end - start.t, model.momentum(start), model.get_W(start));
@@ -226,6 +226,10 @@ impl<M: Dynamics<T: Float>, C: Controller<M>, const S: usize> Stepper<M, C> for 
         let mut state = stages[S - 1].state.clone().at(end);
         legendre(model, &mut state, &momentum, scale)?;
         Ok((state, work))
+    }
+
+    fn natural_step(&self) -> M::T {
+        self.grid.step
     }
 
     fn drifts(&self) -> bool {

@@ -1,0 +1,131 @@
+//! What a run is asked to do.
+
+use super::rounding::slack;
+use crate::{Dense, Dynamics, Float, Model, Real, StateOf};
+
+/// In seconds, for a method with a fixed step.
+const DEFAULT_STEP: f64 = 1e-3;
+const DEFAULT_TOLERANCE: f64 = 1e-10;
+/// The least default tolerance, in units of the scalar's rounding: 1e-5 in `f32`.
+const FINEST_DEFAULT: f64 = 84.0;
+
+#[derive(Clone)]
+pub struct Settings<M: Model> {
+    pub model: M,
+    pub start: StateOf<M>,
+    /// The argument of [`assemble`](crate::assemble).
+    pub guessed: M::X,
+    pub duration: M::T,
+    pub method: Option<Method>,
+    pub step: Option<M::T>,
+    pub tolerance: Option<M::T>,
+    pub interval: Option<M::T>,
+    /// How long each input is held; zero if it is continuous.
+    pub periods: M::U,
+    /// The scenario whose control gives the inputs.
+    pub scenario: Option<usize>,
+}
+
+impl<M: Dynamics<T: Float>> Settings<M> {
+    pub fn method(&self) -> Method {
+        self.method.unwrap_or_default()
+    }
+
+    pub fn fixed_step(&self) -> M::T {
+        self.step.unwrap_or(M::T::lit(DEFAULT_STEP))
+    }
+
+    pub fn tolerance(&self) -> M::T {
+        self.tolerance.unwrap_or(Float::max(M::T::lit(DEFAULT_TOLERANCE), M::T::lit(FINEST_DEFAULT) * M::T::EPSILON))
+    }
+
+    /// Why no run can start, if none can.
+    pub fn check(&self) -> Result<(), &'static str> {
+        let zero = M::T::lit(0.0);
+        let end = self.start.t.abs() + self.duration;
+        let resolves = |span: &M::T| span.is_finite() && *span > slack(end);
+        let demand = |holds: bool, reason| if holds { Ok(()) } else { Err(reason) };
+        demand(self.duration >= zero && end.is_finite(), "the duration must be finite, and not negative")?;
+        demand(self.step.iter().all(resolves), "the step must be positive, and large enough to advance the time")?;
+        demand(
+            self.interval.iter().all(resolves),
+            "the interval must be positive, and large enough to advance the time",
+        )?;
+        demand(
+            self.periods.flat().iter().all(|period| *period == zero || resolves(period)),
+            "a control's period must be positive, and large enough to advance the time",
+        )?;
+        demand(
+            self.tolerance() >= M::T::EPSILON && self.tolerance() < M::T::lit(1.0),
+            "the tolerance must be between the scalar's rounding and 1",
+        )?;
+        self.method().serves(&self.model)
+    }
+}
+
+/// How a [`Simulation`](crate::Simulation) steps through time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Method {
+    /// Explicit Euler: order 1, with a fixed step. It gains energy.
+    Euler,
+    /// Order 1, with a fixed step: the velocities first, then the positions with the new ones.
+    SemiImplicitEuler,
+    /// The classical Runge–Kutta method: order 4, with a fixed step.
+    Rk4,
+    /// Dormand and Prince's adaptive 5(4) pair.
+    Dopri5,
+    /// Dormand and Prince's adaptive method of order 8.
+    #[default]
+    Dop853,
+    /// Variational, of order 2, with a fixed step. Its energy error stays bounded, and it keeps
+    /// holonomic constraints exactly.
+    Variational2,
+    /// The same of order 4.
+    Variational4,
+    /// Radau IIA: implicit, adaptive and of order 5, for stiff models. It needs `derive linearize`.
+    Radau,
+}
+
+impl Method {
+    /// Whether it chooses its own steps.
+    pub fn is_adaptive(self) -> bool {
+        matches!(self, Self::Dopri5 | Self::Dop853 | Self::Radau)
+    }
+
+    #[cfg(feature = "alloc")]
+    pub(super) fn explicit(self) -> Option<crate::Explicit> {
+        match self {
+            Self::Euler => Some(crate::Explicit::Euler),
+            Self::SemiImplicitEuler => Some(crate::Explicit::SemiImplicitEuler),
+            Self::Rk4 => Some(crate::Explicit::Rk4),
+            _ => None,
+        }
+    }
+
+    fn serves<M: Dynamics>(self, model: &M) -> Result<(), &'static str> {
+        let layout = model.layout();
+        Err(match self {
+            Self::Radau if M::RATE_JACOBIAN.is_none() => {
+                "the Radau method needs the Jacobian: add `derive linearize;` to the model"
+            }
+            Self::Variational2 | Self::Variational4 => match () {
+                () if !layout.free.is_empty() => {
+                    "a variational method cannot serve a free body: take `dop853` or `rk4`"
+                }
+                () if !model.events().is_empty() => "a variational method cannot serve events: take `dop853` or `rk4`",
+                () if model.rows().next().is_some() => {
+                    "a variational method cannot serve friction: take `dop853` or `rk4`"
+                }
+                () if layout.states > 0 => {
+                    "a variational method cannot serve first-order states: take `dop853` or `rk4`"
+                }
+                () if layout.holonomic.contains(&false) => {
+                    "a variational method cannot serve a velocity constraint: take `dop853` or `rk4`"
+                }
+                () => return Ok(()),
+            },
+            _ => return Ok(()),
+        })
+    }
+}
