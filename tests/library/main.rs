@@ -10,6 +10,7 @@ mod free_bodies;
 mod language;
 mod methods;
 mod random_lagrangians;
+mod random_stops;
 mod robots;
 mod show;
 mod snapshots;

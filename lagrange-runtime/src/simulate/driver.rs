@@ -18,13 +18,15 @@ use crate::{Dense, Dynamics, Explicit, Float, Real, StateOf};
 /// Where nothing happens, an adaptive step would grow until it passed over a smooth bump, or over
 /// a closure's pulse, unseen. So a run has at least this many.
 const FEWEST_STEPS: f64 = 200.0;
-/// If the model depends on time, so has each part of it from the start that is longer than this many
-/// seconds. What it sees of a bump in time then does not depend on how long it goes on.
-const SHORTEST_PART: f64 = 1.0;
-/// A run has stalled if this many steps cover less than a share of the longest one: in general, and once it chatters.
+/// If the model depends on time, a step is also at most this share of the time so far, or of one second.
+/// What a run sees of a bump in time then does not depend on how long it goes on.
+const SHARE_OF_ELAPSED: f64 = 1.0 / 64.0;
+const LEAST_ELAPSED: f64 = 1.0;
+
+/// A run has stalled if this many steps cover less than this share of the longest one.
 const PATIENCE: u64 = 100_000;
+const PATIENCE_WITH_CHATTER: u64 = 1_000;
 const STALLED: f64 = 1e-2;
-const STALLED_BY_CHATTER: f64 = 1.0;
 
 pub fn run<'a, M: Dynamics<T: Float>>(
     settings: &'a Settings<M>,
@@ -58,11 +60,12 @@ fn longest_step<M: Dynamics<T: Float>>(settings: &Settings<M>, t: M::T) -> M::T 
     if !settings.method().is_adaptive() {
         return settings.fixed_step();
     }
-    let mut part = settings.duration;
+    let mut longest = settings.duration / M::T::lit(FEWEST_STEPS);
     if settings.model.depends_on_time() {
-        part = Float::min(part, Float::max(t - settings.start.t, M::T::lit(SHORTEST_PART)));
+        let elapsed = Float::max(t - settings.start.t, M::T::lit(LEAST_ELAPSED));
+        longest = Float::min(longest, M::T::lit(SHARE_OF_ELAPSED) * elapsed);
     }
-    settings.step.unwrap_or(part / M::T::lit(FEWEST_STEPS))
+    settings.step.unwrap_or(longest)
 }
 
 struct Run<'a, M: Dynamics> {
@@ -216,9 +219,9 @@ impl<'a, M: Dynamics<T: Float>> Run<'a, M> {
             return Err(Cause::NotFinite);
         }
         self.steps += 1;
-        if self.steps.is_multiple_of(PATIENCE) {
-            let chatters = self.switching.as_ref().is_some_and(|switching| switching.chattering.is_some());
-            let least = M::T::lit(if chatters { STALLED_BY_CHATTER } else { STALLED }) * self.system.longest_step;
+        let chatters = self.switching.as_ref().is_some_and(|switching| switching.chattering.is_some());
+        if self.steps.is_multiple_of(PATIENCE) || (chatters && self.steps.is_multiple_of(PATIENCE_WITH_CHATTER)) {
+            let least = M::T::lit(STALLED) * self.system.longest_step;
             if self.now.state.t - core::mem::replace(&mut self.milestone, self.now.state.t) < least {
                 return Err(Cause::StepCollapsed);
             }

@@ -98,8 +98,8 @@ impl Module<'_> {
     fn after_event(&self) -> Option<TokenStream> {
         let arms = self.arms(self.equations.model.events.len(), Role::OwnJumps, &quote!(after))?;
         Some(quote! {
-            #[allow(unused_variables)]
             fn after_event(&self, event: usize, state: &::lagrange::StateOf<Self>, u: &Self::U) -> Self::X {
+                let _ = u;
                 match event { #(#arms)* _ => ::lagrange::Model::state_to_vector(self, state) }
             }
         })
@@ -109,13 +109,13 @@ impl Module<'_> {
         let found = quote!(::core::option::Option::Some(inputs));
         let arms = self.arms(self.equations.model.scenarios.len(), Role::LockedControl, &found)?;
         Some(quote! {
-            #[allow(unused_variables)]
             fn locked_control(
                 &self,
                 scenario: usize,
                 state: &::lagrange::StateOf<Self>,
                 modes: &Self::E,
             ) -> ::core::option::Option<Self::U> {
+                let _ = (state, modes);
                 match scenario { #(#arms)* _ => ::core::option::Option::None }
             }
         })
