@@ -57,6 +57,9 @@ impl Elaborator<'_> {
                 "give it in a scenario, with `init` or `control`",
             );
         }
+        if declared != Declared::Const {
+            self.warn_of_imported_namesake(&name.text, name.span);
+        }
         let group = Group { name: name.text.to_string(), length, doc: doc.into(), span: name.span };
         let value = match declared {
             Declared::Const => self.constant(name, length, value.as_ref())?,

@@ -5,6 +5,8 @@ use std::path::Path;
 use std::{fs, io};
 
 use encoding_rs::{Encoding, UTF_8};
+use quick_xml::Reader;
+use quick_xml::events::Event;
 
 use crate::limits;
 use crate::urdf::XACRO_HELP;
@@ -36,9 +38,10 @@ pub fn read(path: &Path) -> Result<String, (String, String)> {
 
 /// The encoding that an XML declaration names. One that can be read as ASCII is not in UTF-16.
 fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
-    let declaration = bytes.trim_ascii_start().strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?;
-    let label = str::from_utf8(declaration).ok()?.split_once("encoding")?.1.split(['"', '\'']).nth(1)?;
-    Encoding::for_label(label.as_bytes()).map(Encoding::output_encoding)
+    match Reader::from_reader(bytes.trim_ascii_start()).read_event() {
+        Ok(Event::Decl(declaration)) => declaration.encoder().map(Encoding::output_encoding),
+        _ => None,
+    }
 }
 
 /// Writes a file whole or not at all, and leaves one alone that is up to date.

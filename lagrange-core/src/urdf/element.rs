@@ -1,48 +1,47 @@
 //! An XML element that knows its place, and reads its attributes as names and numbers.
 
-use roxmltree::Node;
-
 use super::XACRO_HELP;
+use super::xml::{Named, Node};
 use crate::source::{Diagnostic, Span, did_you_mean};
 
-#[derive(Clone, Copy)]
-pub struct Element<'a> {
-    pub node: Node<'a, 'a>,
-    pub file: usize,
-    /// As the user wrote it.
-    pub text: &'a str,
-}
+/// Of each of these, only the first is read.
+const SINGLE: [&str; 10] =
+    ["inertial", "origin", "mass", "inertia", "axis", "parent", "child", "dynamics", "mimic", "limit"];
 
-/// A name in an attribute.
-#[derive(Clone)]
-pub struct Named {
-    pub text: String,
-    pub span: Span,
-}
+/// A node, followed by all that are inside it.
+#[derive(Clone, Copy)]
+pub struct Element<'a>(&'a [Node]);
 
 impl<'a> Element<'a> {
+    pub fn first_of(nodes: &'a [Node]) -> Option<Self> {
+        nodes.first().map(|first| Self(&nodes[..=first.inner]))
+    }
+
     /// The name as written, with its prefix.
     pub fn tag(self) -> &'a str {
-        let rest = &self.text[self.node.range().start + 1..];
-        &rest[..rest.find(|c: char| c.is_whitespace() || c == '>' || c == '/').unwrap_or(rest.len())]
+        &self.0[0].tag.text
     }
 
     pub fn span(self) -> Span {
-        let start = self.node.range().start;
-        Span { file: self.file, start, end: start + 1 + self.tag().len() }
+        self.0[0].tag.span
+    }
+
+    pub fn content(self) -> Option<&'a Named> {
+        self.0[0].content.as_ref()
     }
 
     pub fn children(self) -> impl Iterator<Item = Self> {
-        self.node.children().filter(Node::is_element).map(move |node| Self { node, ..self })
+        let mut rest = &self.0[1..];
+        std::iter::from_fn(move || Self::first_of(rest).inspect(|child| rest = &rest[child.0.len()..]))
+    }
+
+    pub fn descendants(self) -> impl Iterator<Item = Self> {
+        (1..self.0.len()).filter_map(move |at| Self::first_of(&self.0[at..]))
     }
 
     pub fn attribute(self, name: &str) -> Option<Named> {
-        let attribute = self.node.attribute_node(name)?;
-        let range = attribute.range_value();
-        Some(Named {
-            text: attribute.value().into(),
-            span: Span { file: self.file, start: range.start, end: range.end },
-        })
+        let attribute = self.0[0].attributes.iter().find(|attribute| attribute.name.text == name)?;
+        Some(attribute.value.clone())
     }
 
     pub fn required(self, name: &str) -> Result<Named, Diagnostic> {
@@ -73,7 +72,7 @@ impl<'a> Element<'a> {
         Ok(self.numbers::<1>(name)?.map(|[number]| number))
     }
 
-    /// Warns of each attribute and child that is not known, and of each known child that is doubled.
+    /// Warns of each attribute, text and child that is not known, and of each known child that is doubled.
     pub fn warn_of_extras(
         self,
         attributes: &[&str],
@@ -81,15 +80,13 @@ impl<'a> Element<'a> {
         owner: &str,
         diagnostics: &mut Vec<Diagnostic>,
     ) {
-        for attribute in self.node.attributes().filter(|attribute| !attributes.contains(&attribute.name())) {
-            let span = Span { file: self.file, start: attribute.range().start, end: attribute.range().end };
-            let message =
-                format!("`{}` is no attribute of `{}`, and is not applied to {owner}", attribute.name(), self.tag());
-            diagnostics.push(
-                Diagnostic::warning(span, message)
-                    .maybe_help(did_you_mean(attribute.name(), attributes.iter().copied())),
-            );
+        let names = self.0[0].attributes.iter().map(|attribute| &attribute.name);
+        for name in names.filter(|name| !attributes.contains(&name.text.as_str()) && !name.text.starts_with("xmlns")) {
+            let message = format!("`{}` is no attribute of `{}`, and is not applied to {owner}", name.text, self.tag());
+            let help = did_you_mean(&name.text, attributes.iter().copied());
+            diagnostics.push(Diagnostic::warning(name.span, message).maybe_help(help));
         }
+        self.warn_of_content(owner, diagnostics);
         let mut seen = Vec::new();
         for child in self.children() {
             let tag = child.tag();
@@ -105,14 +102,20 @@ impl<'a> Element<'a> {
             } else if !seen.contains(&tag) {
                 seen.push(tag);
                 continue;
-            } else if ["inertial", "origin", "mass", "inertia", "axis", "parent", "child", "dynamics", "mimic"]
-                .contains(&tag)
-            {
+            } else if SINGLE.contains(&tag) {
                 (format!("{owner} has a second `{tag}`, which is not applied"), Some("remove one".into()))
             } else {
                 continue;
             };
             diagnostics.push(Diagnostic::warning(child.span(), message).maybe_help(help));
+        }
+    }
+
+    /// Text is a value in the wrong place, or a tag that has lost its `<`.
+    pub fn warn_of_content(self, owner: &str, diagnostics: &mut Vec<Diagnostic>) {
+        if let Some(content) = self.content() {
+            let message = format!("this text is no part of `{}`, and is not applied to {owner}", self.tag());
+            diagnostics.push(Diagnostic::warning(content.span, message).help("a URDF has its values in attributes"));
         }
     }
 

@@ -2,10 +2,12 @@
 //! is read.
 
 mod element;
+mod extensions;
 mod reader;
 mod tree;
 mod xml;
 
+use self::element::Element;
 use crate::source::{Diagnostic, Span};
 
 pub const XACRO_HELP: &str = "expand it first: `xacro robot.urdf.xacro > robot.urdf`";
@@ -57,7 +59,7 @@ pub struct Joint<Reference = usize> {
     pub axis: [f64; 3],
     pub damping: f64,
     pub friction: f64,
-    /// The lowest and the highest position.
+    /// The lowest and the highest position, as written: they may leave no room.
     pub limits: Option<[f64; 2]>,
     /// In a [`Robot`], the leader is no follower itself.
     pub mimic: Option<Mimic<Reference>>,
@@ -74,18 +76,14 @@ pub struct Mimic<Reference> {
 /// The robot in the text with number `file`, if it has no error.
 pub fn read(file: usize, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Option<Robot> {
     let before = diagnostics.len();
-    let (links, joints, span) = match xml::with_root(file, text, |robot| reader::robot(robot, diagnostics)) {
-        Ok(parts) => parts,
-        Err(error) => {
-            diagnostics.push(error);
-            return None;
-        }
-    };
+    let nodes = xml::parse(file, text).map_err(|error| diagnostics.push(error)).ok()?;
+    let root = Element::first_of(&nodes).expect("a document has a root");
+    let (links, joints) = reader::robot(root, diagnostics);
     merge_repeats(diagnostics, before);
     if diagnostics[before..].iter().any(Diagnostic::is_error) {
         return None;
     }
-    tree::connect(links, joints, span).map_err(|errors| diagnostics.extend(errors)).ok()
+    tree::connect(links, joints, root.span()).map_err(|errors| diagnostics.extend(errors)).ok()
 }
 
 /// What a file does in every joint is said once. The messages from `first` on are this file's.

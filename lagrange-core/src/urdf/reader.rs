@@ -1,8 +1,9 @@
 //! XML elements in, links and joints out, not yet connected.
 
-use super::element::{Element, Named};
-use super::{Inertial, Joint, JointKind, Link, Mimic, Origin, XACRO_HELP};
-use crate::source::{Diagnostic, Span, did_you_mean};
+use super::element::Element;
+use super::xml::Named;
+use super::{Inertial, Joint, JointKind, Link, Mimic, Origin, extensions};
+use crate::source::{Diagnostic, did_you_mean};
 
 type Read<T> = Result<T, Diagnostic>;
 
@@ -15,40 +16,30 @@ const JOINT_TYPES: [(&str, JointKind); 6] = [
     ("floating", JointKind::Floating),
 ];
 const INERTIA: [&str; 6] = ["ixx", "ixy", "ixz", "iyy", "iyz", "izz"];
+/// All but the first two are for a controller to keep.
+const LIMIT: [&str; 8] =
+    ["lower", "upper", "effort", "velocity", "acceleration", "deceleration", "jerk", "drake:acceleration"];
 
-pub fn robot(robot: Element, diagnostics: &mut Vec<Diagnostic>) -> (Vec<Link>, Vec<Joint<Named>>, Span) {
+pub fn robot(robot: Element, diagnostics: &mut Vec<Diagnostic>) -> (Vec<Link>, Vec<Joint<Named>>) {
     let (mut links, mut joints) = (Vec::new(), Vec::new());
     if robot.tag() != "robot" {
         let message = format!("a URDF starts with `robot`, but this file with `{}`", robot.tag());
         diagnostics.push(Diagnostic::error(robot.span(), message).help("convert SDF or MJCF to URDF first"));
-        return (links, joints, robot.span());
+        return (links, joints);
     }
+    robot.warn_of_content("the robot", diagnostics);
     for element in robot.children() {
         let read = match element.tag() {
             "link" => link(element, diagnostics).map(|link| links.push(link)),
             "joint" => joint(element, diagnostics).map(|joint| joints.push(joint)),
-            tag if tag.starts_with("xacro:") => {
-                let message = format!("`{tag}` is not expanded, so the links and joints that it may add are missing");
-                Err(Diagnostic::warning(element.span(), message).help(XACRO_HELP))
+            _ => {
+                extensions::of_robot(element, diagnostics);
+                continue;
             }
-            tag if tag.contains("loop")
-                || tag.contains("constraint")
-                || tag.contains("spring")
-                || tag.contains("bushing") =>
-            {
-                let help = "import the file in a model, and add a `constraint` or a `potential` there";
-                Err(Diagnostic::warning(element.span(), format!("`{tag}` is not URDF, and is not applied")).help(help))
-            }
-            tag => match did_you_mean(tag, ["link", "joint"]) {
-                Some(help) => {
-                    Err(Diagnostic::warning(element.span(), format!("`{tag}` is not URDF, and is not read")).help(help))
-                }
-                None => Ok(()),
-            },
         };
         diagnostics.extend(read.err());
     }
-    (links, joints, robot.span())
+    (links, joints)
 }
 
 fn link(element: Element, diagnostics: &mut Vec<Diagnostic>) -> Read<Link> {
@@ -57,12 +48,18 @@ fn link(element: Element, diagnostics: &mut Vec<Diagnostic>) -> Read<Link> {
     let children =
         ["inertial", "visual", "collision", "contact", "material", "self_collision_checking", "sensor", "gazebo"];
     element.warn_of_extras(&["name", "type"], &children, &owner, diagnostics);
+    for unread in element.children().filter(|child| child.tag() != "inertial" && children.contains(&child.tag())) {
+        extensions::inside(unread, &owner, diagnostics);
+    }
     let inertial = element.child("inertial").map(|element| inertial(element, &owner, diagnostics)).transpose()?;
     Ok(Link { name, span, inertial })
 }
 
 fn inertial(element: Element, owner: &str, diagnostics: &mut Vec<Diagnostic>) -> Read<Inertial> {
     element.warn_of_extras(&[], &["origin", "mass", "inertia"], owner, diagnostics);
+    for (tag, attributes) in [("mass", &["value"][..]), ("inertia", &INERTIA)] {
+        element.child(tag).inspect(|part| part.warn_of_extras(attributes, &[], owner, diagnostics));
+    }
     let mut missing = Vec::new();
     let mut entry = |tag: &str, attribute: &str, name: &'static str| -> Read<f64> {
         let number = element.child(tag).map(|child| child.number(attribute)).transpose()?.flatten();
@@ -111,6 +108,12 @@ fn origin(parent: Element, owner: &str, diagnostics: &mut Vec<Diagnostic>) -> Re
                 Diagnostic::error(element.span(), "this origin has two rotations").help("keep `rpy` or `quat_xyzw`")
             );
         }
+        // As ROS reads it.
+        (_, Some([0.0, 0.0, 0.0, 0.0])) => {
+            let message = format!("a `quat_xyzw` of zeros is no rotation, and is not applied to {owner}");
+            diagnostics.push(Diagnostic::warning(element.span(), message).help("write quat_xyzw=\"0 0 0 1\""));
+            [0.0; 3]
+        }
         (_, Some(quaternion)) => roll_pitch_yaw(quaternion),
         (rpy, None) => rpy.unwrap_or_default(),
     };
@@ -139,8 +142,8 @@ fn joint(element: Element, diagnostics: &mut Vec<Diagnostic>) -> Read<Joint<Name
     let children =
         ["parent", "child", "origin", "axis", "limit", "dynamics", "mimic", "safety_controller", "calibration"];
     element.warn_of_extras(&["name", "type", "dont_collapse"], &children, &owner, diagnostics);
-    let link = |tag: &str| match element.child(tag) {
-        Some(child) => child.required("link"),
+    let mut link = |tag: &str| match element.child(tag) {
+        Some(end) => end.required("link").inspect(|_| end.warn_of_extras(&["link"], &[], &owner, diagnostics)),
         None => Err(Diagnostic::error(span, format!("{owner} has no {tag}")).help(format!("add <{tag} link=\"…\"/>"))),
     };
     let (parent, child, origin) = (link("parent")?, link("child")?, origin(element, &owner, diagnostics)?);
@@ -159,7 +162,7 @@ fn joint(element: Element, diagnostics: &mut Vec<Diagnostic>) -> Read<Joint<Name
     };
     if kind != JointKind::Fixed {
         motion(element, &mut joint, &owner, diagnostics)?;
-        joint.limits = joint.limits.filter(|_| type_name.text != "continuous");
+        joint.limits = joint.limits.filter(|_| type_name.text.trim() != "continuous");
     }
     Ok(joint)
 }
@@ -184,15 +187,18 @@ fn motion(element: Element, joint: &mut Joint<Named>, owner: &str, diagnostics: 
         let (multiplier, offset) = (mimic.number("multiplier")?.unwrap_or(1.0), mimic.number("offset")?.unwrap_or(0.0));
         joint.mimic = Some(Mimic { leader: mimic.required("joint")?, multiplier, offset });
     }
-    if let Some(limit) = element.child("limit") {
+    if let Some(limit) = part("limit", &LIMIT) {
         // Limits are applied only on request, so an unreadable one need not stop the import.
         let mut bound = |name: &str| {
             limit.number(name).map_err(|error| diagnostics.push(Diagnostic::warning(error.span, error.message))).ok()
         };
-        let bounds = bound("lower").zip(bound("upper"));
-        joint.limits = bounds
-            .map(|(lower, upper)| [lower.unwrap_or(0.0), upper.unwrap_or(0.0)])
-            .filter(|[lower, upper]| lower < upper);
+        let bounds = bound("lower").zip(bound("upper")).filter(|&bounds| bounds != (None, None));
+        joint.limits = bounds.map(|(lower, upper)| [lower.unwrap_or(0.0), upper.unwrap_or(0.0)]);
+    }
+    if joint.kind == JointKind::Floating && (joint.damping != 0.0 || joint.friction != 0.0) {
+        let message = format!("`dynamics` is for one freedom, and is not applied to {owner}, which floats");
+        diagnostics
+            .push(Diagnostic::warning(joint.span, message).help("import the file in a model, and add a `wrench`"));
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Connects links and joints into one tree, or says why they make none.
 
-use super::element::Named;
+use super::xml::Named;
 use super::{Joint, JointKind, Link, Mimic, Robot};
 use crate::algebra::Map;
 use crate::source::{Diagnostic, Span, did_you_mean};

@@ -1,58 +1,123 @@
-//! Parses XML as leniently as ROS's own reader, without moving any position.
+//! XML text in, its elements with their places out. It is as lenient as ROS's own reader: real files have `--` in
+//! comments, a licence above the declaration, a bare `&`, and prefixes that nothing declares.
 
-use roxmltree::{Document, Error, ParsingOptions, TextPos};
+use quick_xml::events::attributes::AttrError;
+use quick_xml::events::{BytesStart, Event};
+use quick_xml::{Reader, XmlVersion};
 
-use super::element::Element;
 use crate::source::{Diagnostic, Span};
 
-/// Each undeclared prefix costs one more parse.
-const MOST_PREFIXES: usize = 16;
+/// A text in the file.
+#[derive(Clone)]
+pub struct Named {
+    pub text: String,
+    pub span: Span,
+}
 
-/// Calls `read` with the root element.
-pub fn with_root<T>(file: usize, text: &str, read: impl FnOnce(Element) -> T) -> Result<T, Diagnostic> {
-    let place = |start: usize, length: usize| Span { file, start, end: start + length };
-    // Real files have `--` in comments and a licence above the declaration, which XML forbids.
-    let mut plain = blanked(&blanked(text, "<!--", "-->"), "<?xml", "?>");
-    if let Some(at) = plain.find("<!ENTITY") {
-        return Err(
-            Diagnostic::error(place(at, 8), "a URDF cannot define XML entities").help("write their text in place")
-        );
-    }
-    for attempt in 0.. {
-        let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
-        plain = match Document::parse_with_options(&plain, options) {
-            Ok(document) => return Ok(read(Element { node: document.root_element(), file, text })),
-            Err(Error::UnknownNamespace(prefix, _)) if attempt < MOST_PREFIXES => {
-                let unprefixed =
-                    |text: String, before| text.replace(&format!("{before}{prefix}:"), &format!("{before}{prefix}_"));
-                ["<", "</", " ", "\t", "\n"].into_iter().fold(plain.clone(), unprefixed)
+pub struct Attribute {
+    pub name: Named,
+    pub value: Named,
+}
+
+pub struct Node {
+    /// As written, with its prefix.
+    pub tag: Named,
+    pub attributes: Vec<Attribute>,
+    /// The first text between its tags that is more than blanks and stray marks.
+    pub content: Option<Named>,
+    /// How many elements are inside it, at any depth. They follow it.
+    pub inner: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Document<'a> {
+    file: usize,
+    text: &'a str,
+}
+
+/// The elements in the order of the text, so the root is first. Being flat, they can nest to any depth.
+pub fn parse(file: usize, text: &str) -> Result<Vec<Node>, Diagnostic> {
+    let document = Document { file, text };
+    let mut reader = Reader::from_str(text);
+    reader.config_mut().allow_dangling_amp = true;
+    reader.config_mut().expand_empty_elements = true;
+    let mut nodes = Vec::<Node>::new();
+    let mut open = Vec::new();
+    loop {
+        match reader.read_event().map_err(|error| document.fault(reader.error_position() as usize, error))? {
+            Event::Start(start) => {
+                let node = document.node(&start)?;
+                if open.is_empty() && !nodes.is_empty() {
+                    let message = format!("`{}` comes after the end of `{}`", node.tag.text, nodes[0].tag.text);
+                    return Err(Diagnostic::error(node.tag.span, message).help("a URDF is one `robot` element"));
+                }
+                open.push(nodes.len());
+                nodes.push(node);
             }
-            Err(error) => {
-                let is_cut = matches!(error, Error::UnclosedRootNode | Error::UnexpectedEndOfStream);
-                let at = if is_cut { text.trim_end().len().saturating_sub(1) } else { offset(&plain, error.pos()) };
-                let message =
-                    format!("this is not well-formed XML: {error}").replace(&format!(" at {}", error.pos()), "");
-                return Err(Diagnostic::error(place(at, 1), message));
+            Event::End(_) => {
+                let closed = open.pop().expect("the reader matches each end with a start");
+                nodes[closed].inner = nodes.len() - closed - 1;
+            }
+            Event::Text(content) if content.contains(char::is_alphanumeric) => {
+                if let Some(&parent) = open.last() {
+                    nodes[parent].content.get_or_insert_with(|| document.named(content.trim()));
+                }
+            }
+            Event::DocType(definitions) if definitions.contains("<!ENTITY") => {
+                let error = Diagnostic::error(document.span(&definitions), "a URDF cannot define XML entities");
+                return Err(error.help("write their text in place"));
+            }
+            Event::Eof => break,
+            _ => {}
+        }
+    }
+    let end = text.trim_end().len().saturating_sub(1);
+    match open.last() {
+        Some(&unclosed) => Err(document.fault(end, format!("the file ends inside `{}`", nodes[unclosed].tag.text))),
+        None if nodes.is_empty() => Err(document.fault(end, "the file has no element")),
+        None => Ok(nodes),
+    }
+}
+
+impl Document<'_> {
+    /// The place of a slice of the text. A reader of a string lends such slices, and copies nothing.
+    fn span(self, slice: &str) -> Span {
+        let start = slice.as_ptr().addr() - self.text.as_ptr().addr();
+        Span { file: self.file, start, end: start + slice.len() }
+    }
+
+    fn named(self, slice: &str) -> Named {
+        Named { text: slice.into(), span: self.span(slice) }
+    }
+
+    fn fault(self, at: usize, cause: impl ToString) -> Diagnostic {
+        let span = Span { file: self.file, start: at, end: at + 1 };
+        Diagnostic::error(span, format!("this is not well-formed XML: {}", cause.to_string()))
+    }
+
+    fn node(self, start: &BytesStart) -> Result<Node, Diagnostic> {
+        let mut tag = self.named(start.name().0);
+        let mut attributes = Vec::new();
+        for attribute in start.attributes() {
+            let attribute = attribute.map_err(|error| self.attribute_fault(tag.span, error))?;
+            // A value with a bare `&` stands as it is written.
+            let text = attribute.normalized_value(XmlVersion::Implicit1_0).unwrap_or(attribute.value.clone());
+            let value = Named { text: text.into(), span: self.span(&attribute.value) };
+            attributes.push(Attribute { name: self.named(attribute.key.0), value });
+        }
+        tag.span.start -= "<".len();
+        Ok(Node { tag, attributes, content: None, inner: 0 })
+    }
+
+    fn attribute_fault(self, tag: Span, error: AttrError) -> Diagnostic {
+        let (offset, cause) = match error {
+            AttrError::Duplicated(offset, _) => (offset, "this attribute is given twice"),
+            AttrError::UnquotedValue(offset) => (offset, "a value needs straight quotes around it"),
+            AttrError::ExpectedQuote(offset, _) => (offset, "a quote is not closed"),
+            AttrError::ExpectedName(offset) | AttrError::ExpectedEq(offset) | AttrError::ExpectedValue(offset) => {
+                (offset, "expected name=\"value\", or the `>` that ends the tag")
             }
         };
+        self.fault(tag.start + offset, cause)
     }
-    unreachable!("the last attempt returns")
-}
-
-/// `text` with spaces for the bytes from each `open` to its `close`.
-fn blanked(text: &str, open: &str, close: &str) -> String {
-    let (mut result, mut rest) = (String::new(), text);
-    while let Some((before, inside)) = rest.split_once(open)
-        && let Some((inside, after)) = inside.split_once(close)
-    {
-        result.push_str(before);
-        result.extend(std::iter::repeat_n(' ', open.len() + inside.len() + close.len()));
-        rest = after;
-    }
-    result + rest
-}
-
-fn offset(text: &str, position: TextPos) -> usize {
-    let line: usize = text.split_inclusive('\n').take(position.row as usize - 1).map(str::len).sum();
-    line + text[line..].chars().take(position.col as usize - 1).map(char::len_utf8).sum::<usize>()
 }

@@ -2,7 +2,9 @@
 
 mod geometry;
 mod members;
+mod names;
 mod options;
+mod stops;
 
 use std::array::from_fn;
 use std::path::Path;
@@ -12,8 +14,8 @@ use super::scope::Binding;
 use super::value::Value;
 use super::{Elaborator, Fault, Outcome};
 use crate::algebra::space::{Pose, Vec3};
-use crate::algebra::{Expr, Unary};
-use crate::model::{Body, Event, FrameId, Group, Jump, Step};
+use crate::algebra::{Expr, Set, Unary};
+use crate::model::{Body, FrameId, Group, Step};
 use crate::source::{Diagnostic, Span};
 use crate::syntax::ast::Import;
 use crate::urdf::{self, Inertial, Joint, JointKind, Link, Robot};
@@ -29,6 +31,8 @@ pub struct Imported {
     efforts: Vec<(String, Expr)>,
     /// The velocities of a floating base.
     base_dot: Option<Vec<Expr>>,
+    /// The names of its coordinates, inputs and params.
+    variables: Set<String>,
 }
 
 impl Elaborator<'_> {
@@ -47,8 +51,8 @@ impl Elaborator<'_> {
         let mut imported = Imported { name: import.name.text.to_string(), ..Imported::default() };
         if options.floating {
             let root = &robot.links[robot.root];
-            let (frame, [velocities, _]) =
-                self.add_free_body(base, &self.unused_name(&imported, &root.name), root.span)?;
+            let name = self.claim_name(&mut imported, &root.name);
+            let (frame, [velocities, _]) = self.add_free_body(base, &name, root.span)?;
             (base, imported.base_dot) = (frame, Some(velocities));
         }
         let frames = self.import_joints(&robot, base, &options, &mut imported)?;
@@ -56,31 +60,25 @@ impl Elaborator<'_> {
             imported.links.push((link.name.clone(), frame));
             let is_welded = self.model.frames.mount(frame).0 == FrameId::WORLD;
             if let Some(inertial) = link.inertial.as_ref().filter(|_| !is_welded) {
-                let body = self.link_body(link, inertial, frame, &options, &imported);
+                let body = self.link_body(link, inertial, frame, &options, &mut imported);
                 self.add_body(body, import.path.span)?;
             }
         }
         // Even a robot with no mass has dynamics, so that the error names its joints.
         self.add_to_lagrangian(Expr::ZERO);
         self.note_what_is_left_out(&robot, &options);
+        self.warn_of_earlier_namesakes(&imported, import.path.span.file);
         self.robots.push(imported);
         self.scope.declare(&import.name, Binding::Fixed(Value::Robot(self.robots.len() - 1)))
     }
 
-    /// A name from the file, with the import's in front if the model has it already.
-    fn unused_name(&self, imported: &Imported, name: &str) -> String {
-        let model = &self.model;
-        let mut taken =
-            [&model.chart.positions, &model.inputs, &model.params].into_iter().flatten().map(|group| &group.name);
-        let is_taken = taken.any(|taken| taken == name) || model.chart.free.iter().any(|body| body.name == name);
-        if is_taken { format!("{}.{name}", imported.name) } else { name.into() }
-    }
-
     /// Adds a coordinate with its effort.
     fn add_joint_coordinate(&mut self, name: &str, span: Span, imported: &mut Imported) -> Outcome<Expr> {
-        let unused = self.unused_name(imported, name);
+        let unused = self.claim_name(imported, name);
         let [positions, velocities, _] = self.add_coordinates(Group::scalar(&unused, span))?;
-        let effort = self.add_inputs(Group::scalar(format!("{unused}_effort"), span));
+        let effort_name = format!("{unused}_effort");
+        let effort = self.add_inputs(Group::scalar(&effort_name, span));
+        imported.variables.insert(effort_name);
         self.add_loads(&velocities, &effort, span)?;
         imported.coordinates.extend(&positions);
         imported.efforts.push((name.into(), effort[0]));
@@ -105,7 +103,7 @@ impl Elaborator<'_> {
                 JointKind::Planar => self.planar_joint(joint, options, imported)?,
                 JointKind::Floating => {
                     let (frame, _) =
-                        self.add_free_body(FrameId::WORLD, &self.unused_name(imported, &joint.name), joint.span)?;
+                        self.add_free_body(FrameId::WORLD, &self.claim_name(imported, &joint.name), joint.span)?;
                     self.model.frames.steps(frame)
                 }
                 JointKind::Revolute | JointKind::Prismatic => {
@@ -115,6 +113,7 @@ impl Elaborator<'_> {
             });
             positions.push(position.unwrap_or(Expr::ZERO));
         }
+        self.add_stops(robot, &positions, options, &imported.name)?;
         let mut frames = vec![base; robot.links.len()];
         for (at, (joint, mut steps)) in robot.joints.iter().zip(steps).enumerate() {
             if matches!(joint.kind, JointKind::Revolute | JointKind::Prismatic) {
@@ -129,7 +128,6 @@ impl Elaborator<'_> {
                 let axis = self.model.graph.constant3(geometry::direction(joint.axis, options.tolerance));
                 steps.push(self.joint_step(joint.kind, axis, position));
                 self.joint_losses(joint, position, options)?;
-                self.add_stops(joint, position, options, imported)?;
                 self.add_rotor(options.rotor_inertia(at, joint), position);
                 imported.joints.push((joint.name.clone(), position));
             }
@@ -180,26 +178,6 @@ impl Elaborator<'_> {
         self.add_loads(&[rate], &[-loss], joint.span)
     }
 
-    fn add_stops(&mut self, joint: &Joint, position: Expr, options: &Options, imported: &Imported) -> Outcome<()> {
-        let Some((restitution, limits)) =
-            options.limits.zip(joint.limits).filter(|_| joint.mimic.is_none() && self.model.graph.varies(position))
-        else {
-            return Ok(());
-        };
-        for (side, limit) in ["lower", "upper"].into_iter().zip(limits) {
-            let (graph, chart) = (&mut self.model.graph, &mut self.model.chart);
-            let limit = graph.constant(limit);
-            let mut event = Event::new(
-                &format!("{}.{}_{side}", imported.name, joint.name),
-                joint.span,
-                graph.sub(position, limit).negate_if(side == "upper"),
-            );
-            event.jumps.push(Jump::Impact { rates: chart.der(graph, &[position]), restitution });
-            self.add_event(event)?;
-        }
-        Ok(())
-    }
-
     fn add_rotor(&mut self, inertia: Expr, position: Expr) {
         let (graph, chart) = (&mut self.model.graph, &mut self.model.chart);
         let rate = chart.der1(graph, position);
@@ -214,7 +192,7 @@ impl Elaborator<'_> {
         inertial: &Inertial,
         frame: FrameId,
         options: &Options,
-        imported: &Imported,
+        imported: &mut Imported,
     ) -> Body {
         let graph = self.graph();
         // The centre and the principal axes belong to the inertia, which is never rounded.
@@ -229,7 +207,10 @@ impl Elaborator<'_> {
         if options.inertial_params {
             let mut params = |suffix: &str, length, entries: &[Expr]| {
                 let defaults = entries.iter().map(|&e| self.model.graph.value(e)).collect();
-                let name = self.unused_name(imported, &format!("{}_{suffix}", link.name));
+                let plain = format!("{}_{suffix}", link.name);
+                let name = self.claim_name(imported, &plain);
+                // A declared param that has taken the plain name was likely meant to be this one.
+                imported.variables.insert(plain);
                 self.add_params(Group { length, ..Group::scalar(name, link.span) }, defaults)
             };
             let [[xx, xy, xz], [_, yy, yz], [_, _, zz]] = body.inertia;
@@ -257,7 +238,7 @@ impl Elaborator<'_> {
         }
         if options.limits.is_none() {
             note("limits are", "ask for them with `--limits`, or `limits;` in the import", |joint| {
-                joint.limits.is_some()
+                joint.limits.is_some_and(|[lower, upper]| lower != upper)
             });
         }
     }
