@@ -59,12 +59,23 @@
 /// let arm = Arm2R::<f32>::default();
 /// assert!(arm.get_W(&arm.neutral())[(0, 0)] > 0.0);
 /// ```
-pub use lagrange_derive::include_model;
+#[macro_export]
+macro_rules! include_model {
+    ($($path:tt)*) => { $crate::__derive::include_model! { $crate $($path)* } };
+}
+
 /// Generates a model from its statements, which are those of a `.lag` file.
 ///
 /// `model Name;` gives the types `Name<T>` and `NameParams<T>`. Besides the methods of the traits,
 /// the model has `new`, `params`, a `get_…` for each output, and a `scenario_…` for each scenario.
-pub use lagrange_derive::lagrangian;
+#[macro_export]
+macro_rules! lagrangian {
+    ($($statements:tt)*) => { $crate::__derive::lagrangian! { $crate $($statements)* } };
+}
+
+/// The macros above hand these `$crate`, which names this crate whatever its user calls it.
+#[doc(hidden)]
+pub use lagrange_derive as __derive;
 pub use lagrange_runtime::*;
 
 /// What most programs use.

@@ -7,6 +7,7 @@
 
 mod commands;
 mod model;
+mod output;
 mod report;
 mod run;
 mod table;

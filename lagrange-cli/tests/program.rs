@@ -1,5 +1,14 @@
 //! The program, as a user runs it.
 
+#[path = "program/hosts.rs"]
+mod hosts;
+#[path = "program/outputs.rs"]
+mod outputs;
+#[path = "program/robots.rs"]
+mod robots;
+#[path = "program/tables.rs"]
+mod tables;
+
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -54,6 +63,18 @@ impl Shell {
     fn fails(&self, line: &str, words: &str) {
         let Outcome { code, err, .. } = self.run(line);
         assert!(matches!(code, Some(1 | 2)) && err.contains(words) && !err.contains('\x1b'), "`{line}` says {err}");
+    }
+
+    /// The output of a script in which `lagrange` is the program.
+    #[cfg(unix)]
+    #[track_caller]
+    fn script(&self, script: &str) -> String {
+        let script = format!("lagrange() {{ \"$0\" \"$@\"; }}; set -e; {script}");
+        let mut command = Command::new("sh");
+        let output =
+            command.args(["-c", &script, env!("CARGO_BIN_EXE_lagrange")]).current_dir(&self.0).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
     }
 
     fn write(&self, name: &str, content: impl AsRef<[u8]>) {

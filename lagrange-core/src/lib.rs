@@ -35,10 +35,10 @@ pub use front::{Error, build};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::algebra::Kind;
-    pub use crate::emit::c::Scalar;
+    pub use crate::emit::c::{LibraryHeader, SIGNATURE, Scalar};
     pub use crate::emit::names::ascii;
     pub use crate::equations::{Argument, Conserved, Equations, Quantity, Role};
-    pub use crate::front::{Loaded, Options, is_urdf, macros, quoted, within_limits, write_if_changed};
+    pub use crate::front::{Loaded, Options, is_urdf, macros, quoted, within_limits};
     #[cfg(feature = "interpret")]
     pub use crate::interpret::Interpreted;
     pub use crate::model::{Derive, Given, METHODS, Shape};

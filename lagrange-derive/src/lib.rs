@@ -1,4 +1,4 @@
-//! The macros of [lagrange](https://docs.rs/lagrange-rs), which re-exports and documents them.
+//! The macros of [lagrange](https://docs.rs/lagrange-rs), which wraps and documents them.
 //! A thin shell: all logic belongs in `lagrange-core`.
 
 #![forbid(unsafe_code)]

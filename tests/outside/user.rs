@@ -1,8 +1,10 @@
 #![deny(warnings)]
+#![forbid(dead_code)]
 
-use lagrange::prelude::*;
+use mechanics::prelude::*;
 
 lagrangian! { model Slider; coords x; kinetic x_dot^2; }
+lagrangian! { model Imported; import arm = r"models/desk_arm.urdf"; }
 include!(concat!(env!("OUT_DIR"), "/ball_on_beam.rs"));
 include_model!("models/desk_arm.urdf");
 

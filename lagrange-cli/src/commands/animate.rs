@@ -11,7 +11,7 @@ use crate::model::{ModelFlags, Setting, State, require_params, setting, with_set
 use crate::report::{PictureFlags, Recording};
 use crate::run::{Columns, Panel};
 use crate::table::Table;
-use crate::terminal;
+use crate::{output, terminal};
 
 /// Draw a run that was made elsewhere
 #[derive(Args)]
@@ -38,9 +38,8 @@ impl Animate {
     pub fn run(mut self) -> Result<()> {
         let mut loaded = self.model.load(&[])?;
         loaded.equations.model.sketch();
-        let page = self.run.with_extension("html");
-        let is_unasked = self.pictures.page_by_default(&page);
-        terminal::protect(loaded.files().chain([self.run.as_path()]), &self.pictures.paths())?;
+        let unasked_page = self.pictures.page_by_default(&self.run)?;
+        output::protect(loaded.files().chain([self.run.as_path()]), &self.pictures.paths())?;
         let model = with_settings(&loaded, &Interpreted::new(&loaded.equations), &self.set)?;
         require_params(&loaded, &model)?;
         let (table, columns) = (Table::read(&self.run)?, Columns::new(&loaded));
@@ -72,7 +71,9 @@ impl Animate {
             &self.run.file_name().unwrap_or_default().to_string_lossy(),
             None,
         )?;
-        terminal::tell(&if is_unasked { format!("Wrote {}", page.display()) } else { String::new() });
+        if let Some(page) = unasked_page {
+            terminal::tell(&format!("Wrote {}", page.display()));
+        }
         Ok(())
     }
 }

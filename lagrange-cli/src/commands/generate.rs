@@ -1,13 +1,14 @@
 //! `lagrange gen`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use lagrange_core::internal::{Derive, Scalar, write_if_changed};
+use lagrange_core::internal::{Derive, LibraryHeader, Loaded, SIGNATURE, Scalar};
 
 use crate::model::ModelFlags;
+use crate::output::{self, Destination};
 use crate::terminal;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -54,32 +55,78 @@ pub struct Gen {
     model: ModelFlags,
 }
 
+struct Generated {
+    path: PathBuf,
+    source: String,
+}
+
+impl Generated {
+    /// What the file holds now. A device or a pipe holds nothing.
+    fn old(&self) -> Option<String> {
+        output::is_file(&self.path).then(|| std::fs::read_to_string(&self.path).ok()).flatten()
+    }
+}
+
 impl Gen {
     pub fn run(self) -> Result<()> {
         let mut loaded = self.model.load(&self.derive.words)?;
-        let Some(path) = self.output else { return terminal::print(&loaded.rust()) };
-        let files: Vec<(PathBuf, String)> = match self.lang {
-            Language::Rust => vec![(path, loaded.rust())],
-            Language::C => {
-                let (stem, header) =
-                    (path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), path.with_extension("h"));
-                if header == path || stem.contains(|c: char| c.is_control() || "\"\\?".contains(c)) {
-                    bail!("`{}` cannot be the name of C source\nhelp: give one such as `arm.c`", path.display());
-                }
-                let scalar = if self.scalar == Precision::F32 { Scalar::Float } else { Scalar::Double };
-                [path, header].into_iter().zip(loaded.c(&stem, scalar)).collect()
-            }
-        };
-        terminal::protect(loaded.files(), &files.iter().map(|file| Some(file.0.as_path())).collect::<Vec<_>>())?;
-        for (path, source) in files {
-            if !self.check {
-                write_if_changed(&path, source.as_bytes())
-                    .with_context(|| format!("cannot write `{}`", path.display()))?;
-            // A checkout may have changed the line ends.
-            } else if !std::fs::read_to_string(&path).is_ok_and(|old| old.replace("\r\n", "\n") == source) {
-                bail!("`{}` is stale\nhelp: run the same command without `--check`", path.display());
-            }
+        let Some(path) = self.output.clone() else { return terminal::print(&loaded.rust()) };
+        if self.check && path == Path::new("-") {
+            bail!("`--check` needs a file to compare with");
         }
-        Ok(())
+        let files = match self.lang {
+            Language::Rust => vec![Generated { path, source: loaded.rust() }],
+            Language::C => self.c(&mut loaded, path)?,
+        };
+        output::protect(loaded.files(), &files.iter().map(|file| Some(file.path.as_path())).collect::<Vec<_>>())?;
+        if self.check { check(&files) } else { write(&files) }
     }
+
+    fn c(&self, loaded: &mut Loaded, path: PathBuf) -> Result<Vec<Generated>> {
+        const HELP: &str = "give a name such as `arm.c`";
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let header = path.with_extension("h");
+        if !output::is_file(&path) {
+            bail!("C comes with a header, which cannot stand beside `{}`\nhelp: {HELP}", path.display());
+        }
+        let is_header = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("h"));
+        if is_header || stem.contains(|c: char| c.is_control() || "\"\\?".contains(c)) {
+            bail!("`{}` cannot be the name of C source\nhelp: {HELP}", path.display());
+        }
+        let hiding = format!("`{}` hides the C library's header of that name", header.display());
+        match LibraryHeader::named(&stem) {
+            Some(LibraryHeader::Needed) => bail!("{hiding}, which the source needs\nhelp: {HELP}"),
+            Some(LibraryHeader::Other) => {
+                terminal::tell(&format!("warning: {hiding}, if its folder is on the include path\nhelp: {HELP}"))
+            }
+            None => {}
+        }
+        if !self.check {
+            output::protect_foreign(&header, SIGNATURE, "give the source another name")?;
+        }
+        let scalar = if self.scalar == Precision::F32 { Scalar::Float } else { Scalar::Double };
+        let files = [path, header].into_iter().zip(loaded.c(&stem, scalar));
+        Ok(files.map(|(path, source)| Generated { path, source }).collect())
+    }
+}
+
+fn check(files: &[Generated]) -> Result<()> {
+    // A checkout may have changed the line ends.
+    let is_current = |file: &Generated| {
+        std::fs::read_to_string(&file.path).is_ok_and(|old| old.replace("\r\n", "\n") == file.source)
+    };
+    match files.iter().find(|file| !is_current(file)) {
+        Some(file) => bail!("`{}` is stale\nhelp: run the same command without `--check`", file.path.display()),
+        None => Ok(()),
+    }
+}
+
+/// Leaves alone a file that is up to date, so that nothing is built again. Writes none unless all can be opened.
+fn write(files: &[Generated]) -> Result<()> {
+    let changed: Vec<&Generated> = files.iter().filter(|file| file.old().as_ref() != Some(&file.source)).collect();
+    let destinations = changed.iter().map(|file| Destination::open(Some(&file.path))).collect::<Result<Vec<_>>>()?;
+    changed.iter().zip(destinations).try_for_each(|(file, destination)| {
+        let written = destination.write_whole(file.source.as_bytes());
+        written.with_context(|| format!("cannot write `{}`", file.path.display()))
+    })
 }

@@ -10,10 +10,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 use lagrange_core::internal::Interpreted;
 
 use crate::model::ModelFlags;
+use crate::output::{self, Destination};
 use crate::report::{PictureFlags, Recording};
 use crate::run::{self, Columns, Drifts, RunFlags, summary};
 use crate::table::Writer;
-use crate::terminal::{self, Destination};
+use crate::terminal;
 
 /// A larger table is taken for a slip in a flag.
 const MOST_BYTES: f64 = 20e9;
@@ -52,7 +53,7 @@ impl Sim {
     pub fn run(self) -> Result<()> {
         let mut loaded = self.model.load_dynamics()?;
         loaded.equations.model.sketch();
-        terminal::protect(
+        output::protect(
             loaded.files().chain(self.run.inputs.as_deref()),
             &[&self.pictures.paths()[..], &[self.csv.as_deref()]].concat(),
         )?;
@@ -79,6 +80,7 @@ impl Sim {
             (Drifts::new(&loaded), Progress::new(plan.simulation.initial_state().t, plan.duration));
 
         let (mut first_energy, mut written) = (None, Ok(()));
+        let mut is_unwanted = false;
         let outcome = plan.simulation.stream_until(|sample| {
             let is_first = first_energy.is_none();
             let row = columns.row(&model, (&sample.state, &sample.u, sample.work), &mut first_energy);
@@ -107,10 +109,14 @@ impl Sim {
             recording.iter_mut().for_each(|recording| recording.add(&model, &sample.state, &sample.u, row.clone()));
             drifts.add(&model, sample);
             progress.show(sample.state.t);
-            if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            is_unwanted = recording.is_none() && table.as_ref().is_some_and(Writer::is_closed);
+            if written.is_ok() && !is_unwanted { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
         drop(progress);
         written?;
+        if is_unwanted {
+            return Ok(());
+        }
         // Before the first row nothing is finished, so the files stay as they were.
         if first_energy.is_some() {
             table.map(Writer::finish).transpose()?;

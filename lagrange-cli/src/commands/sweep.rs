@@ -8,9 +8,9 @@ use lagrange_core::internal::{Interpreted, Kind};
 use lagrange_runtime::{Dynamics, Summary};
 
 use crate::model::{ModelFlags, Setting, find, number, numbers, state_names};
+use crate::output::{self, Destination};
 use crate::run::{self, Columns, RunFlags};
 use crate::table::Writer;
-use crate::terminal::{self, Destination};
 
 const MOST_RUNS: usize = 1_000_000;
 /// A plan takes far more memory than its row.
@@ -65,7 +65,7 @@ pub struct Sweep {
 impl Sweep {
     pub fn run(self) -> Result<()> {
         let loaded = self.model.load_dynamics()?;
-        terminal::protect(loaded.files().chain(self.run.inputs.as_deref()), &[self.csv.as_deref()])?;
+        output::protect(loaded.files().chain(self.run.inputs.as_deref()), &[self.csv.as_deref()])?;
         let (params, columns) = (loaded.equations.model.names(Kind::Param), Columns::new(&loaded));
         let names = [&params[..], &state_names(&loaded)].concat();
         let is_param = self

@@ -7,12 +7,15 @@ pub mod values;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use lagrange_core::internal::Loaded;
 
 pub use self::recording::Recording;
-use crate::terminal::Destination;
+use crate::output::{self, Destination};
+
+/// Every page that lagrange has written holds this.
+const PAGE_SIGNATURE: &str = r#"<script id="run" type="application/json">"#;
 
 #[derive(Args)]
 pub struct PictureFlags {
@@ -39,9 +42,17 @@ impl PictureFlags {
         self.html.is_some() || self.plot.is_some()
     }
 
-    /// Asks for a page if no picture is asked for, and says whether it did.
-    pub fn page_by_default(&mut self, path: &Path) -> bool {
-        !self.is_given() && self.html.replace(path.into()).is_none()
+    /// Asks for a page beside `run` if no picture is asked for, and gives its path if it did.
+    pub fn page_by_default(&mut self, run: &Path) -> Result<Option<PathBuf>> {
+        if self.is_given() {
+            return Ok(None);
+        }
+        const HELP: &str = "name the page with `--html`";
+        ensure!(output::is_file(run), "`{}` is no file that a page can stand beside\nhelp: {HELP}", run.display());
+        let page = run.with_extension("html");
+        output::protect_foreign(&page, PAGE_SIGNATURE, HELP)?;
+        self.html = Some(page);
+        Ok(self.html.clone())
     }
 
     pub fn open(&self) -> Result<Pictures> {

@@ -2,110 +2,62 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
-use csv::StringRecord;
+use anyhow::{Context, Result, anyhow, bail};
 
+use super::heading::Heading;
+use super::marks::{Mark, number};
+use super::rows::{Fault, Row, Sheet};
 use crate::model::{Vector, listed};
 use crate::run::{Columns, Panel};
+use crate::terminal;
 
-const SEPARATORS: [u8; 5] = [b',', b';', b'\t', b'|', b' '];
-/// The header is looked for in this many rows.
-const TITLE_ROWS: usize = 100;
-/// Units that would need converting. Any other is taken to be the model's own.
-const FOREIGN_UNITS: [&str; 16] =
-    ["ms", "us", "µs", "ns", "min", "h", "deg", "degree", "degrees", "°", "deg/s", "°/s", "rpm", "mm", "cm", "mm/s"];
+const UNIT_HELP: &str = "if that is the model's own unit, take it out of the header";
 
 pub struct Table {
     path: PathBuf,
-    /// Each column's name, and the unit in brackets after it.
-    header: Vec<(String, String)>,
-    /// With their line numbers.
-    rows: Vec<(u64, StringRecord)>,
-}
-
-fn heading(cell: &str) -> (String, String) {
-    let cell = cell.trim_start_matches(['#', '%', '\'']).trim();
-    match cell.strip_suffix([')', ']']).and_then(|open| open.rsplit_once(['(', '['])) {
-        Some((name, unit)) if unit.parse::<usize>().is_err() => (name.trim().into(), unit.trim().to_lowercase()),
-        _ => (cell.into(), String::new()),
-    }
-}
-
-fn is_time(name: &str) -> bool {
-    ["t", "time"].iter().any(|known| name.eq_ignore_ascii_case(known))
-}
-
-fn records(text: &str, separator: u8) -> impl Iterator<Item = (u64, StringRecord)> {
-    let reader = csv::ReaderBuilder::new()
-        .delimiter(separator)
-        .has_headers(false)
-        .flexible(true)
-        .trim(csv::Trim::All)
-        .from_reader(text.as_bytes());
-    let numbered = reader.into_records().flatten().map(move |record| {
-        // The position is that of the empty lines before a record, if there are some.
-        let line = record.position().map_or(0, |at| {
-            at.line() + text.as_bytes()[at.byte() as usize..].iter().take_while(|&&byte| byte == b'\n').count() as u64
-        });
-        (
-            line,
-            if separator == b' ' {
-                record.iter().filter(|cell| !cell.is_empty() && *cell != "#").collect()
-            } else {
-                record
-            },
-        )
-    });
-    numbered.filter(|row: &(u64, StringRecord)| row.1.iter().any(|cell| !cell.is_empty()))
+    separator: u8,
+    header: Vec<Heading>,
+    rows: Vec<Row>,
 }
 
 impl Table {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = std::fs::read(path).with_context(|| format!("cannot read `{}`", path.display()))?;
+        let shown = path.display();
+        let bytes = std::fs::read(path).with_context(|| format!("cannot read `{shown}`"))?;
         let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n");
-        // The header is the last row above the numbers that names the time.
-        let header_row = |separator| {
-            let is_numbers = |row: &StringRecord| {
-                row.iter().all(|cell| cell.is_empty() || cell.replace(',', ".").parse::<f64>().is_ok())
-            };
-            let above = records(&text, separator)
-                .take(TITLE_ROWS)
-                .enumerate()
-                .take_while(|row| row.1.1.len() < 2 || !is_numbers(&row.1.1));
-            let headers =
-                above.filter(|(_, (_, row))| row.len() > 1 && row.iter().any(|cell| is_time(&heading(cell).0)));
-            Some((separator, headers.last()?.0))
-        };
-        let Some((separator, skipped)) = SEPARATORS.into_iter().find_map(header_row) else {
-            bail!(
-                "`{}` has no header with a column `t`\nhelp: name the columns in a first row, as in `t,torque`",
-                path.display()
-            );
-        };
-        let mut rows = records(&text, separator).skip(skipped);
-        let header: Vec<_> = rows.next().iter().flat_map(|row| row.1.iter().map(heading)).collect();
-        let rows: Vec<_> =
-            rows.filter(|row| !row.1.iter().any(|cell| cell.starts_with('#') && row.1[0] == *cell)).collect();
+        let Sheet { separator, header, rows } = Sheet::new(&text).map_err(|fault| match fault {
+            Fault::NoHeader => anyhow!(
+                "`{shown}` has no header with a column `t`\nhelp: name the columns in a first row, as in `t,torque`"
+            ),
+            Fault::OpenQuote { line } => anyhow!(
+                "{shown}:{line}: a quote opens here and takes in the rows below\nhelp: close it on this line, or remove it"
+            ),
+        })?;
         if rows.is_empty() {
-            bail!("`{}` has no rows under its header", path.display());
+            bail!("`{shown}` has no rows under its header");
         }
-        if let Some((line, _)) = rows.iter().find(|row| row.1.iter().skip(header.len()).any(|cell| !cell.is_empty())) {
-            let help = "with decimal commas, separate the cells with `;`";
-            bail!("{}:{line}: this row has more cells than the header\nhelp: {help}", path.display());
+        if let Some(row) = rows.iter().find(|row| row.cells().skip(header.len()).any(|cell| !cell.is_empty())) {
+            let help = "write no mark for thousands; with decimal commas, separate the cells with `;`";
+            bail!("{shown}:{}: this row has more cells than the header\nhelp: {help}", row.line);
         }
-        Ok(Self { path: path.into(), header, rows })
+        // Between spaces, an empty cell leaves no trace.
+        if let Some(row) = rows.iter().find(|row| separator == b' ' && row.cells().count() < header.len()) {
+            let doubt = "this row has fewer cells than the header, and the last are taken to be the empty ones";
+            terminal::tell(&format!("warning: {shown}:{}: {doubt}\nhelp: separate the cells with commas", row.line));
+        }
+        Ok(Self { path: path.into(), separator, header, rows })
     }
 
     /// The column called `name`, in any letter case unless that is ambiguous.
     fn find(&self, name: &str, others: &[String]) -> Result<Option<usize>> {
-        let places = |accept: &dyn Fn(&str) -> bool| {
-            (0..self.header.len()).filter(|&at| accept(&self.header[at].0)).collect::<Vec<_>>()
+        let places = |accept: &dyn Fn(&Heading) -> bool| {
+            (0..self.header.len()).filter(|&at| accept(&self.header[at])).collect::<Vec<_>>()
         };
-        let mut found = places(&|cell| cell == name);
+        let mut found = places(&|heading| heading.name == name);
         if found.is_empty() {
-            found = places(&|cell| {
-                !others.iter().any(|other| other == cell)
-                    && (cell.to_lowercase() == name.to_lowercase() || name == "t" && is_time(cell))
+            found = places(&|heading| {
+                !others.contains(&heading.name)
+                    && (heading.name.to_lowercase() == name.to_lowercase() || name == "t" && heading.is_time())
             });
         }
         if found.len() > 1 {
@@ -115,37 +67,67 @@ impl Table {
     }
 
     fn numbers(&self, column: usize) -> Result<Vec<f64>> {
-        let (path, (name, unit)) = (self.path.display(), &self.header[column]);
-        if FOREIGN_UNITS.contains(&unit.as_str()) {
-            bail!("`{path}` gives `{name}` in {unit}\nhelp: convert it to seconds, metres and radians");
+        let path = self.path.display();
+        let heading @ Heading { name, unit } = &self.header[column];
+        if !heading.is_in_si() {
+            let help = format!("convert it to SI units without a prefix, and radians; {UNIT_HELP}");
+            bail!("`{path}` gives `{name}` in {unit}, which is not known to be plain SI\nhelp: {help}");
         }
-        let cells = || self.rows.iter().map(|(line, row)| (line, row.get(column).unwrap_or_default()));
-        let has_points = cells().any(|cell| cell.1.contains('.'));
-        let number = |(line, cell): (&u64, &str)| {
-            if has_points && cell.contains(',') {
-                bail!(
-                    "{path}:{line}: `{cell}` has a comma, but `{name}` has decimal points too\nhelp: write all its numbers one way, with no mark for thousands"
-                );
-            }
-            let number =
-                cell.replace(',', ".").replace('−', "-").parse().ok().filter(|number: &f64| number.is_finite());
-            number.with_context(|| {
-                format!(
-                    "{path}:{line}: `{name}` needs a number, but has {}",
-                    if cell.is_empty() { "none".into() } else { format!("`{cell:.40}`") }
-                )
+        self.check_marks(column)?;
+        let read = |row: &Row| {
+            let cell = row.cell(column);
+            number(cell).with_context(|| {
+                let found = if cell.is_empty() { "none".into() } else { format!("`{cell:.40}`") };
+                format!("{path}:{}: `{name}` needs a number, but has {found}", row.line)
             })
         };
-        cells().map(number).collect()
+        self.rows.iter().map(read).collect()
+    }
+
+    /// Makes sure that the points or commas in a column are decimal ones.
+    fn check_marks(&self, column: usize) -> Result<()> {
+        const HELP: &str = "write all numbers one way, with no mark for thousands";
+        let name = &self.header[column].name;
+        let place = |row: &Row| format!("{}:{}: `{:.40}`", self.path.display(), row.line, row.cell(column));
+        let first_with = |mark: Mark| {
+            let has_digit = |cell: &str| cell.contains(|c: char| c.is_ascii_digit());
+            self.rows.iter().find(|row| row.cell(column).contains(mark.sign()) && has_digit(row.cell(column)))
+        };
+        let (mark, row) = match (first_with(Mark::Point), first_with(Mark::Comma)) {
+            (None, None) => return Ok(()),
+            (Some(row), None) => (Mark::Point, row),
+            (None, Some(row)) => (Mark::Comma, row),
+            (Some(_), Some(row)) => bail!("{} has a comma, but `{name}` has points too\nhelp: {HELP}", place(row)),
+        };
+        let is_settled = self.rows.iter().any(|row| mark.is_decimal_in(row.cell(column)));
+        if is_settled || !mark.may_group(row.cell(column)) {
+            return Ok(());
+        }
+        let doubt = format!("{} may have a decimal mark, or one for thousands", place(row));
+        let is_decimal = |mark: Mark| self.rows.iter().flat_map(Row::cells).any(|cell| mark.is_decimal_in(cell));
+        let is_usual = mark == Mark::Point || self.separator == b';';
+        if is_decimal(mark.other()) || !is_usual && !is_decimal(mark) {
+            bail!("{doubt}\nhelp: {HELP}; a fourth decimal shows that it is a decimal mark");
+        }
+        // Semicolons come with either mark.
+        if self.separator == b';' && !is_decimal(mark) {
+            terminal::tell(&format!("warning: {doubt}; it is read as a decimal mark\nhelp: {HELP}"));
+        }
+        Ok(())
     }
 
     pub fn times(&self) -> Result<Vec<f64>> {
-        let times = self.numbers(self.find("t", &[])?.context("the header has a time")?)?;
+        let column = self.find("t", &[])?.context("the header has a time")?;
+        let heading @ Heading { name, unit } = &self.header[column];
+        if !heading.is_in_seconds() {
+            bail!("`{}` gives `{name}` in {unit}\nhelp: convert it to seconds; {UNIT_HELP}", self.path.display());
+        }
+        let times = self.numbers(column)?;
         if let Some(at) = times.windows(2).position(|pair| pair[1] < pair[0]) {
             bail!(
                 "{}:{}: the time goes back, from {} to {}\nhelp: sort the rows by `t`",
                 self.path.display(),
-                self.rows[at + 1].0,
+                self.rows[at + 1].line,
                 times[at],
                 times[at + 1]
             );
@@ -175,7 +157,7 @@ impl Table {
     }
 
     fn lacks(&self, name: &str) -> anyhow::Error {
-        let names: Vec<String> = self.header.iter().map(|heading| heading.0.clone()).collect();
-        anyhow::anyhow!("`{}` has no column `{name}`\nhelp: it has {}", self.path.display(), listed(&names))
+        let names: Vec<String> = self.header.iter().map(|heading| heading.name.clone()).collect();
+        anyhow!("`{}` has no column `{name}`\nhelp: it has {}", self.path.display(), listed(&names))
     }
 }

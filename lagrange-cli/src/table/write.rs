@@ -2,19 +2,11 @@
 
 use std::io;
 
-use crate::terminal::Destination;
+use crate::output::Destination;
 
 pub struct Writer {
     csv: csv::Writer<Destination>,
     digits: ryu::Buffer,
-}
-
-/// The cause itself, so that a closed pipe is known for one.
-fn cause(error: csv::Error) -> io::Error {
-    match error.into_kind() {
-        csv::ErrorKind::Io(error) => error,
-        other => io::Error::other(format!("{other:?}")),
-    }
 }
 
 impl Writer {
@@ -29,13 +21,18 @@ impl Writer {
         texts: impl IntoIterator<Item = &'a str>,
     ) -> io::Result<()> {
         for number in numbers {
-            self.csv.write_field(self.digits.format(number + 0.0)).map_err(cause)?;
+            self.csv.write_field(self.digits.format(number + 0.0))?;
         }
         for text in texts {
             let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']);
-            self.csv.write_field(if is_formula { format!("'{text}") } else { text.into() }).map_err(cause)?;
+            self.csv.write_field(if is_formula { format!("'{text}") } else { text.into() })?;
         }
-        self.csv.write_record(None::<&[u8]>).map_err(cause)
+        Ok(self.csv.write_record(None::<&[u8]>)?)
+    }
+
+    /// Whether nobody reads the rows any more.
+    pub fn is_closed(&self) -> bool {
+        matches!(self.csv.get_ref(), Destination::Closed)
     }
 
     pub fn finish(self) -> io::Result<()> {

@@ -70,11 +70,17 @@ pub fn comment_lines(text: &str) -> impl Iterator<Item = String> {
 #[derive(Clone, Default)]
 pub struct Namer {
     taken: Set<String>,
+    is_shunned: Option<fn(&str) -> bool>,
 }
 
 impl Namer {
     pub fn avoiding<'a>(reserved: impl IntoIterator<Item = &'a str>) -> Self {
-        Self { taken: reserved.into_iter().map(String::from).collect() }
+        Self { taken: reserved.into_iter().map(String::from).collect(), is_shunned: None }
+    }
+
+    /// Also avoids the names that `is_shunned` accepts, none of which may end with an underscore.
+    pub fn shunning(self, is_shunned: fn(&str) -> bool) -> Self {
+        Self { is_shunned: Some(is_shunned), ..self }
     }
 
     pub fn for_rust<'a>(reserved: impl IntoIterator<Item = &'a str>) -> Self {
@@ -85,7 +91,8 @@ impl Namer {
     pub fn unique(&mut self, wanted: &str) -> String {
         let mut name = wanted.to_owned();
         for attempt in 1.. {
-            if self.taken.insert(name.clone()) {
+            let is_shunned = attempt == 1 && self.is_shunned.is_some_and(|is_shunned| is_shunned(&name));
+            if !is_shunned && self.taken.insert(name.clone()) {
                 break;
             }
             name = if attempt == 1 { format!("{wanted}_") } else { format!("{wanted}_{attempt}") };

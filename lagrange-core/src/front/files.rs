@@ -1,8 +1,8 @@
-//! Reads models as text, and writes generated files.
+//! Reads models as text.
 
+use std::fs;
 use std::io::Read;
 use std::path::Path;
-use std::{fs, io};
 
 use encoding_rs::{Encoding, UTF_8};
 use quick_xml::Reader;
@@ -42,17 +42,4 @@ fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
         Ok(Event::Decl(declaration)) => declaration.encoder().map(Encoding::output_encoding),
         _ => None,
     }
-}
-
-/// Writes a file whole or not at all, and leaves one alone that is up to date.
-pub fn write_if_changed(path: &Path, content: &[u8]) -> io::Result<()> {
-    if path.exists() && !path.is_file() {
-        return fs::write(path, content);
-    }
-    if fs::read(path).is_ok_and(|old| old == content) {
-        return Ok(());
-    }
-    let path = fs::canonicalize(path).unwrap_or(path.into());
-    let draft = path.with_added_extension(format!("{}.tmp", std::process::id()));
-    fs::write(&draft, content).and_then(|()| fs::rename(&draft, &path)).inspect_err(|_| drop(fs::remove_file(&draft)))
 }

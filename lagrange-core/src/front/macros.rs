@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 
 use super::tokens::Spelled;
@@ -15,8 +15,16 @@ fn crate_root() -> PathBuf {
     std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default().into()
 }
 
+/// The path of the library, and the user's own input. The library's wrappers put `$crate` in front of that.
+fn split_library(input: TokenStream) -> (TokenStream, TokenStream) {
+    let mut tokens = input.into_iter().peekable();
+    let own = tokens.next_if(|first| matches!(first, TokenTree::Ident(word) if word == "$crate"));
+    (own.map_or_else(|| rust::library_path(rust::LIBRARY), TokenStream::from), tokens.collect())
+}
+
 /// The expansion of `lagrangian! { … }`.
 pub fn lagrangian(input: TokenStream) -> TokenStream {
+    let (library, input) = split_library(input);
     let spelled = Spelled::new(input);
     let locate = |sources: &Sources, diagnostic: &Diagnostic| match diagnostic.span.file {
         0 => {
@@ -25,11 +33,12 @@ pub fn lagrangian(input: TokenStream) -> TokenStream {
         }
         _ => ([Span::call_site(); 2], in_file(sources, diagnostic)),
     };
-    expand(|| Loaded::from_text(&spelled.text, &crate_root(), None), Span::call_site(), locate)
+    expand(|| Loaded::from_text(&spelled.text, &crate_root(), None), &library, Span::call_site(), locate)
 }
 
 /// The expansion of `include_model!("…")`.
 pub fn include_model(input: TokenStream) -> TokenStream {
+    let (library, input) = split_library(input);
     let parser =
         |input: syn::parse::ParseStream| Ok((input.parse::<syn::LitStr>()?, input.parse::<Option<syn::Token![,]>>()?));
     let literal = match syn::parse::Parser::parse2(parser, input) {
@@ -41,7 +50,7 @@ pub fn include_model(input: TokenStream) -> TokenStream {
     };
     let path = crate_root().join(literal.value());
     let locate = |sources: &Sources, diagnostic: &Diagnostic| ([literal.span(); 2], in_file(sources, diagnostic));
-    expand(|| Loaded::from_file(&path, &Options::default()), literal.span(), locate)
+    expand(|| Loaded::from_file(&path, &Options::default()), &library, literal.span(), locate)
 }
 
 /// A message about another file. rustc puts its own `error:` in front.
@@ -56,13 +65,15 @@ fn in_file(sources: &Sources, diagnostic: &Diagnostic) -> String {
 
 fn expand(
     load: impl FnOnce() -> Result<Loaded, Error>,
+    library: &TokenStream,
     call: Span,
     locate: impl Fn(&Sources, &Diagnostic) -> ([Span; 2], String),
 ) -> TokenStream {
     let derive = || load().map(|mut loaded| (Program::for_source(&mut loaded.equations), loaded));
     match within_limits(derive).flatten() {
         Ok((program, loaded)) => {
-            let (items, tracking) = (rust::tokens(&loaded.equations, &program), loaded.files().map(track));
+            let items = rust::tokens(&loaded.equations, &program, library);
+            let tracking = loaded.files().map(track);
             let warnings = loaded.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Warning);
             let warnings = warnings.take(crate::limits::MESSAGES).map(|warning| warn(locate(&loaded.sources, warning)));
             quote!(#items #(#tracking)* #(#warnings)*)

@@ -10,7 +10,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 
 pub use build::build;
-pub use files::write_if_changed;
 
 use crate::elaborate::{Context, elaborate};
 use crate::emit::{self, names::type_name};
@@ -192,7 +191,12 @@ impl Loaded {
     }
 
     pub fn rust(&mut self) -> String {
+        self.rust_for(emit::rust::LIBRARY)
+    }
+
+    /// For a crate that knows the library by the name `library`.
+    fn rust_for(&mut self, library: &str) -> String {
         let program = Program::for_source(&mut self.equations);
-        emit::rust::text(&self.equations, &program)
+        emit::rust::text(&self.equations, &program, library)
     }
 }

@@ -1,6 +1,6 @@
 //! A macro's tokens as text, with the way back from a place in the text to its token.
 
-use proc_macro2::{Delimiter, Spacing, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Literal, Spacing, Span, TokenStream, TokenTree};
 
 use crate::source;
 
@@ -50,6 +50,7 @@ impl Spelled {
                         ),
                     }
                 }
+                Some(TokenTree::Literal(literal)) => spelled.push(&format!("{} ", spelling(&literal)), literal.span()),
                 Some(word) => spelled.push(&format!("{word} "), word.span()),
             }
         }
@@ -70,6 +71,13 @@ impl Spelled {
             before.last().map_or(Span::call_site(), |start| start.1)
         })
     }
+}
+
+/// The language has no raw texts, so one becomes a plain text.
+fn spelling(literal: &Literal) -> String {
+    let written = literal.to_string();
+    let raw = written.starts_with('r').then(|| syn::parse2::<syn::LitStr>(TokenTree::from(literal.clone()).into()));
+    raw.and_then(Result::ok).map_or(written, |text| super::quoted(&text.value()))
 }
 
 /// The text of `[doc = "…"]`, which is how a macro gets a `///` line.

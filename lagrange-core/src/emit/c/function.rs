@@ -215,7 +215,7 @@ impl Printer<'_> {
             Code::Binary(Binary::LessEq) => test("<="),
             Code::Binary(Binary::Equal) => test("=="),
             Code::Binary(function) => (Atom, self.call(function.name(), &[&operands[0], &operands[1]])),
-            Code::Unary(Unary::Sign) => (Atom, format!("(real)(({0} > 0) - ({0} < 0))", at(0, Sum))),
+            Code::Unary(Unary::Sign) => (Atom, format!("sign({})", at(0, Sum))),
             Code::Unary(Unary::Abs) => (Atom, self.call("fabs", &[&operands[0]])),
             Code::Unary(Unary::Ln) => (Atom, self.call("log", &[&operands[0]])),
             Code::Unary(function) => (Atom, self.call(function.name(), &[&operands[0]])),
