@@ -17,8 +17,19 @@ const JOINT_TYPES: [(&str, JointKind); 6] = [
 ];
 const INERTIA: [&str; 6] = ["ixx", "ixy", "ixz", "iyy", "iyz", "izz"];
 /// All but the first two are for a controller to keep.
-const LIMIT: [&str; 8] =
-    ["lower", "upper", "effort", "velocity", "acceleration", "deceleration", "jerk", "drake:acceleration"];
+const LIMIT: [&str; 11] = [
+    "lower",
+    "upper",
+    "effort",
+    "velocity",
+    "acceleration",
+    "deceleration",
+    "jerk",
+    "drake:acceleration",
+    "command_effort",
+    "current",
+    "gear_velocity",
+];
 
 pub fn robot(robot: Element, diagnostics: &mut Vec<Diagnostic>) -> (Vec<Link>, Vec<Joint<Named>>) {
     let (mut links, mut joints) = (Vec::new(), Vec::new());

@@ -6,8 +6,8 @@ const OTHER_HEADERS: &str = "assert complex ctype errno fenv float inttypes iso6
     stdarg stdatomic stdbit stdbool stdckdint stdint stdio stdlib stdnoreturn tgmath threads time uchar wchar wctype \
     endian fcntl malloc memory pthread sched unistd";
 /// Macros of the C libraries and of compilers that do not look like macros.
-const UNUSUAL_MACROS: &str = "I complex imaginary noreturn signgam stdin stdout stderr L_tmpnam P_tmpdir near far \
-    small pascal interface sun mips sparc vector pixel";
+const UNUSUAL_MACROS: &str = "I complex imaginary noreturn signgam stdin stdout stderr L_tmpnam L_ctermid L_cuserid P_tmpdir \
+    basename fd_set physadr quad strtodf near far small pascal interface sun mips sparc vector pixel";
 
 /// A header of the C library that a generated one of the same name would hide.
 pub enum LibraryHeader {
