@@ -36,7 +36,7 @@ pub fn defaults(model: &Model, prefix: &str, scalar: Scalar) -> String {
     let entries: String = groups(model).map(entry).collect();
     format!(
         "void {prefix}_default_params({prefix}_params *params) {{\n    \
-         static const {prefix}_params defaults = {{\n{}    }};\n    *params = defaults;\n}}\n",
+         const {prefix}_params defaults = {{\n{}    }};\n    *params = defaults;\n}}\n",
         if entries.is_empty() { "        0,\n" } else { &entries }
     )
 }
