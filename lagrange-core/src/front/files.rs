@@ -1,10 +1,12 @@
-//! Reads models as text, and writes generated files.
+//! Reads models as text.
 
+use std::fs;
 use std::io::Read;
 use std::path::Path;
-use std::{fs, io};
 
 use encoding_rs::{Encoding, UTF_8};
+use quick_xml::Reader;
+use quick_xml::events::Event;
 
 use crate::limits;
 use crate::urdf::XACRO_HELP;
@@ -36,20 +38,8 @@ pub fn read(path: &Path) -> Result<String, (String, String)> {
 
 /// The encoding that an XML declaration names. One that can be read as ASCII is not in UTF-16.
 fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
-    let declaration = bytes.trim_ascii_start().strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?;
-    let label = str::from_utf8(declaration).ok()?.split_once("encoding")?.1.split(['"', '\'']).nth(1)?;
-    Encoding::for_label(label.as_bytes()).map(Encoding::output_encoding)
-}
-
-/// Writes a file whole or not at all, and leaves one alone that is up to date.
-pub fn write_if_changed(path: &Path, content: &[u8]) -> io::Result<()> {
-    if path.exists() && !path.is_file() {
-        return fs::write(path, content);
+    match Reader::from_reader(bytes.trim_ascii_start()).read_event() {
+        Ok(Event::Decl(declaration)) => declaration.encoder().map(Encoding::output_encoding),
+        _ => None,
     }
-    if fs::read(path).is_ok_and(|old| old == content) {
-        return Ok(());
-    }
-    let path = fs::canonicalize(path).unwrap_or(path.into());
-    let draft = path.with_added_extension(format!("{}.tmp", std::process::id()));
-    fs::write(&draft, content).and_then(|()| fs::rename(&draft, &path)).inspect_err(|_| drop(fs::remove_file(&draft)))
 }
