@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod commands;
+mod doubts;
 mod model;
 mod report;
 mod run;

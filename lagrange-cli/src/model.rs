@@ -1,6 +1,8 @@
 //! The flags that name a model, its params and a state, and what they give.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, anyhow, bail};
 use clap::Args;
@@ -208,17 +210,39 @@ pub fn with_settings(loaded: &Loaded, model: &Interpreted, settings: &[Setting])
     Ok(model.with_param_vector(&params))
 }
 
-/// Refuses a model in which a param has no value.
+/// Prints a warning at its place in the model.
+pub fn warn(loaded: &Loaded, warning: &Diagnostic) {
+    terminal::tell(&warning.render(&loaded.sources, terminal::has_colour()));
+}
+
+/// Refuses a model in which a param has no value, and warns of one against the sign that the derivation assumed.
 pub fn require_params(loaded: &Loaded, model: &Interpreted) -> Result<()> {
-    let params =
-        loaded.equations.model.params.iter().flat_map(|group| group.names().into_iter().map(|name| (name, group.span)));
-    match params.zip(&model.param_vector()).find(|param| param.1.is_nan()) {
-        Some(((name, span), _)) => {
-            let help = format!("give it a default, or pass `--set {name}=…`");
-            bail!(loaded.error(Diagnostic::error(span, format!("the param `{name}` has no value")).help(help)))
-        }
-        None => Ok(()),
+    /// A sweep comes here for each of its runs.
+    static WARNED: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
+
+    let values = model.param_vector();
+    let param = |at: usize| {
+        let groups = loaded.equations.model.params.iter();
+        let mut params = groups.flat_map(|group| group.names().into_iter().map(|name| (name, group.span)));
+        params.nth(at).expect("each value has its param")
+    };
+    if let Some((name, span)) = values.iter().position(|value| value.is_nan()).map(param) {
+        let help = format!("give it a default, or pass `--set {name}=…`");
+        bail!(loaded.error(Diagnostic::error(span, format!("the param `{name}` has no value")).help(help)))
     }
+    for &(at, is_positive) in &loaded.equations.assumed_signs {
+        let is_against = if is_positive { values[at] < 0.0 } else { values[at] > 0.0 };
+        if is_against && WARNED.lock().unwrap_or_else(PoisonError::into_inner).insert(at) {
+            let (name, span) = param(at);
+            let sign = if is_positive { "negative" } else { "positive" };
+            let message =
+                format!("`{name}` is set to {}, but the equations were derived for one that is not {sign}", values[at]);
+            let help =
+                "W is solved without pivoting, so q̈ may be wrong; in an energy, a default of this sign makes it pivot";
+            warn(loaded, &Diagnostic::warning(span, message).help(help));
+        }
+    }
+    Ok(())
 }
 
 /// The names of the entries of a change of q. A free body has a shift and a turn.

@@ -1,5 +1,7 @@
 //! The program, as a user runs it.
 
+mod doubts;
+
 use std::path::Path;
 use std::process::{Command, Stdio};
 

@@ -18,7 +18,7 @@ pub const CALLS: usize = 500_000;
 pub const WORK: usize = 20_000_000;
 /// Nodes of the graph once the model is read.
 pub const NODES: usize = 2_000_000;
-/// Nodes of the graph with all that is derived: about a gigabyte.
+/// Nodes of the graph with all that is derived: about half a gigabyte.
 pub const DERIVED_NODES: usize = 7_000_000;
 /// Instructions of all functions that are printed as source. No compiler would finish more.
 pub const PRINTED: usize = 2_000_000;
@@ -34,4 +34,9 @@ pub fn enforce(count: usize, limit: usize, what: &str) {
     if count > limit {
         std::panic::resume_unwind(Box::new(Excess(format!("this model is past the limit of {limit} {what}"))));
     }
+}
+
+/// [`enforce`] for the nodes that the graph has, or is sure to get.
+pub fn enforce_nodes(count: usize) {
+    enforce(count, DERIVED_NODES, "distinct operations in its derivation");
 }

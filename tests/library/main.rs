@@ -11,6 +11,7 @@ mod language;
 mod methods;
 mod random_lagrangians;
 mod robots;
+mod scales;
 mod show;
 mod snapshots;
 mod support;

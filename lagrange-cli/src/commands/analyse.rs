@@ -5,12 +5,11 @@ use clap::Args;
 use lagrange_core::internal::{Interpreted, Kind, Loaded};
 use lagrange_runtime::analysis::{self, Error, LinearModel};
 use lagrange_runtime::nalgebra::{Complex, DMatrix};
-use lagrange_runtime::{Dynamics, Model};
 use serde_json::{Value, json};
 
 use crate::model::{ModelFlags, Numbers, PointFlags, State, Vector, find, freedom_names, listed, numbers, positive};
 use crate::report::values::{self, by_name, rows};
-use crate::{run, terminal};
+use crate::{doubts, run, terminal};
 
 #[derive(Args)]
 pub struct Operating {
@@ -31,6 +30,8 @@ struct Point {
     model: Interpreted,
     state: State,
     u: Vector,
+    /// Whether a search has found it to be an equilibrium.
+    is_found: bool,
 }
 
 fn coordinates(loaded: &Loaded, wanted: &[String]) -> Result<Vec<usize>> {
@@ -47,6 +48,7 @@ impl Operating {
         if !searches || !self.point.guess.is_empty() {
             state = run::assembled(&loaded, &model, &state, &guessed)?;
         }
+        let guess = state.clone();
         let found = match () {
             () if !self.hold.is_empty() => analysis::trim(&model, &state, &u, &coordinates(&loaded, &self.hold)?),
             () if searches => analysis::equilibrium(&model, &state, &u).map(|state| (state, u)),
@@ -57,7 +59,11 @@ impl Operating {
                 "no equilibrium was found: {error}\nhelp: start nearer with `--q`, or let `--hold` solve for the inputs"
             )
         })?;
-        Ok(Point { loaded, model, state, u })
+        let point = doubts::Point { loaded: &loaded, model: &model, state: &state, u: &u };
+        point.contradiction();
+        point.contacts(&guess);
+        point.time_dependence();
+        Ok(Point { loaded, model, state, u, is_found: searches })
     }
 }
 
@@ -113,7 +119,7 @@ impl Reduction {
     /// The linear model, and the start of its report.
     fn linear_model(&self) -> Result<(LinearModel, Value)> {
         let point = self.operating.point(self.equilibrium)?;
-        let Point { loaded, model, state, u } = &point;
+        let Point { loaded, model, state, u, is_found } = &point;
         let (only, freedoms) = (coordinates(loaded, &self.only)?, freedom_names(loaded));
         let named = [coordinates(loaded, &self.independent)?, only.clone()].concat();
         let linear = LinearModel::new(model, state, u, &named)
@@ -125,8 +131,8 @@ impl Reduction {
             ),
             error => anyhow!(error),
         })?;
-        let rate = model.rate(state, u).rows_range(model.layout().positions..).amax();
-        if rate > 1e-6 {
+        let rate = linear.imbalance;
+        if rate > 0.0 && !is_found {
             terminal::tell(&format!(
                 "warning: this is no equilibrium: an acceleration or a rate is {rate:.2e}\nhelp: `--equilibrium` or `--hold` finds one"
             ));

@@ -3,15 +3,16 @@
 use anyhow::Result;
 use clap::Args;
 use lagrange_core::internal::{Counts, Interpreted, Kind, Loaded, Program, Role, Severity, is_urdf};
-use lagrange_runtime::nalgebra::DMatrix;
-use lagrange_runtime::{Dynamics, Model};
+use lagrange_runtime::Model;
+use lagrange_runtime::analysis::redundant_rows;
 use serde_json::{Value, json};
 
-use super::costs::{self, scattered};
+use super::costs;
 use super::generate::DeriveFlags;
+use crate::doubts::{Point, ordinary_state};
 use crate::model::{ModelFlags, Vector};
 use crate::report::values;
-use crate::{run, terminal};
+use crate::terminal;
 
 /// Validate a model, and print its names, what it conserves and what it costs
 #[derive(Args)]
@@ -103,26 +104,14 @@ fn freedoms(report: &mut Value, loaded: &Loaded, model: &Interpreted) {
         report["freedoms"] = json!(written.chart.nv);
         return;
     }
-    let start = if written.scenarios.is_empty() { model.neutral() } else { run::scenario_start(model, 0) };
-    let everything = Vector::from_element(model.state_to_vector(&start).len(), 1.0);
-    let mut assembled = (1..=40).filter_map(|seed| {
-        lagrange_runtime::assemble(model, &scattered(model, &start, seed, 0.1 * seed as f64), &everything).ok()
-    });
-    let Some(state) = assembled.next() else {
-        return terminal::tell(
-            "warning: no state was found that meets the constraints\nhelp: give a scenario with `guess` values near one",
-        );
+    let Some(state) = ordinary_state(loaded, model) else { return };
+    Point { loaded, model, state: &state, u: &model.zero_input() }.contradiction();
+    let redundant = redundant_rows(model, &state);
+    let describe = |&row: &usize| {
+        let constraint = &written.constraints[row];
+        json!({"row": row, "multiplier": constraint.name, "line": loaded.line_of(constraint.span)})
     };
-    let (rows, mut kept, mut redundant) = (model.constraints(&state).jacobian, Vec::new(), Vec::new());
-    for row in 0..rows.nrows() {
-        kept.push(rows.row(row).into_owned());
-        if DMatrix::from_rows(&kept).rank(1e-7 * rows.amax()) < kept.len() {
-            kept.pop();
-            let line = loaded.line_of(written.constraints[row].span);
-            redundant.push(json!({"row": row, "multiplier": written.constraints[row].name, "line": line}));
-        }
-    }
-    report["freedoms"] = json!(written.chart.nv - kept.len());
-    report["constraints"] = json!(rows.nrows());
-    report["redundant"] = json!(redundant);
+    report["freedoms"] = json!(written.chart.nv + redundant.len() - written.constraints.len());
+    report["constraints"] = json!(written.constraints.len());
+    report["redundant"] = redundant.iter().map(describe).collect();
 }

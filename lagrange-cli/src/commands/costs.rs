@@ -4,6 +4,7 @@ use lagrange_core::internal::{Interpreted, Loaded, Role};
 use lagrange_runtime::{Dynamics, Model};
 use serde_json::{Value, json};
 
+use crate::doubts::{affordable_samples, scattered};
 use crate::model::{ModelFlags, State, Vector};
 use crate::report::values::rounded;
 
@@ -13,14 +14,6 @@ const SAMPLES: usize = 20;
 /// A larger error of q̈ in `f32`, beside its largest entry, gets a warning.
 const POOR: f64 = 1e-3;
 
-/// A state near `centre` that is nothing special.
-pub fn scattered(model: &Interpreted, centre: &State, seed: usize, size: f64) -> State {
-    model.displaced(
-        centre,
-        &Vector::from_fn(model.layout().tangent(), |at, _| size * ((1 + at + 31 * seed).pow(2) as f64).sin()),
-    )
-}
-
 /// The largest error of q̈ in `f32` on sampled states, with a warning if it is poor.
 pub fn single_precision(model: &Interpreted) -> Value {
     let error = |seed| {
@@ -29,13 +22,15 @@ pub fn single_precision(model: &Interpreted) -> Value {
         let u = Vector::from_fn(model.layout().inputs, |at, _| ((at + 7 * seed) as f64).sin());
         let (exact, single) = (model.forward_dynamics(&state, &u), model.forward_dynamics_in_f32(&state, &u));
         let error = if single.iter().all(|entry| entry.is_finite()) {
-            (single - &exact).amax() / exact.amax().max(1e-30)
+            (single - &exact).amax() / exact.amax().max(f64::MIN_POSITIVE)
         } else {
             1.0
         };
         exact.iter().all(|entry| entry.is_finite()).then_some(error)
     };
-    let Some(error) = (1..=SAMPLES).filter_map(error).reduce(f64::max) else { return Value::Null };
+    let Some(error) = (1..=affordable_samples(model, SAMPLES)).filter_map(error).reduce(f64::max) else {
+        return Value::Null;
+    };
     if error > POOR {
         let help = "use f64; or, if W is ill-conditioned, make the masses more alike, as a rotor's inertia does";
         crate::terminal::tell(&format!(

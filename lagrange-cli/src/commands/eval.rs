@@ -7,6 +7,7 @@ use lagrange_runtime::analysis::inputs_for;
 use lagrange_runtime::{Cause, Dynamics, Linearize};
 use serde_json::{Value, json};
 
+use crate::doubts::Point;
 use crate::model::{ModelFlags, PointFlags, Setting, State, Vector, freedom_names, setting};
 use crate::report::values::{self, rows, shaped};
 use crate::run;
@@ -49,6 +50,7 @@ impl Eval {
         }
         if written.has_dynamics() {
             dynamics(&mut report, &model, &state, &u)?;
+            Point { loaded: &loaded, model: &model, state: &state, u: &u }.contradiction();
         }
         let value = |at, shape| shaped(shape, model.values(Role::Output(at), &state, &u).as_slice());
         let outputs =

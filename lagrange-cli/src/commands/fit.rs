@@ -79,6 +79,12 @@ impl Fit {
                 listed(group)
             ));
         }
+        if fit.stopped_short {
+            crate::terminal::tell(
+                "warning: the fit stopped short of the best params, so these and their deviations are in doubt\n\
+                 help: start nearer with `--set`, fit fewer params, or log more often",
+            );
+        }
         if fit.correlation > 0.5 {
             crate::terminal::tell(
                 "warning: what is left is no noise, but an error of the model or of the inputs between rows, so the deviations are too small",

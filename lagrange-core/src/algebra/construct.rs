@@ -249,7 +249,7 @@ impl Graph {
             Op::Unary(function) => self.unary(function, operands[0]),
             Op::Binary(function) => self.binary(function, operands[0], operands[1]),
             Op::Select => self.select(operands[0], operands[1], operands[2]),
-            Op::Call(routine) => self.intern_call(routine, operands),
+            Op::Call(routine) => self.intern(Op::Call(routine), operands),
             op @ Op::Pick(_) => self.intern(op, operands),
         }
     }

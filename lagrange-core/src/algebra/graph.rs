@@ -1,5 +1,6 @@
 //! The storage of the graph: interned nodes in a vector, operands before their users.
 
+use std::hash::BuildHasher;
 use std::ops::Neg;
 
 use super::{Deps, Kind, Map, Op, Routine, Symbol};
@@ -53,7 +54,7 @@ impl Neg for Expr {
 struct Node {
     op: Op,
     deps: Deps,
-    operands: std::ops::Range<usize>,
+    operands: std::ops::Range<u32>,
 }
 
 /// All expressions of one model.
@@ -61,14 +62,13 @@ struct Node {
 pub struct Graph {
     nodes: Vec<Node>,
     operands: Vec<Expr>,
-    interned: Map<(Op, u128), Expr>,
-    calls: Map<(Routine, Vec<Expr>), Expr>,
+    /// Each node under its hash, or the next free number. Whole keys would take more room than the nodes.
+    interned: Map<u32, Expr>,
 }
 
 impl Default for Graph {
     fn default() -> Self {
-        let mut graph =
-            Self { nodes: Vec::new(), operands: Vec::new(), interned: Map::default(), calls: Map::default() };
+        let mut graph = Self { nodes: Vec::new(), operands: Vec::new(), interned: Map::default() };
         graph.constant(0.0);
         graph.constant(1.0);
         graph
@@ -88,13 +88,13 @@ impl Graph {
     /// The operands of `e`'s node, whatever its sign.
     pub fn operands(&self, e: Expr) -> &[Expr] {
         let range = &self.nodes[e.index()].operands;
-        &self.operands[range.start..range.end]
+        &self.operands[range.start as usize..range.end as usize]
     }
 
     /// The two operands of `e`'s node, if its operation is `op`.
     pub fn pair(&self, e: Expr, op: Op) -> Option<(Expr, Expr)> {
         let node = &self.nodes[e.index()];
-        let at = node.operands.start;
+        let at = node.operands.start as usize;
         if node.op == op { Some((self.operands[at], self.operands[at + 1])) } else { None }
     }
 
@@ -143,31 +143,21 @@ impl Graph {
 
     /// The results of a routine.
     pub fn call(&mut self, routine: Routine, arguments: &[Expr]) -> Vec<Expr> {
-        let call = self.intern_call(routine, arguments);
+        let call = self.intern(Op::Call(routine), arguments);
         routine.results().map(|at| self.intern(Op::Pick(at), &[call])).collect()
-    }
-
-    pub(super) fn intern_call(&mut self, routine: Routine, arguments: &[Expr]) -> Expr {
-        let key = (routine, arguments.to_vec());
-        if let Some(&known) = self.calls.get(&key) {
-            return known;
-        }
-        let call = self.push(Op::Call(routine), arguments);
-        self.calls.insert(key, call);
-        call
     }
 
     /// The node as given, with no simplification.
     pub(super) fn intern(&mut self, op: Op, operands: &[Expr]) -> Expr {
-        let mut packed = 0;
-        for operand in operands {
-            packed = packed << 32 | u128::from(operand.0);
-        }
-        if let Some(&known) = self.interned.get(&(op, packed)) {
-            return known;
+        let mut key = rustc_hash::FxBuildHasher.hash_one((op, operands)) as u32;
+        while let Some(&known) = self.interned.get(&key) {
+            if self.op(known) == op && self.operands(known) == operands {
+                return known;
+            }
+            key = key.wrapping_add(1);
         }
         let node = self.push(op, operands);
-        self.interned.insert((op, packed), node);
+        self.interned.insert(key, node);
         node
     }
 
@@ -176,10 +166,11 @@ impl Graph {
         for &operand in operands {
             deps = deps | self.deps(operand);
         }
-        limits::enforce(self.nodes.len(), limits::DERIVED_NODES, "distinct operations in its derivation");
-        let start = self.operands.len();
+        limits::enforce_nodes(self.nodes.len());
+        let place = |count: usize| u32::try_from(count).expect("the size limits keep the graph small");
+        let start = place(self.operands.len());
         self.operands.extend_from_slice(operands);
-        self.nodes.push(Node { op, deps, operands: start..self.operands.len() });
-        Expr(u32::try_from((self.nodes.len() - 1) << 1).expect("the size limits keep the graph small"))
+        self.nodes.push(Node { op, deps, operands: start..place(self.operands.len()) });
+        Expr(place((self.nodes.len() - 1) << 1))
     }
 }

@@ -10,6 +10,7 @@ mod operation;
 mod polynomial;
 mod regroup;
 pub mod space;
+mod tape;
 mod traverse;
 
 pub use differentiate::{Seeds, SparseRow};
@@ -18,6 +19,7 @@ pub use operation::{Binary, Deps, Kind, Op, Routine, Symbol, Unary};
 #[cfg(feature = "interpret")]
 pub use polynomial::Monomial;
 pub use polynomial::{Expander, Polynomial};
+pub use tape::{MARGIN, Rounded, Tape};
 pub use traverse::Sampler;
 
 /// A hash map that is quick without optimisation. Its order must never reach the output.

@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use super::{Deps, Expr, Graph, Map, Op, Routine, Set, Symbol};
+use super::{Deps, Expr, Graph, Map, Op, Rounded, Routine, Set, Symbol, Tape};
 
 impl Graph {
     /// The nodes under `roots` that `enter` accepts, operands first. The walk ends at a refused node.
@@ -57,34 +57,18 @@ impl Graph {
 
     /// The values of `roots`, for decisions at build time. The results of routines count as NaN.
     pub fn evaluate(&self, roots: &[Expr], variable: impl Fn(Symbol) -> f64) -> Vec<f64> {
-        self.evaluate_with(roots, variable, |_, argument| argument)
+        let values = Tape::new(self, roots).run(|symbol| Rounded::exact(variable(symbol)), |_, argument| argument);
+        values.into_iter().map(|rounded| rounded.value).collect()
     }
 
-    /// The same, where `adjust` may change the argument of each function and the condition of each branch.
-    pub fn evaluate_with(
-        &self,
-        roots: &[Expr],
-        variable: impl Fn(Symbol) -> f64,
-        adjust: impl Fn(Expr, f64) -> f64,
-    ) -> Vec<f64> {
-        let mut values = Map::<Expr, f64>::default();
-        let read = |values: &Map<Expr, f64>, e: Expr| if e.is_negated() { -values[&e.node()] } else { values[&e] };
-        for node in self.reach(roots, |_| true) {
-            let operand = |slot: usize| read(&values, self.operands(node)[slot]);
-            let value = match self.op(node) {
-                Op::Const(bits) => f64::from_bits(bits),
-                Op::Var(symbol) => variable(symbol),
-                Op::Add => operand(0) + operand(1),
-                Op::Mul => operand(0) * operand(1),
-                Op::Div => operand(0) / operand(1),
-                Op::Unary(function) => function.apply(adjust(node, operand(0))),
-                Op::Binary(function) => function.apply(operand(0), operand(1)),
-                Op::Select => operand(if adjust(node, operand(0)) != 0.0 { 1 } else { 2 }),
-                Op::Call(_) | Op::Pick(_) => f64::NAN,
-            };
-            values.insert(node, value);
-        }
-        roots.iter().map(|&root| read(&values, root)).collect()
+    /// Whether [`cost`](Self::cost) is above `limit`. It looks no further than it must.
+    pub fn costs_more_than(&self, roots: &[Expr], limit: usize) -> bool {
+        let mut operations = 0;
+        self.reach(roots, |e| {
+            operations += usize::from(self.varies(e) && !matches!(self.op(e), Op::Var(_) | Op::Pick(_)));
+            self.varies(e) && operations <= limit
+        });
+        operations > limit || self.cost(roots) > limit
     }
 
     /// An estimate of the time of one call, in multiplications. Work on params alone is free.

@@ -3,7 +3,7 @@
 use super::value::{Operand, Value};
 use super::{Elaborator, Outcome, fail};
 use crate::algebra::{Deps, Expr, Kind, Seeds, SparseRow};
-use crate::source::Span;
+use crate::source::{Diagnostic, Span};
 
 impl Elaborator<'_> {
     pub(super) fn der(&mut self, operand: &Operand) -> Outcome<Value> {
@@ -61,7 +61,24 @@ impl Elaborator<'_> {
         let (array, variable) = (operand.array()?, self.variables(by)?);
         self.sweep_over(&array.entries, 1, operand.span)?;
         let rows = self.graph().jacobian(&array.entries, variable);
+        self.doubt_partial_by_time(&array.entries, variable, &rows, by.span);
         Ok(Value::Array(array.with(dense(rows, 1))))
+    }
+
+    /// Where coordinates are functions of time, as in SymPy, a derivative by `t` is the total one.
+    fn doubt_partial_by_time(&mut self, entries: &[Expr], by: &[Expr], rows: &[SparseRow], span: Span) {
+        let graph = &self.model.graph;
+        let moves = |&e: &Expr| graph.holds(e, Deps::POSITION | Deps::VELOCITY | Deps::STATE);
+        let is_lost = entries.iter().zip(rows).any(|(entry, row)| moves(entry) && row.is_empty());
+        if is_lost && matches!(by, [only] if graph.holds(*only, Deps::TIME)) {
+            let which = if rows.iter().all(Vec::is_empty) { "this" } else { "an entry of this" };
+            let message = format!("{which} derivative is zero: it is a partial one, which holds the coordinates still");
+            let warning = Diagnostic::warning(span, message).help("the rate of change along the motion is `der(…)`");
+            // A loop or a function comes here many times.
+            if !self.context.diagnostics.contains(&warning) {
+                self.context.diagnostics.push(warning);
+            }
+        }
     }
 
     pub(super) fn gradient(&mut self, operand: &Operand, by: Option<&Operand>, span: Span) -> Outcome<Vec<Expr>> {
@@ -81,7 +98,11 @@ impl Elaborator<'_> {
         self.reserve(entries.len().saturating_mul(columns), span)?;
         self.sweep_over(entries, columns.isqrt(), span)?;
         let rows = match variables {
-            Some(variables) => self.graph().jacobian(entries, variables),
+            Some(variables) => {
+                let rows = self.graph().jacobian(entries, variables);
+                self.doubt_partial_by_time(entries, variables, &rows, span);
+                rows
+            }
             None => {
                 self.coordinates_sealed.get_or_insert(span);
                 let seeds: Seeds = self.model.chart.tangent_seeds(&mut self.model.graph);

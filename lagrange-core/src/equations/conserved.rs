@@ -4,12 +4,18 @@
 use super::Equations;
 use super::span::Orthogonal;
 use crate::algebra::space::{IDENTITY, transpose};
-use crate::algebra::{Deps, Expr, Kind, Op, Sampler, Symbol, Unary};
+use crate::algebra::{Deps, Expr, Kind, MARGIN, Op, Rounded, Sampler, Symbol, Tape, Unary};
 
 /// Samples beyond the number that the linear algebra needs.
 const SPARE_SAMPLES: usize = 24;
 /// Past this many freedoms, only single coordinates are tried.
 const LARGEST_COMBINED: usize = 200;
+/// The sizes of the sampled states, in turn. A model in picometres may have no value at the first ones.
+const SCALES: [f64; 8] = [1.0, 0.3, 3.0, 10.0, 1e-4, 1e-7, 1e-10, 1e-13];
+/// States that are tried for each sample that is needed.
+const TRIES: usize = 16;
+/// Weights below the first share of a combination are dropped, or if it then fails, those below the second.
+const SLIGHT: [f64; 2] = [1e-8, 0.0];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Quantity {
@@ -68,13 +74,14 @@ impl Equations {
 
     /// The values of `entries` at many states. Branches are taken at random, and functions that level off
     /// are kept from doing so, which shows the forces that act where no sample is. `None` if too few of the values are numbers.
-    fn samples(&self, entries: &[Expr], count: usize, with_inputs: bool) -> Option<Vec<Vec<f64>>> {
+    fn samples(&self, entries: &[Expr], count: usize, with_inputs: bool) -> Option<Vec<Vec<Rounded>>> {
+        let tape = Tape::new(&self.model.graph, entries);
         let sample = |number: usize| {
             let sampler = Sampler(number);
             let scale = |kind| match kind {
                 Kind::Param | Kind::Attitude => 1.0,
                 Kind::Input if !with_inputs => 0.0,
-                _ => [1.0, 0.3, 3.0, 10.0][number % 4],
+                _ => SCALES[number % SCALES.len()],
             };
             let graph = &self.model.graph;
             let adjust = |node: Expr, argument: f64| match graph.op(node) {
@@ -88,10 +95,10 @@ impl Equations {
                 Op::Unary(Unary::Abs) => argument * 1.5,
                 _ => argument,
             };
-            graph.evaluate_with(entries, |symbol| self.model.sample(sampler, symbol) * scale(symbol.kind), adjust)
+            tape.run(|symbol| Rounded::exact(self.model.sample(sampler, symbol) * scale(symbol.kind)), adjust)
         };
-        let samples: Vec<Vec<f64>> =
-            (0..8 * count).map(sample).filter(|values| values.iter().all(|x| x.is_finite())).take(count).collect();
+        let is_sound = |values: &Vec<Rounded>| values.iter().all(|x| x.value.is_finite() && x.error.is_finite());
+        let samples: Vec<_> = (0..TRIES * count).map(sample).filter(is_sound).take(count).collect();
         (samples.len() == count).then_some(samples)
     }
 
@@ -107,7 +114,7 @@ impl Equations {
         for with_inputs in [true, false] {
             let is_idle = self
                 .samples(&[power], SPARE_SAMPLES, with_inputs)
-                .is_some_and(|samples| samples.iter().all(|power| power[0].abs() < 1e-12));
+                .is_some_and(|samples| samples.iter().all(|power| power[0].is_zero()));
             let keeps_energy = is_idle && !(with_inputs && self.model.graph.holds(self.lagrangian, Deps::INPUT));
             let energy = keeps_energy.then(|| (Quantity::Energy, "energy".to_owned()));
             for (quantity, name) in energy.into_iter().chain(self.momenta(&demands, with_inputs)) {
@@ -124,31 +131,79 @@ impl Equations {
         let (fields, names) = (demands[0].len(), self.field_names());
         let count = SPARE_SAMPLES + if fields > LARGEST_COMBINED { 0 } else { fields };
         let Some(samples) = self.samples(&demands.concat(), count, with_inputs) else { return Vec::new() };
-        // What is this far below the rest is the rounding of terms that cancel.
-        let noise = 1e-14 * samples.iter().flatten().fold(0.0, |most: f64, value| most.max(value.abs()));
-        let mut orthogonal = Orthogonal::default();
+        let mut combinations = Combinations::new(&samples, fields);
         let momentum = |field: usize| {
-            let column: Vec<f64> =
-                samples.iter().flat_map(|values| values.iter().skip(field).step_by(fields).copied()).collect();
-            let others = match column.iter().all(|value| value.abs() <= noise) {
-                true => Vec::new(),
+            let is_cyclic = combinations.column(field).all(Rounded::is_zero);
+            let weights = match is_cyclic {
+                true => vec![(field, 1.0)],
                 false if fields > LARGEST_COMBINED => return None,
-                false => orthogonal.express(column, field)?.into_iter().filter(|other| other.1.abs() > 1e-8).collect(),
+                false => combinations.cancelling(field)?,
             };
-            let weights: Vec<(usize, f64)> =
-                others.into_iter().map(|(other, weight)| (other, -weight)).chain([(field, 1.0)]).collect();
-            let term = |&(at, weight): &(usize, f64)| {
-                let size = (weight.abs() * 1e6).round() / 1e6;
-                format!(
-                    "{} {}{}",
-                    if weight < 0.0 { "-" } else { "+" },
-                    if size == 1.0 { String::new() } else { format!("{size} ") },
-                    names[at]
-                )
-            };
-            let name = weights.iter().map(term).collect::<Vec<_>>().join(" ");
+            let name = weights.iter().map(|&(at, weight)| term(weight, &names[at])).collect::<Vec<_>>().join(" ");
             Some((Quantity::Momentum(weights), name.trim_start_matches("+ ").to_owned()))
         };
         (0..fields).filter_map(momentum).collect()
+    }
+}
+
+/// With six decimals, or six digits where those would say too little or too much.
+fn term(weight: f64, name: &str) -> String {
+    let sign = if weight < 0.0 { "-" } else { "+" };
+    let size: f64 = format!("{:.6}", weight.abs()).parse().expect("it was a number");
+    let digits: f64 = format!("{:.5e}", weight.abs()).parse().expect("it was a number");
+    match size {
+        1.0 => format!("{sign} {name}"),
+        1e-3..1e6 => format!("{sign} {size} {name}"),
+        _ => format!("{sign} {digits:e} {name}"),
+    }
+}
+
+/// Sampled demands, with one column for each field.
+struct Combinations<'a> {
+    rows: Vec<&'a [Rounded]>,
+    /// Each row counts by its own rounding, so that no demand drowns another.
+    units: Vec<f64>,
+    /// Of the columns that were tried, in those units.
+    lengths: Vec<f64>,
+    orthogonal: Orthogonal,
+}
+
+impl<'a> Combinations<'a> {
+    fn new(samples: &'a [Vec<Rounded>], fields: usize) -> Self {
+        let unit = |row: &[Rounded]| row.iter().map(|entry| entry.error).fold(0.0, f64::max);
+        let rows: Vec<_> =
+            samples.iter().flat_map(|values| values.chunks(fields.max(1))).filter(|row| unit(row) > 0.0).collect();
+        let units = rows.iter().map(|row| unit(row)).collect();
+        Self { rows, units, lengths: vec![0.0; fields], orthogonal: Orthogonal::default() }
+    }
+
+    fn column(&self, field: usize) -> impl Iterator<Item = Rounded> {
+        self.rows.iter().map(move |row| row[field])
+    }
+
+    /// The weights with which earlier columns cancel this one, and 1 for itself.
+    fn cancelling(&mut self, field: usize) -> Option<Vec<(usize, f64)>> {
+        let weighed = |(entry, unit): (Rounded, &f64)| if entry.is_zero() { 0.0 } else { entry.value / unit };
+        let column: Vec<f64> = self.column(field).zip(&self.units).map(weighed).collect();
+        let length = column.iter().fold(0.0, |length: f64, &entry| length.hypot(entry));
+        self.lengths[field] = length;
+        let shares = self.orthogonal.express(column.iter().map(|entry| entry / length).collect(), field)?;
+        let weights = |slight: f64| {
+            let others = shares.iter().filter(|(_, share)| share.abs() > slight);
+            let others = others.map(|(&other, share)| (other, -share * length / self.lengths[other]));
+            others.chain([(field, 1.0)]).collect::<Vec<_>>()
+        };
+        SLIGHT.into_iter().map(weights).find(|weights| self.cancels(weights))
+    }
+
+    /// Whether no more than rounding is left. A soft spring beside a stiff one leaves little, but more than that.
+    fn cancels(&self, weights: &[(usize, f64)]) -> bool {
+        let mut left = 0.0_f64;
+        let mut rounding = 0.0_f64;
+        for (row, unit) in self.rows.iter().zip(&self.units) {
+            left = left.hypot(weights.iter().map(|&(at, weight)| weight * row[at].value).sum::<f64>() / unit);
+            rounding = weights.iter().fold(rounding, |sum, &(at, weight)| sum.hypot(weight * row[at].error / unit));
+        }
+        left <= MARGIN * rounding
     }
 }

@@ -28,6 +28,26 @@ pub fn is_semidefinite(model: &Model, network: &Network) -> bool {
     })
 }
 
+/// The params that [`is_semidefinite`] takes to keep their sign, each with whether it is not negative.
+pub fn assumed_signs(model: &Model, network: &Network) -> Vec<(usize, bool)> {
+    // With constraints, every solve pivots.
+    if !model.constraints.is_empty() {
+        return Vec::new();
+    }
+    let graph = &model.graph;
+    let of_energies = (0..network.nodes.len()).map(|at| network.hessian.get(at, at));
+    let of_bodies =
+        model.bodies.iter().flat_map(|body| [0, 1, 2].map(|i| body.inertia[i][i]).into_iter().chain([body.mass]));
+    let weights: Vec<Expr> = of_energies.chain(of_bodies).collect();
+    let passes_sign = |e: Expr| match graph.op(e) {
+        Op::Mul => graph.operands(e)[0] != graph.operands(e)[1],
+        op => matches!(op, Op::Var(_) | Op::Add | Op::Div | Op::Select),
+    };
+    let signs = signs(model, &weights);
+    let assumed = graph.reach(&weights, |e| signs[&e].is_some() && passes_sign(e)).into_iter();
+    assumed.filter_map(|e| Some((graph.symbol(e)?.index, signs[&e]?))).collect()
+}
+
 fn sign_of(signs: &Map<Expr, Option<bool>>, e: Expr) -> Option<bool> {
     if e.is_zero() { Some(true) } else { signs[&e.node()].map(|positive| positive != e.is_negated()) }
 }

@@ -7,6 +7,7 @@ mod bodies;
 mod conserved;
 mod definiteness;
 mod derivatives;
+mod doubts;
 mod dynamics;
 mod euler_lagrange;
 mod events;
@@ -42,6 +43,8 @@ pub struct Equations {
     /// W, by each route that is in reach.
     masses: Vec<Symmetric>,
     is_definite: bool,
+    /// The params whose sign the solve relies on, each with whether it is taken as not negative.
+    pub assumed_signs: Vec<(usize, bool)>,
     /// For each event, whether it can come to rest.
     pub contacts: Vec<bool>,
     solution: Option<dynamics::Solution>,
@@ -67,6 +70,7 @@ impl Equations {
         let is_definite = definiteness::is_semidefinite(&model, &network);
         let mut equations = Self {
             contacts: Vec::new(),
+            assumed_signs: if is_definite { definiteness::assumed_signs(&model, &network) } else { Vec::new() },
             model,
             tree,
             lagrangian,

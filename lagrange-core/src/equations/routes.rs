@@ -12,7 +12,7 @@ const FINAL_ROUND: usize = 3_000;
 
 /// `entries` through their normal form, if that is in reach.
 pub fn normal_form(graph: &mut Graph, entries: &[Expr]) -> Option<Vec<Expr>> {
-    if graph.cost(entries) > LARGEST_EXPANDED {
+    if graph.costs_more_than(entries, LARGEST_EXPANDED) {
         return None;
     }
     let mut expander = Expander::new(EXPANSION_WORK);

@@ -22,6 +22,9 @@ const MOST_ITERATIONS: usize = 60;
 const DELTA: f64 = 1e-5;
 /// A combination of params with less effect than this, beside the strongest, has none.
 const BLIND: f64 = 1e-6;
+/// A search has stopped short if its next step would still move a param by this share, and by a standard deviation.
+const SHORT: f64 = 1e-3;
+const MOST_SUBSTEPS: usize = 256;
 
 /// Measured states with the inputs that were applied, by rising time.
 #[derive(Clone, Debug)]
@@ -67,6 +70,9 @@ pub struct Fit<M> {
     /// How alike the residuals of neighbouring rows are: near 0 for noise. Near 1, they are an error of
     /// the model or of the inputs, and the deviations are too small.
     pub correlation: f64,
+    /// Whether the search ended before the best params: it made no more progress where its derivatives promised
+    /// some, or the rows are too far apart to integrate between them. The params and deviations are then in doubt.
+    pub stopped_short: bool,
 }
 
 #[derive(Clone)]
@@ -88,6 +94,8 @@ struct Problem<'a, M: Model> {
     /// Whether inputs stay as they are until the next row, or go there in a straight line.
     is_held: bool,
     substeps: usize,
+    /// Whether the last round could not take the step that it wanted.
+    is_stuck: bool,
 }
 
 /// One piece's least squares, with its start eliminated: that start moves by `start − by_params × step`.
@@ -200,6 +208,7 @@ impl<M: Dynamics<T = f64>> Problem<'_, M> {
                 gain
             });
             if gain < 0.01_f64.max(1e-6 * cost) {
+                self.is_stuck = step.amax() > SHORT && (&triangle * &step).norm_squared() > count as f64;
                 return Ok(triangle);
             }
         }
@@ -230,7 +239,7 @@ impl<M: Dynamics<T = f64>> Problem<'_, M> {
         };
         (estimate.starts, self.pieces) = (pieces.iter().map(start).collect(), pieces);
         // Steps are halved until that changes nothing beside the noise.
-        while self.substeps < 256 {
+        while self.substeps < MOST_SUBSTEPS {
             let finer = Self { substeps: 2 * self.substeps, ..self.clone() };
             let (rough, fine) = (self.all_misses(estimate), finer.all_misses(estimate));
             if (&rough - &fine).norm() <= 1e-3 * fine.norm() || (&rough - &fine).amax() * self.noise.max() < 1e-7 {
@@ -300,6 +309,7 @@ pub fn fit<M: Dynamics<T = f64>>(model: &M, log: &Log<M>, fitted: &[usize]) -> R
         pieces: Vec::new(),
         is_held: false,
         substeps: 1,
+        is_stuck: false,
     };
     let held = rows
         .iter()
@@ -325,7 +335,8 @@ pub fn fit<M: Dynamics<T = f64>>(model: &M, log: &Log<M>, fitted: &[usize]) -> R
     let misses = problem.all_misses(&estimate);
     let correlation = misses.columns(1, rows.len() - 1).dot(&misses.columns(0, rows.len() - 1))
         / misses.norm_squared().max(f64::MIN_POSITIVE);
-    Ok(Fit { correlation, model: estimate.model, deviations, confounded, residuals: problem.noise })
+    let stopped_short = problem.is_stuck || problem.substeps >= MOST_SUBSTEPS;
+    Ok(Fit { correlation, stopped_short, model: estimate.model, deviations, confounded, residuals: problem.noise })
 }
 
 /// The sets of params that a projector onto the directions without effect ties together.

@@ -5,11 +5,21 @@ use alloc::vec::Vec;
 use nalgebra::{Complex, DMatrix, DVector};
 
 use super::Error;
-use super::algebra::{MOST_SWEEPS, Matrix, eigenvalues, exponential, finite, matrix, pseudo_inverse};
+use super::algebra::{Matrix, Vector, exponential, finite, matrix, reciprocals, row_sizes, scaled};
+use super::eigen::{eigenvalues, magnitude, oscillations};
+use super::freedoms::{Freedoms, mass_units, significant_rows};
+use super::rounding::{Rounded, without_noise};
+use super::trim::reaction_noise;
 use crate::{Cause, Dense, Linearize, StateOf, assemble};
 
-/// What is smaller than this beside the largest entry is rounding.
+/// A state that acts on another by less than this share of all that acts on it does not count.
 const NEGLIGIBLE: f64 = 1e-9;
+/// The share of its terms that rounding may leave of a sum.
+const ROUNDING: f64 = 16.0 * f64::EPSILON;
+/// A state that is written to six decimals may be this far from an equilibrium.
+const BALANCED: f64 = 1e-6;
+/// Amplitudes that are within this factor count as alike, and the first of them is set to 1.
+const ALIKE: f64 = 1.000001;
 
 /// δẋ = A δx + B δu, where δx holds the independent positions, then the independent velocities, then z.
 ///
@@ -27,7 +37,10 @@ pub struct LinearModel {
     pub states: Vec<usize>,
     /// The whole change of state that goes with each entry of δx.
     pub basis: DMatrix<f64>,
-    freedoms: usize,
+    /// The largest acceleration or rate that is more than the error of its own terms. It is zero at an equilibrium.
+    pub imbalance: f64,
+    /// √Wᵢᵢ of every coordinate.
+    units: Vector,
 }
 
 /// An oscillation of a [`LinearModel`].
@@ -42,31 +55,49 @@ pub struct Mode {
     pub shape: DVector<Complex<f64>>,
 }
 
-/// The columns of `rows` that stay free: `named` first, as far as they can, then those that the rows tie least.
-fn independent(rows: &Matrix, named: &[usize]) -> Vec<usize> {
-    let n = rows.ncols();
-    // Column j of this projector is what is left of a change of j, once the rows are kept.
-    let mut left =
-        Matrix::identity(n, n) - pseudo_inverse(rows, NEGLIGIBLE).unwrap_or(Matrix::zeros(n, rows.nrows())) * rows;
-    let (mut chosen, mut named) = (Vec::new(), named.iter().copied());
-    loop {
-        let (wanted, largest) = (named.next(), left.diagonal().max());
-        let at = wanted.or((0..n).find(|&at| left[(at, at)] > 0.5 * largest)).unwrap_or(0);
-        if left[(at, at)] > NEGLIGIBLE {
-            left -= left.column(at) * left.row(at) / left[(at, at)];
-            chosen.push(at);
-        } else if wanted.is_none() {
-            return chosen;
-        }
+/// Fills the rows of `changes` that are not free, so that `rows × changes + driven` is zero.
+fn complete(changes: &mut Matrix, freedoms: &Freedoms, rows: &Matrix, driven: &Matrix) -> Result<(), Error> {
+    let tied: Vec<usize> = (0..rows.ncols()).filter(|at| !freedoms.free.contains(at)).collect();
+    if tied.is_empty() {
+        return Ok(());
     }
-}
-
-/// Fills the rows of `changes` that are not `free`, so that `rows × changes + driven` is zero.
-fn complete(changes: &mut Matrix, free: &[usize], rows: &Matrix, driven: &Matrix) -> Result<(), Error> {
-    let tied: Vec<usize> = (0..rows.ncols()).filter(|at| !free.contains(at)).collect();
-    let solved = -pseudo_inverse(&rows.select_columns(&tied), f64::EPSILON)? * (rows * &*changes + driven);
+    let square = rows.select_rows(&freedoms.rows).select_columns(&tied);
+    let sides = -(rows * &*changes + driven).select_rows(&freedoms.rows);
+    let weights = reciprocals(&row_sizes(&square));
+    let weighed = |matrix: &Matrix| scaled(matrix, &weights, &Vector::repeat(matrix.ncols(), 1.0));
+    let solved = weighed(&square).full_piv_lu().solve(&weighed(&sides)).ok_or(Error::NotFinite)?;
     tied.iter().zip(solved.row_iter()).for_each(|(&at, row)| changes.set_row(at, &row));
     Ok(())
+}
+
+/// [A B] of the whole state, over the derivatives of the constraints' rates by q.
+fn derivatives<M: Linearize<T = f64>>(model: &M, state: &StateOf<M>, u: &M::U) -> Matrix {
+    let layout = model.layout();
+    let size = layout.tangent();
+    let rows = (layout.holonomic.len(), layout.velocities);
+    let linear = model.linearize(state, u);
+    let mut all = Matrix::zeros(size + rows.0, size + layout.inputs);
+    all.view_mut((0, 0), (size, size)).copy_from_slice(linear.A().flat());
+    all.view_mut((0, size), (size, layout.inputs)).copy_from_slice(linear.B().flat());
+    all.view_mut((size, 0), rows).copy_from_slice(linear.drates_dq.flat());
+    all
+}
+
+/// The largest of q̈ and ż that the last digits of the state do not explain. `slopes` are their derivatives.
+fn imbalance<M: Linearize<T = f64>>(model: &M, state: &StateOf<M>, u: &M::U, slopes: &Matrix) -> f64 {
+    let n = model.layout().velocities;
+    let mut rates = Rounded::new(model, state, u, |model, state, u| {
+        let rates = [model.forward_dynamics(state, u).flat(), model.z_dot(state, u).flat()].concat();
+        Matrix::from_vec(rates.len(), 1, rates)
+    });
+    rates.noise.view_mut((0, 0), (n, 1)).zip_apply(&reaction_noise(model, state, u), |noise, more| *noise += more);
+    let point = Vector::from([model.difference(state, &model.neutral()).flat(), u.flat()].concat());
+    let terms = slopes.abs() * point.abs();
+    let excess = |at: usize| {
+        let allowed = BALANCED * terms[at].min(1.0) + ROUNDING * slopes.row(at).columns(0, n).amax() + rates.noise[at];
+        Some(rates.values[at].abs()).filter(|&rate| rate > allowed)
+    };
+    (0..terms.len()).filter_map(excess).fold(0.0, f64::max)
 }
 
 impl LinearModel {
@@ -90,32 +121,59 @@ impl LinearModel {
         }
         let mut state = state.clone();
         crate::project(model, &mut state);
-        let (linear, rows) = (model.linearize(&state, u), finite(matrix(m, n, &model.constraints(&state).jacobian))?);
+        let whole = Rounded::new(model, &state, u, derivatives);
+        let rows = finite(significant_rows(model, &state))?;
         let holonomic = rows.select_rows(&(0..m).filter(|&row| layout.holonomic[row]).collect::<Vec<_>>());
-        let velocities = independent(&rows, named);
-        let positions = independent(&holonomic, &[named, &velocities].concat());
-        if let Some(&at) = named.iter().find(|at| !positions.contains(at)) {
+        let mass = matrix(n, n, &model.get_W(&state));
+        let units = mass_units(&mass);
+        let velocities = Freedoms::new(&rows, &units, named);
+        let positions = Freedoms::new(&holonomic, &units, &[named, &velocities.free].concat());
+        if let Some(&at) = named.iter().find(|at| !positions.free.contains(at)) {
             return Err(Error::Dependent(at));
         }
 
         let states: Vec<usize> =
-            positions.iter().copied().chain(velocities.iter().map(|at| n + at)).chain(2 * n..size).collect();
+            positions.free.iter().copied().chain(velocities.free.iter().map(|at| n + at)).chain(2 * n..size).collect();
         let mut basis = Matrix::identity(size, size).select_columns(&states);
         let (mut moved, mut sped) = (basis.rows(0, n).into_owned(), basis.rows(n, n).into_owned());
         complete(&mut moved, &positions, &holonomic, &Matrix::zeros(holonomic.nrows(), states.len()))?;
-        complete(&mut sped, &velocities, &rows, &(matrix(m, n, &linear.drates_dq) * &moved))?;
+        complete(&mut sped, &velocities, &rows, &(whole.values.view((size, 0), (m, n)) * &moved))?;
         basis.rows_mut(0, n).copy_from(&moved);
         basis.rows_mut(n, n).copy_from(&sped);
 
-        let partial_velocities = sped.columns(positions.len(), velocities.len());
+        let partial_velocities = sped.columns(positions.free.len(), velocities.free.len());
+        let a = whole.values.columns(0, size).select_rows(&states);
+        let noise = whole.noise.columns(0, size).select_rows(&states) + a.abs() * ROUNDING;
         Ok(Self {
-            a: finite(matrix(size, size, &linear.A()).select_rows(&states) * &basis)?,
-            b: finite(matrix(size, layout.inputs, &linear.B()).select_rows(&states))?,
-            mass: partial_velocities.transpose() * matrix(n, n, &model.get_W(&state)) * partial_velocities,
+            a: without_noise(&finite(a * &basis)?, &(noise * basis.abs())),
+            b: finite(whole.values.columns(size, layout.inputs).select_rows(&states))?,
+            mass: partial_velocities.transpose() * mass * partial_velocities,
+            imbalance: imbalance(model, &state, u, &whole.values.rows_range(n..size).into_owned()),
             states,
             basis,
-            freedoms: n,
+            units,
         })
+    }
+
+    /// Whether any of the states `dropped` acts on one of `kept`. The masses make the coordinates
+    /// comparable, and the fastest rate of what is kept does so for positions and velocities.
+    fn acts_on(&self, dropped: &[usize], kept: &[usize]) -> Result<bool, Error> {
+        let n = self.units.len();
+        let own = self.a.select_rows(kept).select_columns(kept);
+        let fastest = eigenvalues(&own)?.iter().map(magnitude).fold(0.0, f64::max);
+        let rate = if fastest > 0.0 { fastest } else { 1.0 };
+        let unit = |&state: &usize| match state / n {
+            0 => self.units[state] * rate,
+            1 => self.units[state - n],
+            _ => 1.0,
+        };
+        let units = Vector::from_iterator(self.states.len(), self.states.iter().map(unit));
+        let alike = scaled(&self.a, &units, &reciprocals(&units));
+        let is_acted_on = |&at: &usize| {
+            let row = alike.row(at);
+            row.select_columns(dropped).amax() > (NEGLIGIBLE * row.amax()).max(ROUNDING * fastest)
+        };
+        Ok(kept.iter().any(is_acted_on))
     }
 
     /// The part for some coordinates, their velocities and z alone, such as a bicycle's lean and steer.
@@ -124,11 +182,11 @@ impl LinearModel {
     ///
     /// If what is left out acts on what is kept.
     pub fn only(&self, coordinates: &[usize]) -> Result<Self, Error> {
-        let n = self.freedoms;
+        let n = self.units.len();
         let (kept, dropped): (Vec<usize>, Vec<usize>) = (0..self.states.len())
             .partition(|&at| self.states[at] >= 2 * n || coordinates.contains(&(self.states[at] % n)));
         let rows = self.a.select_rows(&kept);
-        if rows.select_columns(&dropped).iter().any(|entry| entry.abs() > NEGLIGIBLE * self.a.amax()) {
+        if self.acts_on(&dropped, &kept)? {
             return Err(Error::Unfit("the coordinates that are left out act on those that are kept"));
         }
         let velocities = self.states.iter().filter(|&at| (n..2 * n).contains(at)).enumerate();
@@ -140,7 +198,8 @@ impl LinearModel {
             mass: self.mass.select_rows(&velocities).select_columns(&velocities),
             states: kept.iter().map(|&at| self.states[at]).collect(),
             basis: self.basis.select_columns(&kept),
-            freedoms: n,
+            imbalance: self.imbalance,
+            units: self.units.clone(),
         })
     }
 
@@ -169,30 +228,18 @@ impl LinearModel {
     ///
     /// If an iteration does not converge.
     pub fn modes(&self) -> Result<Vec<Mode>, Error> {
-        let (size, mut values) = (self.states.len(), self.eigenvalues()?);
-        let magnitude = |value: &Complex<f64>| libm::hypot(value.re, value.im);
-        // Rounding splits a repeated zero by about its square root.
-        let least = 1e-6 * values.iter().map(magnitude).fold(0.0, f64::max);
-        values.retain(|value| value.im > least.max(1e-7));
-        values.sort_by(|a, b| magnitude(a).total_cmp(&magnitude(b)));
-        let mode = |(at, value): (usize, &Complex<f64>)| {
-            let repeats =
-                values[..at].iter().filter(|&earlier| magnitude(&(earlier - value)) < 1e-8 * magnitude(value)).count();
-            let shifted = self.a.map(Complex::from) - DMatrix::from_diagonal_element(size, size, *value);
-            let null_space = shifted
-                .try_svd(false, true, 5.0 * f64::EPSILON, MOST_SWEEPS)
-                .and_then(|svd| svd.v_t)
-                .ok_or(Error::NotFinite)?;
-            let shape =
-                self.basis.rows(0, self.freedoms).map(Complex::from) * null_space.row(size - 1 - repeats).adjoint();
-            let largest = shape
-                .iter()
-                .copied()
-                .reduce(|best, entry| if magnitude(&entry) > 1.000001 * magnitude(&best) { entry } else { best });
-            let scale = largest.filter(|largest| magnitude(largest) > 0.0).unwrap_or(1.0.into());
-            Ok(Mode { frequency: magnitude(value), damping: -value.re / magnitude(value), shape: shape / scale })
+        let positions = self.basis.rows(0, self.units.len());
+        let mode = |(value, vector): (Complex<f64>, DVector<Complex<f64>>)| {
+            let [real, imaginary] = [vector.map(|x| x.re), vector.map(|x| x.im)].map(|part| positions * part);
+            let shape = real.zip_map(&imaginary, Complex::new);
+            let larger = |best, entry| if magnitude(&entry) > ALIKE * magnitude(&best) { entry } else { best };
+            let largest = shape.iter().copied().reduce(larger).filter(|largest| magnitude(largest) > 0.0);
+            let frequency = magnitude(&value);
+            Mode { frequency, damping: -value.re / frequency, shape: shape / largest.unwrap_or(1.0.into()) }
         };
-        values.iter().enumerate().map(mode).collect()
+        let mut modes: Vec<Mode> = oscillations(&self.a)?.into_iter().map(mode).collect();
+        modes.sort_by(|a, b| a.frequency.total_cmp(&b.frequency));
+        Ok(modes)
     }
 
     /// A and B of δx' = A δx + B δu, for inputs that are held for `period`.

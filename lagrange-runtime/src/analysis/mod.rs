@@ -2,14 +2,20 @@
 //! inputs for a motion, and params from a log. A search that fails is an [`Error`], never a number.
 
 mod algebra;
+mod eigen;
 mod fit;
+mod freedoms;
 mod linear;
 mod riccati;
+mod rounding;
+mod search;
 mod trim;
 
 use core::fmt;
 
 pub use fit::{Fit, Log, fit};
+#[doc(hidden)]
+pub use freedoms::redundant_rows;
 pub use linear::{LinearModel, Mode};
 pub use riccati::{discrete_lqr, lqr};
 pub use trim::{equilibrium, inputs_for, trim};
@@ -39,7 +45,7 @@ impl fmt::Display for Error {
             Self::NotFinite => f.write_str("the equations or their derivatives are not finite at this state"),
             Self::NoConvergence(miss) => write!(f, "the search did not converge: {miss:.1e} is left of its equations"),
             Self::NotStabilisable => f.write_str(
-                "the system cannot be stabilised: the inputs do not reach a mode that does not decay by itself, or the cost does not see one",
+                "the system cannot be stabilised: the inputs do not reach a mode that does not decay by itself, or the cost does not see one, or the weights set the poles too far apart for f64",
             ),
             Self::Constraint(row) => write!(f, "the state misses row {row} of the constraints"),
             Self::Dependent(at) => write!(f, "coordinate {at} is not independent of those named before it"),

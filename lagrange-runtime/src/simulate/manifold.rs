@@ -1,16 +1,31 @@
 //! Brings a state onto its constraints.
 
-use crate::model::dense::{copy, largest, piece};
+mod misses;
+
+pub use misses::check;
+
+use crate::model::dense::{axpy, copy, largest, piece};
 use crate::model::free::Freedom;
-use crate::solve::{rank_tolerance, solve_constrained_within};
+use crate::solve::{Cutoff, RowSizes, noise_floor, rank_tolerance, solve_constrained_within};
 use crate::{Cause, Constraints, Dense, Dynamics, Float, Real, StateOf};
 
-/// How far a start may miss a constraint or its rate, in `f64` and in `f32`.
-const START: [f64; 2] = [1e-6, 1e-3];
-/// The longest Newton step from a guess, in radians or metres. A longer one may land on another branch.
-const LONGEST_STEP: f64 = 0.5;
+/// The longest first step from a guess, as for an angle. A longer one may land on another branch.
+const FIRST_REACH: f64 = 0.5;
+/// The reach grows until a step changes the rows by about this fraction, but at once by at most `FASTEST_GROWTH`.
+const SAFE_BEND: f64 = 0.05;
+const FASTEST_GROWTH: f64 = 1e3;
+/// The Newton steps from a state that has drifted, and from a guess.
+const PROJECTION_STEPS: usize = 20;
+const ASSEMBLY_STEPS: usize = 100;
+/// A row is met within this many roundings of its terms, and may stall within `STALLED` of them.
+const MET: f64 = 2.0;
+const STALLED: f64 = 1e3;
+/// Off the manifold, no more than this fraction of a row is taken for the error of a redundant one.
+const LOOSEST_CUTOFF: f64 = 0.01;
+/// A step below this fraction of the distance has dropped a row that is weak, but real.
+const IDLE_STEP: f64 = 0.01;
 
-/// A pivot below this fraction of the first means that the rows may soon lose rank.
+/// A pivot below this fraction of its neighbours means that the rows may soon lose rank.
 const WEAK_PIVOT: f64 = 0.15;
 
 /// The linear system of one correction: the least x in a metric, with A x = c.
@@ -34,11 +49,15 @@ impl<M: Dynamics<T: Float>> Correction<M> {
     }
 
     /// x and y of metric x − Aᵀ y = force and A x = −miss, and the rank of A.
-    pub fn solve(mut self, force: &[M::T], miss: &[M::T], tolerance: M::T) -> (M::V, M::C, usize) {
+    pub fn solve(self, force: &[M::T], miss: &[M::T], tolerance: M::T) -> (M::V, M::C, usize) {
+        self.solve_within(force, miss, Cutoff::by_row(tolerance))
+    }
+
+    fn solve_within(mut self, force: &[M::T], miss: &[M::T], cutoff: Cutoff<M::T>) -> (M::V, M::C, usize) {
         let (n, m, start) = (self.n, self.m, self.n * (self.n + self.m));
         copy(self.buffer.flat_mut(), start, force);
         miss.iter().enumerate().for_each(|(row, &miss)| copy(self.buffer.flat_mut(), start + n + row, &[-miss]));
-        let rank = solve_constrained_within(tolerance, n, m, 1, self.buffer.flat_mut());
+        let rank = solve_constrained_within(cutoff, n, m, 1, self.buffer.flat_mut());
         (piece(self.buffer.flat(), start, n), piece(self.buffer.flat(), start + n, m), rank)
     }
 }
@@ -65,10 +84,61 @@ pub fn is_near_rank_loss<M: Dynamics<T: Float>>(model: &M, state: &StateOf<M>) -
     let rank = || {
         let constraints = model.constraints(state);
         Correction::new(model, None, |row, column| constraints.entry(row, column))
-            .solve(&[], &[], M::T::lit(WEAK_PIVOT))
+            .solve_within(&[], &[], Cutoff::by_neighbours(M::T::lit(WEAK_PIVOT)))
             .2
     };
     !model.layout().holonomic.is_empty() && rank() < model.layout().holonomic.len()
+}
+
+/// One state on the way to the holonomic rows.
+struct Iterate<M: Dynamics> {
+    state: StateOf<M>,
+    constraints: Constraints<M>,
+    misses: M::C,
+    sizes: RowSizes<M>,
+}
+
+impl<M: Dynamics<T: Float>> Iterate<M> {
+    fn new(model: &M, state: StateOf<M>) -> Self {
+        let constraints = model.constraints(&state);
+        Self { misses: constraints.of_positions(model), sizes: RowSizes::new(model, &constraints), constraints, state }
+    }
+
+    /// The largest miss as a share of its row's terms.
+    fn share(&self, model: &M) -> M::T {
+        let terms = self.constraints.terms(misses::extents(model, &self.state).flat());
+        self.sizes.largest_ratio(&self.misses, &terms)
+    }
+
+    /// The largest miss beside the largest row.
+    fn coarse_distance(&self) -> M::T {
+        largest(self.misses.flat()) / largest(self.constraints.jacobian.flat())
+    }
+
+    /// Whether what is left may be the rounding of terms that A does not show, such as the cosine of a small angle.
+    fn may_stall(&self) -> bool {
+        let rounding = M::T::EPSILON * (M::T::lit(1.0) + largest(self.state.q.flat()));
+        self.coarse_distance() < M::T::lit(STALLED) * rounding
+    }
+
+    /// Newton's step, by the fewest rows that make it one. `offset` is how far the state is off, as a pure number.
+    fn step(&self, model: &M, offset: M::T, may_move: impl Fn(usize) -> bool) -> M::V {
+        let lit = M::T::lit;
+        let entry = |row, column| {
+            let counts = model.layout().holonomic.get(row) == Some(&true) && may_move(column);
+            if counts { self.constraints.entry(row, column) } else { lit(0.0) }
+        };
+        let solve = |cutoff| Correction::new(model, None, entry).solve_within(&[], self.misses.flat(), cutoff).0;
+        // Off the manifold, redundant rows look independent by about the offset.
+        let loose = Float::min(Float::max(offset.sqrt(), rank_tolerance()), lit(LOOSEST_CUTOFF));
+        let mut step = solve(Cutoff::by_neighbours(loose));
+        for tolerance in [rank_tolerance(), noise_floor()] {
+            if largest(step.flat()) < lit(IDLE_STEP) * self.sizes.distance(&self.misses) {
+                step = solve(Cutoff::by_row(tolerance));
+            }
+        }
+        step
+    }
 }
 
 /// Gauss–Newton on the holonomic rows, moving only the freedoms that `may_move` accepts.
@@ -78,50 +148,47 @@ fn solve_positions<M: Dynamics<T: Float>>(
     iterations: usize,
     may_move: impl Fn(usize) -> bool,
 ) {
-    let (layout, lit) = (model.layout(), M::T::lit);
-    let mut last = lit(f64::INFINITY);
+    let lit = M::T::lit;
+    let mut reach = lit(FIRST_REACH);
+    let mut here = Iterate::new(model, state.clone());
     for _ in 0..iterations {
-        let constraints = model.constraints(state);
-        let (misses, scale) = (constraints.of_positions(model), largest(constraints.jacobian.flat()));
-        let distance = largest(misses.flat()) / scale;
-        let rounding = M::T::EPSILON * (lit(1.0) + largest(state.q.flat()));
-        if !distance.is_finite() || distance <= rounding || (distance >= last && distance < lit(1e3) * rounding) {
-            return;
+        let distance = here.sizes.distance(&here.misses);
+        let share = here.share(model);
+        if !distance.is_finite() || share <= lit(MET) * M::T::EPSILON {
+            break;
         }
-        last = distance;
-        // Off the manifold, redundant rows look independent by about the distance from it.
-        let tolerance = Float::min(Float::max(distance.sqrt(), rank_tolerance()), lit(0.01));
-        let entry = |row, column| {
-            if layout.holonomic.get(row) == Some(&true) && may_move(column) {
-                constraints.entry(row, column)
-            } else {
-                lit(0.0)
-            }
-        };
-        let solve = |tolerance| Correction::new(model, None, entry).solve(&[], misses.flat(), tolerance).0;
-        let mut step = solve(tolerance);
-        // A step that leaves most of the miss has dropped a row that is weak, but real.
-        if largest(step.flat()) < lit(0.01) * distance {
-            step = solve(rank_tolerance());
+        let step = here.step(model, Float::max(share, here.coarse_distance()), &may_move);
+        let length = largest(step.flat());
+        if length == lit(0.0) {
+            break;
         }
-        let shortening = Float::min(lit(LONGEST_STEP) / largest(step.flat()), lit(1.0));
-        step.flat_mut().iter_mut().for_each(|entry| *entry = *entry * shortening);
-        let mut change = M::D::zeroed(layout.tangent(), 1);
-        copy(change.flat_mut(), 0, step.flat());
-        *state = model.displaced(state, &change);
+        let mut change = M::D::zeroed(model.layout().tangent(), 1);
+        axpy(change.flat_mut(), Float::min(reach / length, lit(1.0)), step.flat());
+        let next = Iterate::new(model, model.displaced(&here.state, &change));
+        let has_stalled = here.may_stall() && here.sizes.distance(&next.misses) >= distance;
+        if length > reach {
+            let bend = here.sizes.distance(&here.constraints.changes(&next.constraints));
+            reach = reach * Float::min(Float::max(lit(SAFE_BEND) / bend, lit(1.0)), lit(FASTEST_GROWTH));
+        }
+        if has_stalled {
+            break;
+        }
+        here = next;
     }
+    *state = here.state;
 }
 
 fn solve_velocities<M: Dynamics<T: Float>>(
     model: &M,
     state: &mut StateOf<M>,
     mass: Option<&M::W>,
+    tolerance: M::T,
     may_move: impl Fn(usize) -> bool,
 ) {
     let constraints = model.constraints(state);
     let entry = |row, column| if may_move(column) { constraints.entry(row, column) } else { M::T::lit(0.0) };
-    let step = Correction::new(model, mass, entry).solve(&[], constraints.rates.flat(), rank_tolerance()).0;
-    crate::model::dense::axpy(state.qd.flat_mut(), M::T::lit(1.0), step.flat());
+    let step = Correction::new(model, mass, entry).solve(&[], constraints.rates.flat(), tolerance).0;
+    axpy(state.qd.flat_mut(), M::T::lit(1.0), step.flat());
 }
 
 /// Moves a state that has drifted from the constraints back onto them, by the least change of q, and
@@ -129,10 +196,10 @@ fn solve_velocities<M: Dynamics<T: Float>>(
 pub fn project<M: Dynamics<T: Float>>(model: &M, state: &mut StateOf<M>) {
     model.layout().normalise(state.q.flat_mut());
     if model.layout().holonomic.contains(&true) {
-        solve_positions(model, state, 12, |_| true);
+        solve_positions(model, state, PROJECTION_STEPS, |_| true);
     }
     if !model.layout().holonomic.is_empty() {
-        solve_velocities(model, state, Some(&model.get_W(state)), |_| true);
+        solve_velocities(model, state, Some(&model.get_W(state)), rank_tolerance(), |_| true);
     }
 }
 
@@ -141,7 +208,8 @@ pub fn project<M: Dynamics<T: Float>>(model: &M, state: &mut StateOf<M>) {
 ///
 /// # Errors
 ///
-/// [`Cause::Constraint`] with the row that is missed most, if one is missed by more than 1e-6 (1e-3 in `f32`).
+/// [`Cause::Constraint`] with the row that is missed most, if one is missed by more than 1e-6 of
+/// its own terms (1e-3 in `f32`).
 pub fn assemble<M: Dynamics<T: Float>>(model: &M, state: &StateOf<M>, guessed: &M::X) -> Result<StateOf<M>, Cause> {
     let (layout, zero, mut state) = (model.layout(), M::T::lit(0.0), state.clone());
     layout.normalise(state.q.flat_mut());
@@ -154,26 +222,11 @@ pub fn assemble<M: Dynamics<T: Float>>(model: &M, state: &StateOf<M>, guessed: &
         Freedom::Body(at, by) => copy(poses.flat_mut(), by, guessed.q.flat().get(at..at + 6).unwrap_or_default()),
     });
     let is_set = |flags: &M::V, at: usize| flags.flat().get(at) != Some(&zero);
-    solve_positions(model, &mut state, 100, |at| is_set(&poses, at));
-    solve_velocities(model, &mut state, None, |at| is_set(&guessed.qd, at));
-
+    solve_positions(model, &mut state, ASSEMBLY_STEPS, |at| is_set(&poses, at));
+    solve_velocities(model, &mut state, None, rank_tolerance(), |at| is_set(&guessed.qd, at));
+    if check(model, &state).is_err() {
+        // Without the masses, a row that differs from the others only in a picometre's lever has looked redundant.
+        solve_velocities(model, &mut state, None, noise_floor(), |at| is_set(&guessed.qd, at));
+    }
     check(model, &state).map(|()| state)
-}
-
-/// Names the row that a state misses most, if that is by more than a start may.
-pub fn check<M: Dynamics<T: Float>>(model: &M, state: &StateOf<M>) -> Result<(), Cause> {
-    if model.layout().holonomic.is_empty() {
-        return Ok(());
-    }
-    let (constraints, allowed) =
-        (model.constraints(state), M::T::lit(if M::T::EPSILON < M::T::lit(1e-10) { START[0] } else { START[1] }));
-    for misses in [constraints.of_positions(model), constraints.rates.clone()] {
-        let worst = largest(misses.flat());
-        if !worst.is_finite() || worst > allowed {
-            return Err(Cause::Constraint(
-                misses.flat().iter().position(|miss| !miss.is_finite() || miss.abs() == worst).unwrap_or(0),
-            ));
-        }
-    }
-    Ok(())
 }

@@ -2,27 +2,59 @@
 //!
 //! Elimination with complete pivoting gives A = L D U and its rank. Each row of U then removes one
 //! unknown from W, what is left of W is solved, and y follows from Lᵀ y = D⁻¹ U⁻ᵀ (W x − b).
+//!
+//! A pivot that is large beside the first needs no more thought. Only where none is left are the
+//! entries weighed one by one, each beside the terms that it is the difference of.
 
-use super::{Grid, eliminate};
+use super::{Grid, SMALLEST_SPARSE, eliminate};
 use crate::Float;
 
-/// A pivot below this fraction of the first means that the remaining rows are redundant.
+/// What is left of a row counts as zero below this fraction of the row's own size.
 #[inline(always)]
 pub fn rank_tolerance<T: Float>() -> T {
     if T::EPSILON < T::lit(1e-10) { T::lit(1e-10) } else { T::lit(2e-5) }
+}
+
+/// A row below this fraction of another on the same unknowns is rounding, as a plane linkage has across its plane.
+#[inline(always)]
+pub fn noise_floor<T: Float>() -> T {
+    if T::EPSILON < T::lit(1e-10) { T::lit(1e-14) } else { T::lit(2e-6) }
+}
+
+/// The fractions below which an entry is no pivot.
+#[derive(Clone, Copy)]
+pub struct Cutoff<T> {
+    /// Of the size of its own row.
+    pub own: T,
+    /// Of the size of the rows that share an unknown with it. It is at most `own`.
+    pub shared: T,
+}
+
+impl<T: Float> Cutoff<T> {
+    /// Each row counts by its own size, unless it is all rounding.
+    #[inline(always)]
+    pub fn by_row(own: T) -> Self {
+        Self { own, shared: noise_floor() }
+    }
+
+    /// A row is dropped too if it is weak beside its neighbours, as one is that fades near a singular pose.
+    #[inline(always)]
+    pub fn by_neighbours(fraction: T) -> Self {
+        Self { own: fraction, shared: fraction }
+    }
 }
 
 /// `buffer` holds W (n×n), Aᵀ (n×m), `columns` columns (b, c) that become (x, y), and n + m (m + 2)
 /// entries of scratch. Where rows are redundant, y is the least-norm one.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn solve_constrained<T: Float>(n: usize, m: usize, columns: usize, buffer: &mut [T]) {
-    solve_constrained_within(rank_tolerance(), n, m, columns, buffer);
+    solve_constrained_within(Cutoff::by_row(rank_tolerance()), n, m, columns, buffer);
 }
 
-/// The same with another tolerance for the rank, which it returns.
+/// The same with another cutoff for the rank, which it returns.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn solve_constrained_within<T: Float>(
-    tolerance: T,
+    cutoff: Cutoff<T>,
     n: usize,
     m: usize,
     columns: usize,
@@ -42,17 +74,17 @@ pub fn solve_constrained_within<T: Float>(
         system.x.entries.fill(T::lit(f64::NAN));
         return m.min(n);
     }
-    let rank = system.reduce(tolerance);
+    let rank = system.reduce(cutoff.own);
     // Apart from the other, the usual case has constant bounds, and the compiler unrolls it.
     if rank == m {
         system.solve(m);
         system.multipliers();
         system.restore_order(m);
+        m
     } else {
         // A fresh value, since a plain move would pass the address of `system` itself.
-        System { ..system }.finish_redundant(rank, buffer);
+        System { ..system }.finish_carefully(rank, cutoff, buffer)
     }
-    rank
 }
 
 struct System<'a, T> {
@@ -153,12 +185,17 @@ impl<T: Float> System<'_, T> {
     fn remove(&mut self, k: usize) {
         let Self { n, m, columns, w, rows, x, .. } = self;
         let (n, m) = (*n, *m);
+        let is_sparse = n >= SMALLEST_SPARSE;
+        let zero = T::lit(0.0);
         let reciprocal = T::lit(1.0) / rows.get(k, k);
         rows.set(k, k, reciprocal);
         for j in k + 1..n {
             rows.set(j, k, rows.get(j, k) * reciprocal);
         }
         for i in k + 1..m {
+            if is_sparse && rows.get(k, i) == zero {
+                continue;
+            }
             for j in k + 1..n {
                 rows.reduce(j, i, rows.get(k, i), rows.get(j, k));
             }
@@ -181,6 +218,9 @@ impl<T: Float> System<'_, T> {
             w.reduce(j, k, w.get(k, k), rows.get(j, k));
         }
         for j in k + 1..n {
+            if is_sparse && rows.get(j, k) == zero && w.get(k, j) == zero {
+                continue;
+            }
             for i in k + 1..n {
                 w.reduce(i, j, w.get(i, k), rows.get(j, k));
                 w.reduce(i, j, rows.get(i, k), w.get(k, j));
@@ -220,10 +260,51 @@ impl<T: Float> System<'_, T> {
 
     /// It takes the system whole: a reference would keep the sizes in memory, where they are no constants.
     #[inline]
-    fn finish_redundant(mut self, rank: usize, scratch: &mut [T]) {
+    fn finish_carefully(mut self, mut rank: usize, cutoff: Cutoff<T>, scratch: &mut [T]) -> usize {
+        while rank < self.m.min(self.n) {
+            self.clear_residue(rank, cutoff);
+            if !self.step(rank, cutoff.own, &mut T::lit(0.0)) {
+                break;
+            }
+            rank += 1;
+        }
         self.solve(rank);
-        self.least_multipliers(rank, scratch);
+        if rank == self.m {
+            self.multipliers();
+        } else {
+            self.least_multipliers(rank, scratch);
+        }
         self.restore_order(rank);
+        rank
+    }
+
+    /// Sets those entries to zero that are only what `rank` steps have left of a redundant row.
+    #[inline]
+    fn clear_residue(&mut self, rank: usize, cutoff: Cutoff<T>) {
+        let zero = T::lit(0.0);
+        for i in rank..self.m {
+            for j in rank..self.n {
+                let entry = self.rows.get(j, i).abs();
+                if entry != zero && (0..rank).any(|k| entry <= self.residue(k, i, j, cutoff)) {
+                    self.rows.set(j, i, zero);
+                }
+            }
+        }
+    }
+
+    /// How much step k may have left in row i at unknown j, where exact rows would leave nothing.
+    #[inline]
+    fn residue(&self, k: usize, i: usize, j: usize, cutoff: Cutoff<T>) -> T {
+        let zero = T::lit(0.0);
+        let in_row = self.rows.get(k, i).abs();
+        let in_column = self.rows.get(j, k).abs();
+        if in_row == zero && in_column == zero {
+            return zero;
+        }
+        // The masses tell the unknowns' units: beside a picometre, an angle has entries of 1e-12.
+        let masses = (self.w.get(j, j) / self.w.get(k, k)).abs();
+        let unit = if masses < T::lit(1.0) { masses.sqrt() } else { T::lit(1.0) };
+        Float::max(cutoff.own * in_row * Float::max(in_column, unit), cutoff.shared / self.rows.get(k, k).abs())
     }
 
     /// y = L (Lᵀ L)⁻¹ D⁻¹ μ. No entry of L exceeds 1, so the normal equations are benign.
@@ -237,8 +318,10 @@ impl<T: Float> System<'_, T> {
         for column in 0..*columns {
             for k in 0..rank {
                 weights.set(k, 0, x.get(*n + k, column) * rows.get(k, k));
-                (0..rank)
-                    .for_each(|l| gram.set(k, l, (0..*m).fold(T::lit(0.0), |sum, i| sum + lower(i, k) * lower(i, l))));
+                (0..rank).for_each(|l| gram.set(l, k, T::lit(0.0)));
+                for i in (k..*m).filter(|&i| lower(i, k) != T::lit(0.0)) {
+                    (0..rank).for_each(|l| gram.reduce(l, k, -lower(i, k), lower(i, l)));
+                }
             }
             eliminate(&mut gram, &mut weights, 0..rank, 1);
             (0..*m).for_each(|i| {

@@ -2,10 +2,15 @@
 //! None can panic: a singular matrix gives results that are not finite.
 
 mod constrained;
+mod rows;
 
-pub use constrained::{rank_tolerance, solve_constrained, solve_constrained_within};
+pub use constrained::{Cutoff, noise_floor, rank_tolerance, solve_constrained, solve_constrained_within};
+pub use rows::RowSizes;
 
 use crate::{Float, Real};
+
+/// From this many unknowns on, a test for zeros saves more than it costs.
+const SMALLEST_SPARSE: usize = 24;
 
 /// A matrix in a slice. An index out of range reads NaN and writes nothing, so that firmware links
 /// no panic; with constant sizes the compiler removes most of those tests.
@@ -75,6 +80,9 @@ fn eliminate<T: Float>(a: &mut Grid<T>, b: &mut Grid<T>, block: core::ops::Range
         a.set(k, k, reciprocal);
         for i in k + 1..end {
             let multiplier = a.get(i, k) * reciprocal;
+            if end >= SMALLEST_SPARSE && multiplier == T::lit(0.0) {
+                continue;
+            }
             for j in k + 1..end {
                 a.reduce(i, j, multiplier, a.get(k, j));
             }

@@ -44,24 +44,50 @@ static void find_multipliers(int n, int m, int rank, const real *rows, real *y, 
     }
 }
 
+/* Whether entry j of row i is only what `rank` steps have left of a redundant row. It is weighed beside its own
+ * row, in the units that the masses tell, and beside the rounding of the rows that share an unknown with it. */
+static int is_residue(int n, int rank, const real *w, const real *rows, int i, int j, real tolerance) {
+    const real entry = magnitude(rows[i * n + j]), noise = sizeof(real) > 4 ? (real)1e-14 : (real)2e-6;
+    for (int k = 0; k < rank; k++) {
+        const real in_row = magnitude(rows[i * n + k]), in_column = magnitude(rows[k * n + j]);
+        if (in_row == 0 && in_column == 0) continue;
+        if (entry <= noise / magnitude(rows[k * n + k])) return 1;
+        const real share = entry / (tolerance * in_row), masses = magnitude(w[j * n + j] / w[k * n + k]);
+        if (share <= in_column || (share <= 1 && !(share * share > masses))) return 1;
+    }
+    return 0;
+}
+
+/* The size of the largest entry that is left, or NaN, and its place. */
+static real find_pivot(int n, int m, int rank, const real *rows, int *row, int *unknown) {
+    real size = 0;
+    for (int i = rank; i < m; i++)
+        for (int j = rank; j < n; j++)
+            if (magnitude(rows[i * n + j]) > size || isnan(rows[i * n + j])) {
+                size = magnitude(rows[i * n + j]);
+                *unknown = j;
+                *row = i;
+            }
+    return size;
+}
+
 /* W x - transpose(A) y = b and A x = c, by elimination with complete pivoting on A, which may lose rank.
  * The buffer holds W, the m rows of A, some columns (b, c) that become (x, y), and scratch. */
 static void solve_constrained(int n, int m, int columns, real *w) {
     real *const rows = w + n * n, *const sides = rows + n * m, *const swaps = sides + columns * (n + m);
+    const real tolerance = sizeof(real) > 4 ? (real)1e-10 : (real)2e-5;
     real least = 0;
     int rank = 0;
     for (; rank < m && rank < n; rank++) {
-        real size = 0;
         int unknown = rank, row = rank;
-        for (int i = rank; i < m; i++)
-            for (int j = rank; j < n; j++)
-                if (magnitude(rows[i * n + j]) > size || isnan(rows[i * n + j])) {
-                    size = magnitude(rows[i * n + j]);
-                    unknown = j;
-                    row = i;
-                }
-        if (size <= least) break;
-        if (rank == 0) least = size * (sizeof(real) > 4 ? (real)1e-10 : (real)2e-5);
+        const real size = find_pivot(n, m, rank, rows, &row, &unknown);
+        if (rank == 0) least = size * tolerance;
+        if (size <= least) {
+            for (int i = rank; i < m; i++)
+                for (int j = rank; j < n; j++)
+                    if (is_residue(n, rank, w, rows, i, j, tolerance)) rows[i * n + j] = 0;
+            if (find_pivot(n, m, rank, rows, &row, &unknown) == 0) break;
+        }
         swaps[rank] = (real)unknown;
         swaps[n + rank] = (real)row;
         for (int i = 0; i < m; i++) swap(rows + i * n + rank, rows + i * n + unknown);

@@ -5,7 +5,13 @@ use std::collections::BTreeMap;
 use super::{Inertia, Link, Tree};
 use crate::algebra::{Expr, Graph};
 use crate::equations::symmetric::Symmetric;
+use crate::limits;
 use crate::model::Twist;
+
+/// From this many steps of the recursion on, the nodes that they took tell how many all will take.
+const TELLING_STEPS: usize = 20_000;
+/// The share of that forecast that counts as sure.
+const SURE: f64 = 0.9;
 
 /// For each velocity that moves a joint, the twist that a unit of it gives.
 fn motion_subspace(graph: &mut Graph, link: &Link, velocities: &[Expr]) -> BTreeMap<usize, Twist> {
@@ -20,14 +26,32 @@ fn motion_subspace(graph: &mut Graph, link: &Link, velocities: &[Expr]) -> BTree
 }
 
 impl Tree {
+    /// How often the recursion looks at a link: for each velocity of a joint, from there up to the root.
+    fn steps(&self, subspaces: &[BTreeMap<usize, Twist>]) -> usize {
+        let mut depths = Vec::<usize>::new();
+        for link in &self.links {
+            depths.push(1 + link.parent.map_or(0, |parent| depths[parent]));
+        }
+        depths.iter().zip(subspaces).map(|(depth, subspace)| depth * subspace.len()).sum()
+    }
+
     pub fn mass_matrix(&self, graph: &mut Graph, velocities: &[Expr]) -> Symmetric {
         let subspaces: Vec<_> = self.links.iter().map(|link| motion_subspace(graph, link, velocities)).collect();
         let mut composites: Vec<Inertia> = self.links.iter().map(|link| link.inertia).collect();
         let mut mass = Symmetric::new(velocities.len());
+        let first_size = graph.size();
+        let all_steps = self.steps(&subspaces);
+        let mut steps = 0;
         for (at, link) in self.links.iter().enumerate().rev() {
+            // W grows with the square of a chain's length, so one that is too long is refused at once.
+            if steps >= TELLING_STEPS {
+                let forecast = (graph.size() - first_size) as f64 * all_steps as f64 / steps as f64;
+                limits::enforce_nodes(first_size + (SURE * forecast) as usize);
+            }
             for (&column, &twist) in &subspaces[at] {
                 let (mut wrench, mut above) = (composites[at].momentum(graph, twist), at);
                 loop {
+                    steps += 1;
                     for (&row, axis) in subspaces[above].iter().filter(|entry| above != at || *entry.0 <= column) {
                         // Where one velocity moves two joints, both mixed terms land on the diagonal.
                         let count = if above != at && row == column { 2.0 } else { 1.0 };
