@@ -13,12 +13,31 @@ const LOOSER: [f64; 3] = [1e-5, 1e-4, 2e-3];
 const SAMPLES: usize = 20;
 /// A larger error of q̈ in `f32`, beside its largest entry, gets a warning.
 const POOR: f64 = 1e-3;
+/// The singular values, beside the largest, of rows that are neither independent nor redundant.
+const NEARLY_SINGULAR: std::ops::Range<f64> = 1e-13..1e-3;
+
+/// Whether the rows of the constraints are about to lose rank. A projection from afar often ends at such a
+/// pose, where q̈ has no digits in any precision.
+fn is_singular(model: &Interpreted, state: &State) -> bool {
+    let rows = model.constraints(state).jacobian;
+    if rows.is_empty() || !rows.iter().all(|entry| entry.is_finite()) {
+        return false;
+    }
+    let values = rows.singular_values();
+    values.iter().any(|value| NEARLY_SINGULAR.contains(&(value / values[0])))
+}
 
 /// The largest error of q̈ in `f32` on sampled states, with a warning if it is poor.
 pub fn single_precision(model: &Interpreted) -> Value {
-    let error = |seed| {
+    let projected = |seed| {
         let mut state = scattered(model, &model.neutral(), seed, 1.0);
         lagrange_runtime::project(model, &mut state);
+        (seed, state)
+    };
+    let (singular, regular): (Vec<_>, Vec<_>) =
+        (1..=affordable_samples(model, SAMPLES)).map(projected).partition(|sample| is_singular(model, &sample.1));
+    let samples = if regular.is_empty() { singular } else { regular };
+    let error = |(seed, state): (usize, State)| {
         let u = Vector::from_fn(model.layout().inputs, |at, _| ((at + 7 * seed) as f64).sin());
         let (exact, single) = (model.forward_dynamics(&state, &u), model.forward_dynamics_in_f32(&state, &u));
         let error = if single.iter().all(|entry| entry.is_finite()) {
@@ -28,9 +47,7 @@ pub fn single_precision(model: &Interpreted) -> Value {
         };
         exact.iter().all(|entry| entry.is_finite()).then_some(error)
     };
-    let Some(error) = (1..=affordable_samples(model, SAMPLES)).filter_map(error).reduce(f64::max) else {
-        return Value::Null;
-    };
+    let Some(error) = samples.into_iter().filter_map(error).reduce(f64::max) else { return Value::Null };
     if error > POOR {
         let help = "use f64; or, if W is ill-conditioned, make the masses more alike, as a rotor's inertia does";
         crate::terminal::tell(&format!(

@@ -4,7 +4,7 @@ use super::Equations;
 use crate::algebra::{Deps, Expr, Kind, Rounded, Symbol, Tape};
 
 /// The share of the accelerations that a solve may leave as error in each.
-const SOLVED: f64 = 1e-9;
+const SOLVED: f64 = 1e-10;
 
 impl Equations {
     /// Whether `t` stands in the equations of motion.

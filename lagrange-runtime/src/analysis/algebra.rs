@@ -59,11 +59,10 @@ pub fn pseudo_inverse(matrix: &Matrix, cutoff: f64) -> Result<Matrix, Error> {
     svd.pseudo_inverse(least).map_err(Error::Unfit)
 }
 
-/// Least squares with each row in its own size. It is the shortest solution, unless the unknowns are so
+/// Solves by least squares with each row in its own size. It gives the shortest solution, unless the unknowns are so
 /// unlike in size that only scaling them shows the rank.
-pub fn equilibrated_solve(matrix: &Matrix, side: &Vector) -> Result<Vector, Error> {
+pub fn equilibrated_inverse(matrix: &Matrix) -> Result<Matrix, Error> {
     let rows = reciprocals(&row_sizes(matrix));
-    let side = side.component_mul(&rows);
     let matrix = scaled(matrix, &rows, &Vector::repeat(matrix.ncols(), 1.0));
     let columns = reciprocals(&row_sizes(&matrix.transpose()));
     let alike = scaled(&matrix, &rows.map(|_| 1.0), &columns);
@@ -71,9 +70,9 @@ pub fn equilibrated_solve(matrix: &Matrix, side: &Vector) -> Result<Vector, Erro
     let alike_inverse = pseudo_inverse(&alike, RANK)?;
     let rank = |matrix: &Matrix, inverse: &Matrix| libm::round(inverse.tr_dot(matrix));
     if rank(&matrix, &plain_inverse) >= rank(&alike, &alike_inverse) {
-        Ok(plain_inverse * side)
+        Ok(scaled(&plain_inverse, &columns.map(|_| 1.0), &rows))
     } else {
-        Ok((alike_inverse * side).component_mul(&columns))
+        Ok(scaled(&alike_inverse, &columns, &rows))
     }
 }
 

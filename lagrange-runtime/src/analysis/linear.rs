@@ -83,6 +83,18 @@ fn derivatives<M: Linearize<T = f64>>(model: &M, state: &StateOf<M>, u: &M::U) -
     all
 }
 
+/// Clears the entries of ∂q̈/∂q that are below the rounding of their row, both as written and by the masses.
+/// A right angle among a model's constants leaves such, and no nudge shows them.
+fn clear_faint_stiffness(a: &mut Matrix, units: &Vector) {
+    let n = units.len();
+    for mut row in a.view_mut((n, 0), (n, n)).row_iter_mut() {
+        let written = row.transpose().abs();
+        let weighed = written.component_div(units);
+        let [written, weighed] = [written, weighed].map(|sizes| &sizes / sizes.max());
+        (0..n).filter(|&at| written[at].max(weighed[at]) < ROUNDING).for_each(|at| row[at] = 0.0);
+    }
+}
+
 /// The largest of q̈ and ż that the last digits of the state do not explain. `slopes` are their derivatives.
 fn imbalance<M: Linearize<T = f64>>(model: &M, state: &StateOf<M>, u: &M::U, slopes: &Matrix) -> f64 {
     let n = model.layout().velocities;
@@ -121,11 +133,12 @@ impl LinearModel {
         }
         let mut state = state.clone();
         crate::project(model, &mut state);
-        let whole = Rounded::new(model, &state, u, derivatives);
+        let mut whole = Rounded::new(model, &state, u, derivatives);
         let rows = finite(significant_rows(model, &state))?;
         let holonomic = rows.select_rows(&(0..m).filter(|&row| layout.holonomic[row]).collect::<Vec<_>>());
         let mass = matrix(n, n, &model.get_W(&state));
         let units = mass_units(&mass);
+        clear_faint_stiffness(&mut whole.values, &units);
         let velocities = Freedoms::new(&rows, &units, named);
         let positions = Freedoms::new(&holonomic, &units, &[named, &velocities.free].concat());
         if let Some(&at) = named.iter().find(|at| !positions.free.contains(at)) {

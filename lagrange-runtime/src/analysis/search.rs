@@ -4,7 +4,7 @@
 //! is weighed by its own size. A point is a solution only if every row is met beside its own terms.
 
 use super::Error;
-use super::algebra::{Matrix, Vector, equilibrated_solve, finite, pseudo_inverse, reciprocals, row_sizes};
+use super::algebra::{Matrix, Vector, equilibrated_inverse, finite, pseudo_inverse, reciprocals, row_sizes};
 
 const MOST_ITERATIONS: usize = 200;
 const MOST_HALVINGS: i32 = 30;
@@ -13,8 +13,8 @@ const FIRST_REACH: f64 = 0.5;
 /// A large coordinate may move by this share of itself, so that the step shows in the residual.
 const LEAST_SHARE: f64 = 1e-6;
 /// The reach grows by `GROWTH` after a step that did what the derivatives said, to within `LINEAR`.
-const GROWTH: f64 = 10.0;
-const LINEAR: f64 = 1e-3;
+const GROWTH: f64 = 4.0;
+const LINEAR: f64 = 0.02;
 /// Singular values below this share of the largest count as zero.
 const CUTOFF: f64 = 1e-12;
 /// The share of its terms at which a row cannot be improved, and that at which it counts as met.
@@ -22,11 +22,13 @@ const EXACT: f64 = 2.0 * f64::EPSILON;
 const MET: f64 = 64.0 * f64::EPSILON;
 /// A search that is stuck has converged if Newton's step is below this share of each unknown.
 const CONVERGED: f64 = 1e-10;
+/// A last step is kept if the one after it would be shorter by this factor.
+const POLISHED: f64 = 0.01;
 /// An unknown on its way to zero has no size of its own. It keeps this share of the largest that it had.
 const KEPT_SIZE: f64 = 1e-6;
 
 pub trait Problem {
-    type Point;
+    type Point: Clone;
 
     /// How many unknowns, from the first, are coordinates.
     fn coordinates(&self) -> usize;
@@ -71,8 +73,8 @@ pub fn solve<P: Problem>(problem: &P, guess: P::Point) -> Result<P::Point, Error
                 break;
             }
         }
-        if search.is_solved(is_stuck && weights == Weights::ByRow)? {
-            return Ok(search.point);
+        if let Some(solution) = search.solution(is_stuck && weights == Weights::ByRow)? {
+            return Ok(solution);
         }
     }
     Err(Error::NoConvergence(search.miss.norm()))
@@ -106,7 +108,7 @@ impl<P: Problem> Search<'_, P> {
             (-pseudo_inverse(&jacobian, CUTOFF)? * miss, miss.map(|_| 1.0), miss * 0.0)
         } else {
             // A row that is down to its rounding must not hide the progress of another.
-            let step = -equilibrated_solve(&jacobian, miss)?;
+            let step = -equilibrated_inverse(&jacobian)? * miss;
             (step, reciprocals(&row_sizes(&jacobian)), problem.noise(point))
         };
         let merit = |miss: &Vector| excess(miss, &noise).component_mul(&scales).norm();
@@ -130,17 +132,24 @@ impl<P: Problem> Search<'_, P> {
         Ok(false)
     }
 
-    fn is_solved(&self, is_stuck: bool) -> Result<bool, Error> {
+    /// The point, if every row is met there.
+    fn solution(&self, is_stuck: bool) -> Result<Option<P::Point>, Error> {
         let jacobian = finite(self.problem.significant_jacobian(&self.point))?;
+        let inverse = equilibrated_inverse(&jacobian)?;
+        let step = -&inverse * &self.miss;
         let allowed = jacobian.abs() * &self.sizes * MET + self.problem.noise(&self.point);
         if is_within(&self.miss, &allowed) {
-            return Ok(true);
+            // Beside a stiff spring a soft one is within the rounding of each row, but Newton's step still sees it.
+            let polished = self.problem.moved(&self.point, &step);
+            let left = self.problem.residual(&polished);
+            let is_better = is_within(&left, &allowed) && (inverse * left).norm() < POLISHED * step.norm();
+            return Ok(Some(if is_better { polished } else { self.point.clone() }));
         }
         // Rounding that no nudge shows, as of sin(x + π) at zero, stops the search a negligible step away.
         let mut negligible = &self.sizes * CONVERGED;
         negligible.rows_mut(0, self.problem.coordinates()).add_scalar_mut(MET);
-        let step = -equilibrated_solve(&jacobian, &self.miss)?;
         let left = &self.miss + &jacobian * &step;
-        Ok(is_stuck && is_within(&step, &negligible) && is_within(&left, &(allowed + jacobian.abs() * step.abs())))
+        let is_near = is_within(&step, &negligible) && is_within(&left, &(allowed + jacobian.abs() * step.abs()));
+        Ok((is_stuck && is_near).then(|| self.point.clone()))
     }
 }

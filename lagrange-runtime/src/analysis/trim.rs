@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::Error;
-use super::algebra::{Matrix, Vector, matrix, reciprocals, stored};
+use super::algebra::{Matrix, Vector, matrix, reciprocals, row_sizes, scaled, stored};
 use super::rounding::Rounded;
 use super::search::{Problem, solve};
 use crate::model::dense::axpy;
@@ -32,12 +32,9 @@ pub(super) fn reaction_noise<M: Dynamics<T = f64>>(model: &M, state: &StateOf<M>
     let forces = rows.tr_mul(&Vector::from_column_slice(model.multipliers(state, u).flat()).abs());
     let own = forces.component_mul(&reciprocals(&matrix(n, n, &model.get_W(state)).diagonal().abs()));
     // A row hands the rounding of one coordinate to the others in it, which may have no mass.
-    let of_rows = &rows * &own;
-    let handed = |at: usize| {
-        let shares = of_rows.iter().zip(rows.column(at)).filter(|(_, entry)| **entry > 0.0);
-        shares.map(|(of_row, entry)| of_row / entry).reduce(f64::min).unwrap_or(0.0)
-    };
-    Vector::from_fn(n, |at, _| SOLVED * own[at].max(handed(at)))
+    let shares = scaled(&rows, &reciprocals(&row_sizes(&rows)), &Vector::repeat(n, 1.0));
+    let handed = shares.tr_mul(&(&shares * &own));
+    own.sup(&handed) * SOLVED
 }
 
 /// q̈, ż, and the constraints and their rates are zero.

@@ -4,7 +4,7 @@ mod misses;
 
 pub use misses::check;
 
-use crate::model::dense::{axpy, copy, largest, piece};
+use crate::model::dense::{axpy, copy, gemv, largest, piece};
 use crate::model::free::Freedom;
 use crate::solve::{Cutoff, RowSizes, noise_floor, rank_tolerance, solve_constrained_within};
 use crate::{Cause, Constraints, Dense, Dynamics, Float, Real, StateOf};
@@ -22,7 +22,7 @@ const MET: f64 = 2.0;
 const STALLED: f64 = 1e3;
 /// Off the manifold, no more than this fraction of a row is taken for the error of a redundant one.
 const LOOSEST_CUTOFF: f64 = 0.01;
-/// A step below this fraction of the distance has dropped a row that is weak, but real.
+/// A step below this fraction of the distance does nothing.
 const IDLE_STEP: f64 = 0.01;
 
 /// A pivot below this fraction of its neighbours means that the rows may soon lose rank.
@@ -69,15 +69,15 @@ impl<M: Dynamics> Constraints<M> {
 
     /// The residuals of the holonomic rows, and zero for the others.
     fn of_positions(&self, model: &M) -> M::C {
-        let mut misses = self.residuals.clone();
-        misses
-            .flat_mut()
-            .iter_mut()
-            .zip(model.layout().holonomic)
-            .filter(|row| !row.1)
-            .for_each(|row| *row.0 = M::T::lit(0.0));
-        misses
+        holonomic_part(model, self.residuals.clone())
     }
+}
+
+fn holonomic_part<M: Dynamics>(model: &M, mut rows: M::C) -> M::C {
+    for (row, _) in rows.flat_mut().iter_mut().zip(model.layout().holonomic).filter(|row| !row.1) {
+        *row = M::T::lit(0.0);
+    }
+    rows
 }
 
 pub fn is_near_rank_loss<M: Dynamics<T: Float>>(model: &M, state: &StateOf<M>) -> bool {
@@ -121,6 +121,16 @@ impl<M: Dynamics<T: Float>> Iterate<M> {
         self.coarse_distance() < M::T::lit(STALLED) * rounding
     }
 
+    /// Whether a step has dropped a row that is weak, but real.
+    fn is_idle(&self, model: &M, step: &M::V) -> bool {
+        let distance = self.sizes.distance(&self.misses);
+        let mut left = self.misses.clone();
+        gemv(left.flat_mut(), M::T::lit(1.0), self.constraints.jacobian.flat(), step.flat());
+        // Where a step that does not help ends the search, it must help at once.
+        let would_stall = self.may_stall() && self.sizes.distance(&holonomic_part(model, left)) >= distance;
+        would_stall || largest(step.flat()) < M::T::lit(IDLE_STEP) * distance
+    }
+
     /// Newton's step, by the fewest rows that make it one. `offset` is how far the state is off, as a pure number.
     fn step(&self, model: &M, offset: M::T, may_move: impl Fn(usize) -> bool) -> M::V {
         let lit = M::T::lit;
@@ -133,7 +143,7 @@ impl<M: Dynamics<T: Float>> Iterate<M> {
         let loose = Float::min(Float::max(offset.sqrt(), rank_tolerance()), lit(LOOSEST_CUTOFF));
         let mut step = solve(Cutoff::by_neighbours(loose));
         for tolerance in [rank_tolerance(), noise_floor()] {
-            if largest(step.flat()) < lit(IDLE_STEP) * self.sizes.distance(&self.misses) {
+            if self.is_idle(model, &step) {
                 step = solve(Cutoff::by_row(tolerance));
             }
         }
