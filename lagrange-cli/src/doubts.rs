@@ -20,6 +20,8 @@ const TOUCHING: f64 = 1e-9;
 /// The starts from which a state on the constraints is sought, each farther out by `SPREAD`.
 const STARTS: usize = 40;
 const SPREAD: f64 = 0.1;
+/// Poses of these sizes are scattered in plain units.
+const ORDINARY: std::ops::Range<f64> = 1e-3..1e3;
 /// The n² m of all those starts, and of all states that `f32` is tried on.
 const SAMPLING_WORK: usize = 200_000_000;
 
@@ -33,10 +35,22 @@ pub struct Point<'a> {
 
 /// A state near `centre` that is nothing special.
 pub fn scattered(model: &Interpreted, centre: &State, seed: usize, size: f64) -> State {
-    model.displaced(
-        centre,
-        &Vector::from_fn(model.layout().tangent(), |at, _| size * ((1 + at + 31 * seed).pow(2) as f64).sin()),
-    )
+    let extents = extents(model, centre);
+    let change = |at: usize, _| {
+        let extent = extents.get(at).filter(|extent| extent.is_normal() && !ORDINARY.contains(extent));
+        size * extent.unwrap_or(&1.0) * ((1 + at + 31 * seed).pow(2) as f64).sin()
+    };
+    model.displaced(centre, &Vector::from_fn(model.layout().tangent(), change))
+}
+
+/// The size of a whole pose in the units of each coordinate, which the masses tell. It is empty for the neutral one.
+fn extents(model: &Interpreted, state: &State) -> Vec<f64> {
+    if *state == model.neutral() {
+        return Vec::new();
+    }
+    let units = model.get_W(state).diagonal().map(|mass| mass.abs().sqrt());
+    let whole = model.difference(state, &model.neutral()).rows(0, units.len()).component_mul(&units).amax();
+    units.iter().map(|unit| whole / unit).collect()
 }
 
 /// `wanted`, or fewer for a model with so many constraints that each state takes long to bring onto them.

@@ -141,3 +141,22 @@ fn a_chain_that_is_too_long_is_refused_by_the_limit() {
     );
     shell.fails("eval chain.lag", "limit of 7000000 distinct operations");
 }
+
+#[test]
+fn redundant_rows_in_picometres_contradict_nothing() {
+    let shell = Shell::new();
+    shell.write(
+        "plank.lag",
+        "const L = 1e-12; coords x, y, a; kinetic x_dot^2 + y_dot^2 + (L * a_dot)^2; potential L * y;
+         for i in 0..3 { let pin = [(i - 0.7) * L, 0]; constraint norm([x, y] + rot2(a) * pin - pin) = L; }
+         scenario s { init x = 0.6 * L, y = -0.8 * L; }",
+    );
+    assert_eq!(shell.json("check plank.lag")["freedoms"], json!(1));
+    assert!(!shell.run("check plank.lag").err.contains("constraints"));
+}
+
+#[test]
+fn an_arm_at_its_zero_pose_has_no_mode_of_rounding() {
+    let report = Shell::new().json("linearize @ur5_screws.lag");
+    assert!(report["modes"][0]["frequency"].as_f64().unwrap() > 0.01, "{}", report["modes"]);
+}

@@ -83,15 +83,19 @@ fn derivatives<M: Linearize<T = f64>>(model: &M, state: &StateOf<M>, u: &M::U) -
     all
 }
 
-/// Clears the entries of ∂q̈/∂q that are below the rounding of their row, both as written and by the masses.
-/// A right angle among a model's constants leaves such, and no nudge shows them.
-fn clear_faint_stiffness(a: &mut Matrix, units: &Vector) {
-    let n = units.len();
-    for mut row in a.view_mut((n, 0), (n, n)).row_iter_mut() {
-        let written = row.transpose().abs();
-        let weighed = written.component_div(units);
-        let [written, weighed] = [written, weighed].map(|sizes| &sizes / sizes.max());
-        (0..n).filter(|&at| written[at].max(weighed[at]) < ROUNDING).for_each(|at| row[at] = 0.0);
+/// Clears the entries of ∂q̈/∂q that are below the rounding of their row or column, both as written and by the
+/// masses. A solve with W leaves such where it couples coordinates, and at a pose of zeros no nudge shows them.
+fn clear_faint_stiffness(a: &mut Matrix, mass: &Matrix) {
+    let n = mass.nrows();
+    let units = mass_units(mass);
+    let written = a.view((n, 0), (n, n)).abs();
+    let weighed = scaled(&written, &units, &reciprocals(&units));
+    let [written, weighed] = [written, weighed].map(|sizes| {
+        let [rows, columns] = [&sizes, &sizes.transpose()].map(row_sizes);
+        sizes.map_with_location(|i, j, size| size / rows[i].max(columns[j]))
+    });
+    for i in (0..n).filter(|&i| (0..n).any(|j| j != i && mass[(j, i)] != 0.0)) {
+        (0..n).filter(|&j| written[(i, j)].max(weighed[(i, j)]) < ROUNDING).for_each(|j| a[(n + i, j)] = 0.0);
     }
 }
 
@@ -138,7 +142,7 @@ impl LinearModel {
         let holonomic = rows.select_rows(&(0..m).filter(|&row| layout.holonomic[row]).collect::<Vec<_>>());
         let mass = matrix(n, n, &model.get_W(&state));
         let units = mass_units(&mass);
-        clear_faint_stiffness(&mut whole.values, &units);
+        clear_faint_stiffness(&mut whole.values, &mass);
         let velocities = Freedoms::new(&rows, &units, named);
         let positions = Freedoms::new(&holonomic, &units, &[named, &velocities.free].concat());
         if let Some(&at) = named.iter().find(|at| !positions.free.contains(at)) {

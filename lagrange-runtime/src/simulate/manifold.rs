@@ -5,7 +5,7 @@ mod misses;
 pub use misses::check;
 
 use crate::model::dense::{axpy, copy, gemv, largest, piece};
-use crate::model::free::Freedom;
+use crate::model::free::{Freedom, read};
 use crate::solve::{Cutoff, RowSizes, noise_floor, rank_tolerance, solve_constrained_within};
 use crate::{Cause, Constraints, Dense, Dynamics, Float, Real, StateOf};
 
@@ -24,6 +24,9 @@ const STALLED: f64 = 1e3;
 const LOOSEST_CUTOFF: f64 = 0.01;
 /// A step below this fraction of the distance does nothing.
 const IDLE_STEP: f64 = 0.01;
+
+/// A coordinate with less than this share of the largest mass is in another unit, as an angle is beside a picometre.
+const OTHER_UNIT: f64 = 1e-12;
 
 /// A pivot below this fraction of its neighbours means that the rows may soon lose rank.
 const WEAK_PIVOT: f64 = 0.15;
@@ -132,13 +135,17 @@ impl<M: Dynamics<T: Float>> Iterate<M> {
     }
 
     /// Newton's step, by the fewest rows that make it one. `offset` is how far the state is off, as a pure number.
-    fn step(&self, model: &M, offset: M::T, may_move: impl Fn(usize) -> bool) -> M::V {
+    fn step(&self, model: &M, scales: &M::V, offset: M::T, may_move: impl Fn(usize) -> bool) -> M::V {
         let lit = M::T::lit;
         let entry = |row, column| {
             let counts = model.layout().holonomic.get(row) == Some(&true) && may_move(column);
-            if counts { self.constraints.entry(row, column) } else { lit(0.0) }
+            if counts { self.constraints.entry(row, column) * read::<_, 1>(scales.flat(), column)[0] } else { lit(0.0) }
         };
-        let solve = |cutoff| Correction::new(model, None, entry).solve_within(&[], self.misses.flat(), cutoff).0;
+        let solve = |cutoff| {
+            let mut step = Correction::new(model, None, entry).solve_within(&[], self.misses.flat(), cutoff).0;
+            step.flat_mut().iter_mut().zip(scales.flat()).for_each(|(entry, &scale)| *entry = *entry * scale);
+            step
+        };
         // Off the manifold, redundant rows look independent by about the offset.
         let loose = Float::min(Float::max(offset.sqrt(), rank_tolerance()), lit(LOOSEST_CUTOFF));
         let mut step = solve(Cutoff::by_neighbours(loose));
@@ -151,6 +158,20 @@ impl<M: Dynamics<T: Float>> Iterate<M> {
     }
 }
 
+/// How far each coordinate moves for a like effect. It is 1, unless its mass shows that it is in another unit.
+fn scales<M: Dynamics<T: Float>>(model: &M, mass: &M::W) -> M::V {
+    let lit = M::T::lit;
+    let n = model.layout().velocities;
+    let mut scales = M::V::zeroed(n, 1);
+    let diagonal = || (0..n).map(|at| read::<_, 1>(mass.flat(), at * n + at)[0].abs());
+    let heaviest = diagonal().fold(lit(0.0), Float::max);
+    for (scale, mass) in scales.flat_mut().iter_mut().zip(diagonal()) {
+        let is_apart = mass > lit(0.0) && mass < lit(OTHER_UNIT) * heaviest;
+        *scale = if is_apart { heaviest.sqrt() / mass.sqrt() } else { lit(1.0) };
+    }
+    scales
+}
+
 /// Gauss–Newton on the holonomic rows, moving only the freedoms that `may_move` accepts.
 fn solve_positions<M: Dynamics<T: Float>>(
     model: &M,
@@ -160,6 +181,7 @@ fn solve_positions<M: Dynamics<T: Float>>(
 ) {
     let lit = M::T::lit;
     let mut reach = lit(FIRST_REACH);
+    let mut known_scales = None;
     let mut here = Iterate::new(model, state.clone());
     for _ in 0..iterations {
         let distance = here.sizes.distance(&here.misses);
@@ -167,7 +189,8 @@ fn solve_positions<M: Dynamics<T: Float>>(
         if !distance.is_finite() || share <= lit(MET) * M::T::EPSILON {
             break;
         }
-        let step = here.step(model, Float::max(share, here.coarse_distance()), &may_move);
+        let scales = known_scales.get_or_insert_with(|| scales(model, &model.get_W(state)));
+        let step = here.step(model, scales, Float::max(share, here.coarse_distance()), &may_move);
         let length = largest(step.flat());
         if length == lit(0.0) {
             break;

@@ -138,7 +138,7 @@ impl<M: Dynamics<T: Float>> Judge<'_, M> {
 
         let bends = self.bends();
         let mass = self.model.get_W(self.state);
-        let swings = core::cell::LazyCell::new(|| self.swings(&misses));
+        let mut swings = None;
         let is_missed = |&row: &usize| {
             let miss = at(&misses, row).abs();
             let terms = at(&terms, row);
@@ -147,12 +147,13 @@ impl<M: Dynamics<T: Float>> Judge<'_, M> {
             }
             // Where no terms cancel, the row asks for zero, and only the rest of the state can say what is near that.
             let asks_for_zero = terms <= lit(2.0) * miss && miss <= terms * lit(1.0 + FEW_DIGITS);
+            let mut swing = || at(swings.get_or_insert_with(|| self.swings(&misses)), row);
             let is_near = |size: M::T| miss <= lit(FEW_DIGITS) * size;
             let is_near_zero = asks_for_zero && miss <= tolerance::<M::T>() * self.borrowed(row, &mass);
-            if miss <= tolerance() && (is_near(terms) || is_near_zero || is_near(at(&*swings, row))) {
+            if miss <= tolerance() && (is_near(terms) || is_near_zero || is_near(swing())) {
                 return false;
             }
-            miss > tolerance::<M::T>() * at(&*swings, row)
+            miss > tolerance::<M::T>() * swing()
         };
         let worse = |worst, row| if at(&misses, row).abs() > at(&misses, worst).abs() { row } else { worst };
         doubtful().filter(is_missed).reduce(worse).map_or(Ok(()), |row| Err(Cause::Constraint(row)))
