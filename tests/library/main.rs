@@ -12,6 +12,7 @@ mod methods;
 mod random_lagrangians;
 mod random_stops;
 mod robots;
+mod scales;
 mod show;
 mod snapshots;
 mod support;

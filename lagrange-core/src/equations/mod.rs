@@ -8,6 +8,7 @@ mod branches;
 mod conserved;
 mod definiteness;
 mod derivatives;
+mod doubts;
 mod dynamics;
 mod euler_lagrange;
 mod events;
@@ -51,6 +52,8 @@ pub struct Equations {
     pub branches: Vec<branches::Branch>,
     /// Whether a force, an energy or a scenario's continuous control does.
     pub depends_on_time: bool,
+    /// The params whose sign the solve relies on, each with whether it is taken as not negative.
+    pub assumed_signs: Vec<(usize, bool)>,
     solution: Option<dynamics::Solution>,
     regressor: Option<regressor::Regressor>,
 }
@@ -76,6 +79,7 @@ impl Equations {
             rows: rows::Rows::default(),
             branches: Vec::new(),
             depends_on_time: false,
+            assumed_signs: if is_definite { definiteness::assumed_signs(&model, &network) } else { Vec::new() },
             model,
             tree,
             lagrangian,

@@ -5,7 +5,7 @@
 //! heads for the branch, it *slides* along it, by the blend of both sides that keeps it there (Filippov).
 
 use crate::model::switches::{Branch, slots};
-use crate::{Dense, Dynamics, Float};
+use crate::{Dense, Dynamics, Float, StateOf};
 
 /// Branches that the motion can slide along at one time. Each costs another evaluation.
 pub const MOST_SLIDING: usize = 8;
@@ -77,8 +77,29 @@ impl<M: Dynamics<T: Float>> Branches<M> {
         place.is_some() || (old != mode && (old.is_finite() || mode.is_finite()))
     }
 
+    /// Puts every branch on the side that the state is on, and gives the surfaces' values and the guards.
+    pub fn follow(&mut self, model: &M, state: &StateOf<M>, u: &M::U) -> (M::E, M::E) {
+        // A branch's value may hold other branches, so each pass settles one more level.
+        for _ in 0..model.branches().len() {
+            let (values, guards) = model.surfaces(state, u, &self.modes);
+            let mut has_changed = false;
+            for (slot, branch) in branches_of(model) {
+                has_changed |= self.set(slot, branch.mode_at(values.flat()[slot]));
+            }
+            if !has_changed {
+                return (values, guards);
+            }
+        }
+        model.surfaces(state, u, &self.modes)
+    }
+
     pub fn unlock(&mut self) {
         self.is_locked = false;
         self.sliding_count = 0;
     }
+}
+
+/// Each event's value and guard, outside a run.
+pub fn event_values<M: Dynamics<T: Float>>(model: &M, state: &StateOf<M>, u: &M::U) -> (M::E, M::E) {
+    Branches::new(model).follow(model, state, u)
 }

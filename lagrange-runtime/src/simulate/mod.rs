@@ -28,6 +28,7 @@ mod sweep;
 mod switching;
 mod system;
 
+pub use branches::event_values;
 #[cfg(feature = "alloc")]
 pub use builder::simulate;
 pub use builder::{Simulation, scenario};

@@ -1,6 +1,6 @@
 //! A model with its controller, its modes and its contacts, as the one differential equation that a method sees.
 
-use super::branches::{Branches, MOST_SLIDING, branches_of};
+use super::branches::{Branches, MOST_SLIDING};
 use super::contact::{Contacts, Moment};
 use super::inputs::{Controller, Inputs};
 use super::manifold::{self, Correction};
@@ -235,18 +235,10 @@ impl<'a, M: Dynamics<T: Float>> System<'a, M> {
     /// The value of each event and branch, and each event's guard. Modes that are not locked follow the state.
     pub fn surfaces(&mut self, state: &StateOf<M>) -> (M::E, M::E) {
         let u = self.input(state);
-        // A branch's value may hold other branches, so each pass settles one more level.
-        for _ in 0..if self.branches.is_locked { 0 } else { self.model.branches().len() } {
-            let (values, guards) = self.model.surfaces(state, &u, &self.branches.modes);
-            let mut has_changed = false;
-            for (slot, branch) in branches_of(self.model) {
-                has_changed |= self.branches.set(slot, branch.mode_at(values.flat()[slot]));
-            }
-            if !has_changed {
-                return (values, guards);
-            }
+        match self.branches.is_locked {
+            true => self.model.surfaces(state, &u, &self.branches.modes),
+            false => self.branches.follow(self.model, state, &u),
         }
-        self.model.surfaces(state, &u, &self.branches.modes)
     }
 
     /// The rates of the surfaces' values along a `rate` of the state, by differences over the time `span`.

@@ -1,12 +1,10 @@
 //! The program, as a user runs it.
 
-#[path = "program/hosts.rs"]
+mod doubts;
 mod hosts;
-#[path = "program/outputs.rs"]
+mod jobs;
 mod outputs;
-#[path = "program/robots.rs"]
 mod robots;
-#[path = "program/tables.rs"]
 mod tables;
 
 use std::path::Path;
