@@ -6,7 +6,6 @@
 #![forbid(unsafe_code)]
 
 mod commands;
-mod doubts;
 mod model;
 mod output;
 mod report;
@@ -18,27 +17,11 @@ use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::Parser;
-use lagrange_core::internal::within_limits;
 
-const EXAMPLES: &str = "\
-Examples:
-  lagrange new pendulum.lag
-  lagrange show pendulum.lag
-  lagrange sim pendulum.lag --html pendulum.html
-  lagrange eval robot.urdf --q 0,1.2,-0.4 --json
-  lagrange gen pendulum.lag -o src/pendulum.rs";
-
-/// From energies, bodies or a robot file to equations of motion, code and pictures.
-#[derive(Parser)]
-#[command(name = "lagrange", version, after_help = EXAMPLES)]
-struct Program {
-    #[command(subcommand)]
-    command: commands::Command,
-}
+use self::commands::Program;
 
 fn main() -> ExitCode {
-    let outcome = within_limits(|| Program::parse().command.run());
-    let Err(error) = outcome.unwrap_or_else(|excess| Err(excess.into())) else {
+    let Err(error) = Program::parse().command.run() else {
         return ExitCode::SUCCESS;
     };
     if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {

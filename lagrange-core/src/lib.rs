@@ -3,47 +3,54 @@
 //! A build script calls [`build`]. The macros and the `lagrange` program call the same generator.
 //!
 //! ```text
-//! source → syntax, urdf → elaborate → model → equations → program → emit | interpret
-//!                                                 ↓
-//!                                               show
+//! source → syntax, robot → elaborate → model → equations → lower → program → emit
+//!                                                  ↓
+//!                                                show
 //! ```
 //!
 //! Macros and build scripts compile this crate, and run it unoptimised. So it must stay light, and
-//! must not depend on nalgebra or the runtime, except under the `interpret` feature.
+//! must not depend on nalgebra or the runtime.
 
 #![forbid(unsafe_code)]
+// Each feature uses some more of the shared stages.
+#![cfg_attr(not(feature = "interpret"), allow(dead_code))]
 
 mod algebra;
+mod collections;
 mod elaborate;
 mod emit;
 mod equations;
 mod front;
-#[cfg(feature = "interpret")]
-mod interpret;
 mod limits;
+mod lower;
 mod model;
+mod operations;
 mod program;
-#[cfg(feature = "interpret")]
+mod robot;
+#[cfg(feature = "files")]
 mod show;
 mod source;
 mod syntax;
-mod urdf;
 
-pub use front::{Error, build};
+pub use front::Error;
+#[cfg(feature = "files")]
+pub use front::build;
 
-/// For lagrange's own macros and program. It changes without notice.
+/// For lagrange's own macros, library of loaded models and program. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::algebra::Kind;
+    #[cfg(feature = "files")]
     pub use crate::emit::c::{LibraryHeader, SIGNATURE, Scalar};
     pub use crate::emit::names::ascii;
-    pub use crate::equations::{Argument, Conserved, Equations, Quantity, Role};
-    pub use crate::front::{Loaded, Options, is_urdf, macros, quoted, within_limits};
     #[cfg(feature = "interpret")]
-    pub use crate::interpret::Interpreted;
-    pub use crate::model::{Derive, Given, METHODS, Shape};
-    pub use crate::program::{Counts, Program};
-    #[cfg(feature = "interpret")]
-    pub use crate::show::{Format, show};
-    pub use crate::source::{Diagnostic, Severity, did_you_mean};
+    pub use crate::equations::{Conserved, Quantity};
+    pub use crate::front::{Loaded, Options, is_urdf, macros, render, with_help};
+    pub use crate::operations::{Binary, Kind, Routine, Unary};
+    pub use crate::program::{
+        Argument, Array, Code, Counts, Derive, Function, Home, Instruction, Interface, METHODS, Operand, Program, Role,
+        Shape, Signature, Target, interface,
+    };
+    #[cfg(feature = "files")]
+    pub use crate::show::Format;
+    pub use crate::source::{Diagnostic, Severity, Sources, Span, did_you_mean};
 }

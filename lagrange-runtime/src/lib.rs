@@ -39,6 +39,6 @@ pub mod internal {
     pub use crate::model::switches::{Branch, Event, Kink, Law, Row, RowValues};
     pub use crate::model::{RateJacobian, linearization, rate_jacobian};
     pub use crate::scalar::fma;
-    pub use crate::simulate::{event_values, scenario};
+    pub use crate::simulate::{DEFAULT_STEP, event_values, scenario};
     pub use crate::solve::{matmul, solve_constrained, solve_pivoted};
 }

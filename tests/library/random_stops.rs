@@ -41,7 +41,8 @@ impl System {
     fn new(seed: u64, is_elastic: bool) -> Self {
         let mut random = StdRng::seed_from_u64(seed);
         let n = random.random_range(2..=3);
-        let mut numbers = |count: usize, size: f64| Vec::from_iter((0..count).map(|_| random.random_range(-size..size)));
+        let mut numbers =
+            |count: usize, size: f64| Vec::from_iter((0..count).map(|_| random.random_range(-size..size)));
         let masses = numbers(n, 2.0).into_iter().map(|power| 10_f64.powf(power)).collect();
         let pulls = numbers(n, 10.0);
         let speeds = numbers(n, 2.0);
@@ -115,7 +116,8 @@ fn no_gap_closes_and_no_energy_is_gained() {
         let (model, run) = system.run(SI, false, DURATION);
         assert_eq!(run.summary.doubts().next(), None, "seed {seed}");
         impacts += run.samples.iter().filter(|sample| sample.event.is_some_and(|at| at < system.walls.len())).count();
-        for (sample, wall) in run.samples.iter().flat_map(|sample| system.walls.iter().map(move |wall| (sample, wall))) {
+        for (sample, wall) in run.samples.iter().flat_map(|sample| system.walls.iter().map(move |wall| (sample, wall)))
+        {
             let q = &sample.state.q;
             let gap = wall.distance + Vector::from(wall.normal.clone()).dot(q) - wall.curvature * q.norm_squared();
             assert!(gap > -1e-8, "seed {seed}: a gap of {gap} at t = {}", sample.state.t);

@@ -2,14 +2,15 @@
 
 use anyhow::{Result, anyhow, bail};
 use clap::Args;
-use lagrange_core::internal::{Interpreted, Kind, Loaded};
+use lagrange_loaded::Mechanism;
+use lagrange_loaded::internal::{self, Kind, Role, State, Vector, find, freedom_names, listed};
 use lagrange_runtime::analysis::{self, Error, LinearModel};
 use lagrange_runtime::nalgebra::{Complex, DMatrix};
 use serde_json::{Value, json};
 
-use crate::model::{ModelFlags, Numbers, PointFlags, State, Vector, find, freedom_names, listed, numbers, positive};
+use crate::model::{ModelFlags, Numbers, PointFlags, numbers, positive};
 use crate::report::values::{self, by_name, rows};
-use crate::{doubts, run, terminal};
+use crate::terminal;
 
 #[derive(Args)]
 pub struct Operating {
@@ -26,31 +27,31 @@ pub struct Operating {
 }
 
 struct Point {
-    loaded: Loaded,
-    model: Interpreted,
+    model: Mechanism,
     state: State,
     u: Vector,
     /// Whether a search has found it to be an equilibrium.
     is_found: bool,
 }
 
-fn coordinates(loaded: &Loaded, wanted: &[String]) -> Result<Vec<usize>> {
-    let names = freedom_names(loaded);
-    Ok(wanted.iter().map(|name| find(&names, name.trim(), "coordinate")).collect::<Result<Vec<_>>>()?.concat())
+fn coordinates(model: &Mechanism, wanted: &[String]) -> Result<Vec<usize>> {
+    let names = freedom_names(model.interface());
+    Ok(wanted.iter().map(|name| find(&names, name.trim(), "coordinate")).collect::<Result<Vec<_>, _>>()?.concat())
 }
 
 impl Operating {
     /// The point that the flags give, or the equilibrium or trim that is found from there.
     fn point(&self, searches: bool) -> Result<Point> {
-        let loaded = self.model.load_dynamics()?;
-        let (model, mut state, guessed, u) = run::point(&loaded, &self.point)?;
+        let request = self.point.request();
+        let (model, start, u) = request.resolve(&self.model.moving_mechanism()?)?;
+        terminal::warn(&model, model.sign_warnings());
+        model.prepare(&[Role::Linearize])?;
         let searches = searches || !self.hold.is_empty();
-        if !searches || !self.point.guess.is_empty() {
-            state = run::assembled(&loaded, &model, &state, &guessed)?;
-        }
+        let is_assembled = !searches || !request.guess.is_empty();
+        let state = if is_assembled { model.assembled(&start.state, &start.guessed)? } else { start.state };
         let guess = state.clone();
         let found = match () {
-            () if !self.hold.is_empty() => analysis::trim(&model, &state, &u, &coordinates(&loaded, &self.hold)?),
+            () if !self.hold.is_empty() => analysis::trim(&model, &state, &u, &coordinates(&model, &self.hold)?),
             () if searches => analysis::equilibrium(&model, &state, &u).map(|state| (state, u)),
             () => Ok((state, u)),
         };
@@ -59,11 +60,12 @@ impl Operating {
                 "no equilibrium was found: {error}\nhelp: start nearer with `--q`, or let `--hold` solve for the inputs"
             )
         })?;
-        let point = doubts::Point { loaded: &loaded, model: &model, state: &state, u: &u };
-        point.contradiction();
-        point.contacts(&guess);
-        point.time_dependence();
-        Ok(Point { loaded, model, state, u, is_found: searches })
+        let point = internal::Point { model: &model, state: &state, u: &u };
+        terminal::warn(
+            &model,
+            point.contradiction().into_iter().chain(point.contacts(&guess)).chain(point.time_dependence()),
+        );
+        Ok(Point { model, state, u, is_found: searches })
     }
 }
 
@@ -77,7 +79,7 @@ impl Point {
         ];
         parts
             .into_iter()
-            .map(|(key, kind, values)| (key, by_name(&self.loaded.equations.model.names(kind), values.as_slice())))
+            .map(|(key, kind, values)| (key, by_name(&self.model.interface().names(kind), values.as_slice())))
             .collect()
     }
 }
@@ -119,9 +121,9 @@ impl Reduction {
     /// The linear model, and the start of its report.
     fn linear_model(&self) -> Result<(LinearModel, Value)> {
         let point = self.operating.point(self.equilibrium)?;
-        let Point { loaded, model, state, u, is_found } = &point;
-        let (only, freedoms) = (coordinates(loaded, &self.only)?, freedom_names(loaded));
-        let named = [coordinates(loaded, &self.independent)?, only.clone()].concat();
+        let Point { model, state, u, is_found } = &point;
+        let (only, freedoms) = (coordinates(model, &self.only)?, freedom_names(model.interface()));
+        let named = [coordinates(model, &self.independent)?, only.clone()].concat();
         let linear = LinearModel::new(model, state, u, &named)
             .and_then(|linear| if only.is_empty() { Ok(linear) } else { linear.only(&only) });
         let linear = linear.map_err(|error| match error {
@@ -137,7 +139,7 @@ impl Reduction {
                 "warning: this is no equilibrium: an acceleration or a rate is {rate:.2e}\nhelp: `--equilibrium` or `--hold` finds one"
             ));
         }
-        let written = &loaded.equations.model;
+        let written = model.interface();
         let (all, mut report) =
             ([freedoms, written.names(Kind::Velocity), written.names(Kind::State)].concat(), point.report());
         report["states"] = linear.states.iter().map(|&at| all[at].clone()).collect();

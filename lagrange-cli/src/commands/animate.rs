@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use lagrange_core::internal::Interpreted;
+use lagrange_loaded::internal::{Setting, State};
 use lagrange_runtime::{Dynamics, Model};
 
-use crate::model::{ModelFlags, Setting, State, require_params, setting, with_settings};
+use crate::model::{ModelFlags, setting, with_settings};
 use crate::report::{PictureFlags, Recording};
 use crate::run::{Columns, Panel};
 use crate::table::Table;
@@ -36,13 +36,12 @@ pub struct Animate {
 
 impl Animate {
     pub fn run(mut self) -> Result<()> {
-        let mut loaded = self.model.load(&[])?;
-        loaded.equations.model.sketch();
+        let model = self.model.mechanism()?;
         let unasked_page = self.pictures.page_by_default(&self.run)?;
-        output::protect(loaded.files().chain([self.run.as_path()]), &self.pictures.paths())?;
-        let model = with_settings(&loaded, &Interpreted::new(&loaded.equations), &self.set)?;
-        require_params(&loaded, &model)?;
-        let (table, columns) = (Table::read(&self.run)?, Columns::new(&loaded));
+        output::protect(model.sources().files().chain([self.run.as_path()]), &self.pictures.paths())?;
+        let model = with_settings(&model, &self.set)?;
+        let table = Table::read(&self.run)?;
+        let columns = Columns::new(model.interface());
         let [velocities, first_order, inputs] = [Panel::Velocities, Panel::States, Panel::Inputs]
             .map(|panel| table.optional(&columns.names, &columns.of(panel)));
         let (velocities, first_order, inputs) = (velocities?, first_order?, inputs?);
@@ -60,13 +59,14 @@ impl Animate {
             let state =
                 State { qd, z: first_order.as_ref().map_or(&pose.z, |states| &states[at]).clone(), ..pose.clone() };
             let u = inputs.as_ref().map_or(model.zero_input(), |inputs| inputs[at].clone());
-            let power = if loaded.equations.model.has_dynamics() { model.power(&state, &u) } else { 0.0 };
+            let power = if model.interface().has_dynamics { model.power(&state, &u) } else { 0.0 };
             work += last.replace(power).map_or(0.0, |last| (last + power) / 2.0 * (pose.t - before.t));
             recording.add(&model, &state, &u, columns.row(&model, (&state, &u, work), &mut first_energy));
         }
         recording.finish(&model);
+        model.failure()?;
         self.pictures.open()?.write(
-            &loaded,
+            model.interface(),
             &recording,
             &self.run.file_name().unwrap_or_default().to_string_lossy(),
             None,

@@ -2,15 +2,15 @@
 
 use anyhow::Result;
 use clap::Args;
-use lagrange_core::internal::{Counts, Interpreted, Kind, Loaded, Program, Role, Severity, is_urdf};
+use lagrange_core::internal::{Counts, Severity, is_urdf};
+use lagrange_loaded::Mechanism;
+use lagrange_loaded::internal::{Kind, Point, Vector};
 use lagrange_runtime::Model;
-use lagrange_runtime::analysis::redundant_rows;
 use serde_json::{Value, json};
 
 use super::costs;
 use super::generate::DeriveFlags;
-use crate::doubts::{Point, ordinary_state};
-use crate::model::{ModelFlags, Vector};
+use crate::model::ModelFlags;
 use crate::report::values;
 use crate::terminal;
 
@@ -31,7 +31,7 @@ impl Check {
     pub fn run(self) -> Result<()> {
         let mut loaded = self.model.load_quietly(&self.derive.words)?;
         terminal::tell(&loaded.messages(Severity::Note, terminal::has_colour()));
-        let written = &loaded.equations.model;
+        let written = loaded.interface();
         let mut report = json!({"model": written.name});
         for (key, kind) in
             [("coords", Kind::Position), ("states", Kind::State), ("inputs", Kind::Input), ("params", Kind::Param)]
@@ -41,16 +41,18 @@ impl Check {
         report["outputs"] = written.outputs.iter().map(|output| output.name.clone()).collect();
         report["events"] = written.events.iter().map(|event| event.name.clone()).collect();
         report["scenarios"] = written.scenarios.iter().map(|scenario| scenario.name.clone()).collect();
-        if written.has_dynamics() {
+        let model = Mechanism::new(loaded.clone())?;
+        if written.has_dynamics {
             // A param without a default gets a value that is nothing special.
             let params = Vector::from_fn(written.defaults.len(), |at, _| {
                 written.defaults[at].unwrap_or(1.0 + (at as f64).sin() / 4.0)
             });
-            let model = Interpreted::new(&loaded.equations).with_param_vector(&params);
-            freedoms(&mut report, &loaded, &model);
+            let model = model.with_param_vector(&params);
+            freedoms(&mut report, &model);
             report["f32_error"] = costs::single_precision(&model);
         }
-        let conserved = loaded.equations.clone().conserved().into_iter();
+        model.failure()?;
+        let conserved = model.conserved()?.into_iter();
         report["conserved"] = conserved
             .map(|found| match self.json {
                 true => json!({"name": found.name, "needs_zero_inputs": found.needs_zero_inputs}),
@@ -60,25 +62,11 @@ impl Check {
             })
             .collect();
         if is_urdf(&self.model.path) {
-            report["looser_geometry"] = costs::looser_geometry(&self.model, &loaded);
+            report["looser_geometry"] = costs::looser_geometry(&self.model, &loaded)?;
         }
-        let program = Program::new(&mut loaded.equations);
-        let is_public = |role: &Role| {
-            !matches!(
-                role,
-                Role::ScenarioParams(_)
-                    | Role::ScenarioStart(_)
-                    | Role::ScenarioControl(_)
-                    | Role::EventValues
-                    | Role::Contacts
-                    | Role::AfterEvent(_)
-            )
-        };
-        let functions = program
-            .functions
-            .iter()
-            .filter(|function| is_public(&function.0))
-            .map(|function| (function.1.name.as_str(), &function.1));
+        drop(model);
+        let program = loaded.program()?;
+        let functions = program.functions.iter().map(|function| (function.signature.name.as_str(), function));
         let functions: Vec<_> = functions.chain([("new", &program.setup)]).collect();
         report["f32_stack_bytes"] =
             functions.iter().map(|(name, function)| (*name, size_of::<f32>() * function.most_alive())).collect();
@@ -98,20 +86,19 @@ impl Check {
 }
 
 /// Counts the freedoms at an ordinary state that meets the constraints, near the first scenario's start.
-fn freedoms(report: &mut Value, loaded: &Loaded, model: &Interpreted) {
-    let written = &loaded.equations.model;
-    if written.constraints.is_empty() {
-        report["freedoms"] = json!(written.chart.nv);
+fn freedoms(report: &mut Value, model: &Mechanism) {
+    let constraints = &model.interface().constraints;
+    if constraints.is_empty() {
+        report["freedoms"] = json!(model.layout().velocities);
         return;
     }
-    let Some(state) = ordinary_state(loaded, model) else { return };
-    Point { loaded, model, state: &state, u: &model.zero_input() }.contradiction();
-    let redundant = redundant_rows(model, &state);
-    let describe = |&row: &usize| {
-        let constraint = &written.constraints[row];
-        json!({"row": row, "multiplier": constraint.name, "line": loaded.line_of(constraint.span)})
+    let rank = match model.rank() {
+        Ok(rank) => rank,
+        Err(warning) => return terminal::warn(model, [warning]),
     };
-    report["freedoms"] = json!(written.chart.nv + redundant.len() - written.constraints.len());
-    report["constraints"] = json!(written.constraints.len());
-    report["redundant"] = redundant.iter().map(describe).collect();
+    terminal::warn(model, Point { model, state: &rank.state, u: &model.zero_input() }.contradiction());
+    let describe = |&row: &usize| json!({"row": row, "multiplier": constraints[row].name, "line": model.sources().line_of(constraints[row].span)});
+    report["freedoms"] = json!(rank.freedoms);
+    report["constraints"] = json!(constraints.len());
+    report["redundant"] = rank.redundant.iter().map(describe).collect();
 }

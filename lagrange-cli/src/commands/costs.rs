@@ -1,11 +1,12 @@
 //! What `check` tells of a model on a small processor, and of a URDF with rounded geometry.
 
-use lagrange_core::internal::{Interpreted, Loaded, Role};
+use lagrange_core::internal::Loaded;
+use lagrange_loaded::Mechanism;
+use lagrange_loaded::internal::{Role, State, Vector, affordable_samples, scattered};
 use lagrange_runtime::{Dynamics, Model};
 use serde_json::{Value, json};
 
-use crate::doubts::{affordable_samples, scattered};
-use crate::model::{ModelFlags, State, Vector};
+use crate::model::ModelFlags;
 use crate::report::values::rounded;
 
 /// The tolerances that take in right angles written with six, four and two decimals.
@@ -18,7 +19,7 @@ const NEARLY_SINGULAR: std::ops::Range<f64> = 1e-13..1e-3;
 
 /// Whether the rows of the constraints are about to lose rank. A projection from afar often ends at such a
 /// pose, where q̈ has no digits in any precision.
-fn is_singular(model: &Interpreted, state: &State) -> bool {
+fn is_singular(model: &Mechanism, state: &State) -> bool {
     let rows = model.constraints(state).jacobian;
     if rows.is_empty() || !rows.iter().all(|entry| entry.is_finite()) {
         return false;
@@ -28,7 +29,7 @@ fn is_singular(model: &Interpreted, state: &State) -> bool {
 }
 
 /// The largest error of q̈ in `f32` on sampled states, with a warning if it is poor.
-pub fn single_precision(model: &Interpreted) -> Value {
+pub fn single_precision(model: &Mechanism) -> Value {
     let projected = |seed| {
         let mut state = scattered(model, &model.neutral(), seed, 1.0);
         lagrange_runtime::project(model, &mut state);
@@ -58,16 +59,18 @@ pub fn single_precision(model: &Interpreted) -> Value {
 }
 
 /// What each looser `--geometry-tolerance` would save in the forward dynamics, and how much it would change W and RHS.
-pub fn looser_geometry(flags: &ModelFlags, loaded: &Loaded) -> Value {
-    let operations = |loaded: &Loaded| loaded.equations.clone().counts(Role::ForwardDynamics).arithmetic();
-    let (exact, all) = (Interpreted::new(&loaded.equations), operations(loaded));
+pub fn looser_geometry(flags: &ModelFlags, loaded: &Loaded) -> anyhow::Result<Value> {
+    let operations = |loaded: &Loaded| loaded.clone().counts(Role::ForwardDynamics).map(|counts| counts.arithmetic());
+    let exact = Mechanism::new(loaded.clone())?;
+    let all = operations(loaded)?;
     let mut fewest = all;
     let option = |tolerance: f64| {
         let mut flags = flags.clone();
         flags.geometry_tolerance = Some(tolerance);
         let looser = flags.load_quietly(&[]).ok()?;
-        fewest = Some(operations(&looser)).filter(|&count| count < fewest)?;
-        let (model, u) = (Interpreted::new(&looser.equations), exact.zero_input());
+        fewest = operations(&looser).ok().filter(|&count| count < fewest)?;
+        let model = Mechanism::new(looser).ok()?;
+        let u = exact.zero_input();
         let change = |state: State| {
             let (mass, force) = (exact.get_W(&state), exact.get_RHS(&state, &u));
             ((model.get_W(&state) - &mass).amax() / mass.amax())
@@ -79,5 +82,5 @@ pub fn looser_geometry(flags: &ModelFlags, loaded: &Loaded) -> Value {
             json!({"geometry_tolerance": tolerance, "operations_saved": all - fewest, "relative_error": rounded(error, 2)}),
         )
     };
-    LOOSER.into_iter().filter(|&tolerance| Some(tolerance) > flags.geometry_tolerance).filter_map(option).collect()
+    Ok(LOOSER.into_iter().filter(|&tolerance| Some(tolerance) > flags.geometry_tolerance).filter_map(option).collect())
 }

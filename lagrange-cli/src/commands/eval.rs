@@ -2,15 +2,15 @@
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use lagrange_core::internal::{Interpreted, Kind, Role, Shape};
+use lagrange_loaded::Mechanism;
+use lagrange_loaded::internal::{Kind, Point, Role, Setting, Shape, State, Vector, freedom_names};
 use lagrange_runtime::analysis::inputs_for;
 use lagrange_runtime::{Cause, Dynamics, Linearize};
 use serde_json::{Value, json};
 
-use crate::doubts::Point;
-use crate::model::{ModelFlags, PointFlags, Setting, State, Vector, freedom_names, setting};
+use crate::model::{ModelFlags, PointFlags, setting};
 use crate::report::values::{self, rows, shaped};
-use crate::run;
+use crate::terminal;
 
 /// Evaluate the equations at one state
 #[derive(Args)]
@@ -33,24 +33,22 @@ pub struct Eval {
 
 impl Eval {
     pub fn run(self) -> Result<()> {
-        let loaded = if self.derivatives || !self.accelerate.is_empty() {
-            self.model.load_dynamics()?
-        } else {
-            self.model.load(&[])?
-        };
-        let (model, mut state, guessed, u) = run::point(&loaded, &self.point)?;
-        if !self.point.guess.is_empty() {
-            state = run::assembled(&loaded, &model, &state, &guessed)?;
-        }
-        let written = &loaded.equations.model;
+        let moves = self.derivatives || !self.accelerate.is_empty();
+        let model = if moves { self.model.moving_mechanism()? } else { self.model.mechanism()? };
+        let request = self.point.request();
+        let (model, start, u) = request.resolve(&model)?;
+        terminal::warn(&model, model.sign_warnings());
+        let state =
+            if request.guess.is_empty() { start.state } else { model.assembled(&start.state, &start.guessed)? };
+        let written = model.interface();
         let mut report = json!({"coords": written.names(Kind::Position), "inputs": written.names(Kind::Input), "params": written.names(Kind::Param)});
-        if !written.rates.is_empty() {
+        if !state.z.is_empty() {
             report["states"] = json!(written.names(Kind::State));
             report["z_dot"] = json!(model.z_dot(&state, &u).as_slice());
         }
-        if written.has_dynamics() {
+        if written.has_dynamics {
             dynamics(&mut report, &model, &state, &u)?;
-            Point { loaded: &loaded, model: &model, state: &state, u: &u }.contradiction();
+            terminal::warn(&model, Point { model: &model, state: &state, u: &u }.contradiction());
         }
         let value = |at, shape| shaped(shape, model.values(Role::Output(at), &state, &u).as_slice());
         let outputs =
@@ -60,16 +58,17 @@ impl Eval {
             derivatives(&mut report, &model, &state, &u, written.defaults.len());
         }
         if !self.accelerate.is_empty() {
-            let (names, mut values) = (freedom_names(&loaded), vec![0.0; state.qd.len()]);
+            let (names, mut values) = (freedom_names(written), vec![0.0; state.qd.len()]);
             let places = self
                 .accelerate
                 .iter()
                 .map(|wanted| wanted.apply(&names, "coordinate", &mut values))
-                .collect::<Result<Vec<_>>>()?;
+                .collect::<Result<Vec<_>, _>>()?;
             let wanted: Vec<(usize, f64)> = places.concat().into_iter().map(|at| (at, values[at])).collect();
             report["required_inputs"] =
                 json!(inputs_for(&model, &state, &wanted).context("no inputs give that motion")?.as_slice());
         }
+        model.failure()?;
         let undefined: Vec<&str> = report
             .as_object()
             .into_iter()
@@ -78,7 +77,7 @@ impl Eval {
             .map(|field| field.0.as_str())
             .collect();
         if !undefined.is_empty() {
-            crate::terminal::tell(&format!("warning: at this state, not all is finite in {}", undefined.join(", ")));
+            terminal::tell(&format!("warning: at this state, not all is finite in {}", undefined.join(", ")));
         }
         values::print(&report, self.json)
     }
@@ -92,9 +91,10 @@ fn holds_null(value: &Value) -> bool {
     }
 }
 
-fn dynamics(report: &mut Value, model: &Interpreted, state: &State, u: &Vector) -> Result<()> {
+fn dynamics(report: &mut Value, model: &Mechanism, state: &State, u: &Vector) -> Result<()> {
     let (mass, force, qdd) = (model.get_W(state), model.get_RHS(state, u), model.forward_dynamics(state, u));
     let constraints = model.constraints(state);
+    model.failure()?;
     if !qdd.iter().all(|entry| entry.is_finite()) {
         if mass.iter().chain(&force).chain(&constraints.jacobian).all(|entry| entry.is_finite()) {
             bail!("{}", Cause::Singular);
@@ -114,7 +114,7 @@ fn dynamics(report: &mut Value, model: &Interpreted, state: &State, u: &Vector) 
     Ok(())
 }
 
-fn derivatives(report: &mut Value, model: &Interpreted, state: &State, u: &Vector, params: usize) {
+fn derivatives(report: &mut Value, model: &Mechanism, state: &State, u: &Vector, params: usize) {
     let linear = model.linearize(state, u);
     report["dqdd_dq"] = rows(&linear.dqdd_dq);
     report["dqdd_dqd"] = rows(&linear.dqdd_dqd);

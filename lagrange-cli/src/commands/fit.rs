@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use lagrange_core::internal::{Interpreted, Kind};
+use lagrange_loaded::internal::{Kind, Role, Setting, State, find, freedom_names, listed};
 use lagrange_runtime::Model;
 use lagrange_runtime::analysis::{self, Log};
 use serde_json::json;
 
-use crate::model::{ModelFlags, Setting, State, find, freedom_names, listed, require_params, setting, with_settings};
+use crate::model::{ModelFlags, setting, with_settings};
 use crate::report::values::{self, by_name};
 use crate::run::{Columns, Panel};
 use crate::table::Table;
@@ -39,13 +39,14 @@ pub struct Fit {
 
 impl Fit {
     pub fn run(self) -> Result<()> {
-        let loaded = self.model.load_dynamics()?;
-        let model = with_settings(&loaded, &Interpreted::new(&loaded.equations), &self.set)?;
-        require_params(&loaded, &model)?;
-        let (written, table, columns) = (&loaded.equations.model, Table::read(&self.log)?, Columns::new(&loaded));
+        let model = with_settings(&self.model.moving_mechanism()?, &self.set)?;
+        model.prepare(&[Role::Linearize, Role::ParamDerivatives])?;
+        let written = model.interface();
+        let table = Table::read(&self.log)?;
+        let columns = Columns::new(written);
         let names = written.names(Kind::Param);
         let named =
-            self.params.iter().map(|name| find(&names, name.trim(), "param")).collect::<Result<Vec<_>>>()?.concat();
+            self.params.iter().map(|name| find(&names, name.trim(), "param")).collect::<Result<Vec<_>, _>>()?.concat();
         let fitted = if named.is_empty() { (0..names.len()).collect() } else { named };
 
         let (times, positions, neutral) =
@@ -59,7 +60,7 @@ impl Fit {
                 .map(|(column, zero)| column.as_ref().map_or(zero, |rows| &rows[at]).clone());
             (State { t: times[at], q: positions[at].clone(), qd, z }, u)
         };
-        let (mut log, mut channels) = (Log::new((0..times.len()).map(row)), freedom_names(&loaded));
+        let (mut log, mut channels) = (Log::new((0..times.len()).map(row)), freedom_names(written));
         match velocities {
             Some(_) => channels.extend(written.names(Kind::Velocity)),
             None => log = log.without_velocities(),

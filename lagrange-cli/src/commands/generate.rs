@@ -70,15 +70,18 @@ impl Generated {
 impl Gen {
     pub fn run(self) -> Result<()> {
         let mut loaded = self.model.load(&self.derive.words)?;
-        let Some(path) = self.output.clone() else { return terminal::print(&loaded.rust()) };
+        let Some(path) = self.output.clone() else { return terminal::print(&loaded.rust()?) };
         if self.check && path == Path::new("-") {
             bail!("`--check` needs a file to compare with");
         }
         let files = match self.lang {
-            Language::Rust => vec![Generated { path, source: loaded.rust() }],
+            Language::Rust => vec![Generated { path, source: loaded.rust()? }],
             Language::C => self.c(&mut loaded, path)?,
         };
-        output::protect(loaded.files(), &files.iter().map(|file| Some(file.path.as_path())).collect::<Vec<_>>())?;
+        output::protect(
+            loaded.sources.files(),
+            &files.iter().map(|file| Some(file.path.as_path())).collect::<Vec<_>>(),
+        )?;
         if self.check { check(&files) } else { write(&files) }
     }
 
@@ -105,7 +108,7 @@ impl Gen {
             output::protect_foreign(&header, SIGNATURE, "give the source another name")?;
         }
         let scalar = if self.scalar == Precision::F32 { Scalar::Float } else { Scalar::Double };
-        let files = [path, header].into_iter().zip(loaded.c(&stem, scalar));
+        let files = [path, header].into_iter().zip(loaded.c(&stem, scalar)?);
         Ok(files.map(|(path, source)| Generated { path, source }).collect())
     }
 }

@@ -13,7 +13,23 @@ mod sim;
 mod sweep;
 
 use anyhow::Result;
-use clap::{CommandFactory, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  lagrange new pendulum.lag
+  lagrange show pendulum.lag
+  lagrange sim pendulum.lag --html pendulum.html
+  lagrange eval robot.urdf --q 0,1.2,-0.4 --json
+  lagrange gen pendulum.lag -o src/pendulum.rs";
+
+/// From energies, bodies or a robot file to equations of motion, code and pictures.
+#[derive(Parser)]
+#[command(name = "lagrange", version, after_help = EXAMPLES)]
+pub struct Program {
+    #[command(subcommand)]
+    pub command: Command,
+}
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -52,7 +68,7 @@ impl Command {
             Self::Fit(command) => command.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
-                clap_complete::generate(shell, &mut crate::Program::command(), "lagrange", &mut script);
+                clap_complete::generate(shell, &mut Program::command(), "lagrange", &mut script);
                 crate::terminal::print(&String::from_utf8_lossy(&script))
             }
         }

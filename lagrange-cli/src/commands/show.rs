@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use lagrange_core::internal::{Format, show};
+use lagrange_core::internal::Format;
 
 use crate::model::ModelFlags;
 
@@ -29,6 +29,6 @@ impl Show {
             Spelling::Text => Format::Text,
             Spelling::Latex => Format::Latex,
         };
-        crate::terminal::print(&show(&mut self.model.load(&[])?.equations, format))
+        crate::terminal::print(&self.model.load(&[])?.show(format)?)
     }
 }

@@ -2,25 +2,21 @@
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use clap::Args;
-use indicatif::{ProgressBar, ProgressStyle};
-use lagrange_core::internal::Interpreted;
+use lagrange_runtime::Simulation;
 
 use crate::model::ModelFlags;
 use crate::output::{self, Destination};
 use crate::report::{PictureFlags, Recording};
-use crate::run::{self, Columns, Drifts, RunFlags, summary};
+use crate::run::{Columns, Drifts, Progress, RunFlags, summary};
 use crate::table::Writer;
 use crate::terminal;
 
 /// A larger table is taken for a slip in a flag.
 const MOST_BYTES: f64 = 20e9;
 const BYTES_PER_CELL: f64 = 20.0;
-/// A run that ends sooner shows no progress bar.
-const PATIENCE: Duration = Duration::from_millis(500);
 
 /// Simulate a scenario, or a run that flags describe
 #[derive(Args)]
@@ -51,20 +47,18 @@ pub struct Sim {
 
 impl Sim {
     pub fn run(self) -> Result<()> {
-        let mut loaded = self.model.load_dynamics()?;
-        loaded.equations.model.sketch();
+        let model = self.model.moving_mechanism()?;
         output::protect(
-            loaded.files().chain(self.run.inputs.as_deref()),
+            model.sources().files().chain(self.run.inputs.as_deref()),
             &[&self.pictures.paths()[..], &[self.csv.as_deref()]].concat(),
         )?;
-        let (playback, columns) = (self.run.playback(&loaded)?, Columns::new(&loaded));
-        let plan = self.run.plan(
-            &loaded,
-            &Interpreted::new(&loaded.equations),
-            self.run.scenario(&loaded)?,
-            playback.as_ref(),
-        )?;
-        let (model, chosen) = (plan.simulation.model().clone(), columns.select(&self.columns)?);
+        let playback = self.run.playback(&model)?;
+        let columns = Columns::new(model.interface());
+        let request = self.run.request();
+        let plan = model.plan(&request, model.scenario_of(&request, playback.is_some())?, playback.as_ref())?;
+        let model = plan.simulation.model().clone();
+        terminal::warn(&model, model.sign_warnings());
+        let chosen = columns.select(&self.columns)?;
         let has_table = self.csv.is_some() || !self.pictures.is_given();
         if has_table && plan.rows * chosen.len() as f64 * BYTES_PER_CELL > MOST_BYTES {
             bail!(
@@ -77,11 +71,12 @@ impl Sim {
         let (pictures, mut recording) =
             (self.pictures.open()?, self.pictures.is_given().then(|| Recording::new(&columns)));
         let (mut drifts, mut progress) =
-            (Drifts::new(&loaded), Progress::new(plan.simulation.initial_state().t, plan.duration));
+            (Drifts::new(&model)?, Progress::new(plan.simulation.initial_state().t, plan.duration));
 
         let (mut first_energy, mut written) = (None, Ok(()));
         let mut is_unwanted = false;
-        let outcome = plan.simulation.stream_until(|sample| {
+        let simulation = plan.interval.into_iter().fold(plan.simulation, Simulation::interval);
+        let outcome = simulation.stream_until(|sample| {
             let is_first = first_energy.is_none();
             let row = columns.row(&model, (&sample.state, &sample.u, sample.work), &mut first_energy);
             if let Some(table) = &mut table {
@@ -95,7 +90,7 @@ impl Sim {
                 };
                 let event = sample
                     .event
-                    .map(|at| &loaded.equations.model.events[at])
+                    .map(|at| &model.interface().events[at])
                     .filter(|event| self.recorded && event.is_recorded);
                 let is_wanted = !self.recorded || event.is_some();
                 written = header.and_then(|()| {
@@ -122,46 +117,17 @@ impl Sim {
             table.map(Writer::finish).transpose()?;
             if let Some(recording) = &mut recording {
                 recording.finish(&model);
-                pictures.write(&loaded, recording, &plan.caption, (!self.columns.is_empty()).then_some(&chosen))?;
+                pictures.write(
+                    model.interface(),
+                    recording,
+                    &plan.caption,
+                    (!self.columns.is_empty()).then_some(&chosen),
+                )?;
             }
         }
-        terminal::tell(&summary(
-            &loaded,
-            &outcome.map_err(|failure| run::explain(&loaded, failure))?,
-            &plan.caption,
-            &drifts,
-        ));
+        let outcome = outcome.map_err(|failure| model.explain(failure))?;
+        model.failure()?;
+        terminal::tell(&summary(&model, &outcome, &plan.caption, &drifts));
         Ok(())
-    }
-}
-
-/// A bar that appears once a run has taken a while, and only on a terminal.
-struct Progress {
-    since: Instant,
-    span: (f64, f64),
-    bar: Option<ProgressBar>,
-}
-
-impl Progress {
-    fn new(start: f64, duration: f64) -> Self {
-        Self { since: Instant::now(), span: (start, duration), bar: None }
-    }
-
-    fn show(&mut self, t: f64) {
-        if self.bar.is_some() || self.since.elapsed() > PATIENCE {
-            let style = || {
-                ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left")
-                    .unwrap_or_else(|_| ProgressStyle::default_bar())
-            };
-            self.bar
-                .get_or_insert_with(|| ProgressBar::new(1000).with_style(style()))
-                .set_position((1000.0 * (t - self.span.0) / self.span.1) as u64);
-        }
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.bar.iter().for_each(ProgressBar::finish_and_clear);
     }
 }

@@ -4,13 +4,15 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use lagrange_core::internal::{Interpreted, Kind};
+use lagrange_loaded::Error;
+use lagrange_loaded::internal::{Setting, find, state_names};
 use lagrange_runtime::{Dynamics, Summary};
 
-use crate::model::{ModelFlags, Setting, find, number, numbers, state_names};
+use crate::model::{ModelFlags, number, numbers};
 use crate::output::{self, Destination};
-use crate::run::{self, Columns, RunFlags};
+use crate::run::{Columns, RunFlags};
 use crate::table::Writer;
+use crate::terminal;
 
 const MOST_RUNS: usize = 1_000_000;
 /// A plan takes far more memory than its row.
@@ -64,10 +66,11 @@ pub struct Sweep {
 
 impl Sweep {
     pub fn run(self) -> Result<()> {
-        let loaded = self.model.load_dynamics()?;
-        output::protect(loaded.files().chain(self.run.inputs.as_deref()), &[self.csv.as_deref()])?;
-        let (params, columns) = (loaded.equations.model.names(Kind::Param), Columns::new(&loaded));
-        let names = [&params[..], &state_names(&loaded)].concat();
+        let model = self.model.moving_mechanism()?;
+        output::protect(model.sources().files().chain(self.run.inputs.as_deref()), &[self.csv.as_deref()])?;
+        let params = model.params();
+        let columns = Columns::new(model.interface());
+        let names = [&params[..], &state_names(model.interface())].concat();
         let is_param = self
             .vary
             .iter()
@@ -84,36 +87,47 @@ impl Sweep {
         }
         let chosen =
             if self.columns.is_empty() { (0..columns.names.len()).collect() } else { columns.select(&self.columns)? };
-        let (model, scenario, playback) =
-            (Interpreted::new(&loaded.equations), self.run.scenario(&loaded)?, self.run.playback(&loaded)?);
+        let playback = self.run.playback(&model)?;
+        let request = self.run.request();
+        let scenario = model.scenario_of(&request, playback.is_some())?;
         let mut table = Writer::new(Destination::open(self.csv.as_deref())?);
 
         let cases: Vec<Vec<f64>> = (0..count).map(|case| self.values(case)).collect();
         let plan = |values: &Vec<f64>| {
-            let mut flags = self.run.clone();
+            let mut request = request.clone();
             for ((axis, &value), &is_param) in self.vary.iter().zip(values).zip(&is_param) {
-                (if is_param { &mut flags.point.set } else { &mut flags.point.init })
-                    .push(Setting { name: axis.name.clone(), values: vec![value] });
+                let settings = if is_param { &mut request.point.set } else { &mut request.point.init };
+                settings.push(Setting { name: axis.name.clone(), values: vec![value] });
             }
-            Ok(flags.plan(&loaded, &model, scenario, playback.as_ref())?.simulation)
+            model.plan(&request, scenario, playback.as_ref()).map(|plan| plan.simulation)
         };
-        let mut results: Vec<Result<Vec<f64>>> = Vec::new();
+        let mut warned = Vec::new();
+        let mut results: Vec<Result<Vec<f64>, Error>> = Vec::new();
         for cases in cases.chunks(PLANNED_AT_ONCE) {
-            let plans: Vec<Result<_>> = cases.iter().map(plan).collect();
+            let plans: Vec<_> = cases.iter().map(plan).collect();
             let mut ends =
                 lagrange_runtime::sweep(&Vec::from_iter(plans.iter().flatten()), |&run| run.clone()).into_iter();
-            results.extend(plans.into_iter().map(|plan| {
-                let (simulation, end) = (plan?, ends.next().expect("each plan has its end"));
-                let Summary { end, steps, energy_balance, .. } =
-                    end.map_err(|failure| run::explain(&loaded, failure))?;
+            results.extend(plans.into_iter().zip(cases).map(|(plan, values)| {
+                let simulation = plan?;
+                let summary = ends.next().expect("each plan has its end").map_err(|failure| model.explain(failure))?;
+                let doubts = summary.doubts().map(|doubt| model.warning(doubt));
+                for warning in simulation.model().sign_warnings().chain(doubts) {
+                    if !warned.contains(&warning.span) {
+                        warned.push(warning.span);
+                        terminal::warn(&model, [warning]);
+                        terminal::tell(&format!("note: that is said once, of the run with {}", self.caption(values)));
+                    }
+                }
+                let Summary { end, steps, energy_balance, .. } = summary;
                 let first_energy = simulation.model().energy(&end.state, &end.u) - end.work - energy_balance;
                 let row = columns.row(simulation.model(), (&end.state, &end.u, end.work), &mut Some(first_energy));
                 Ok(chosen.iter().map(|&at| row[at]).chain([steps as f64]).collect())
             }));
         }
+        model.failure()?;
         let failures = results.iter().filter(|result| result.is_err()).count();
         if failures == count {
-            return results.into_iter().try_for_each(|result| result.map(drop));
+            return Ok(results.into_iter().try_for_each(|result| result.map(drop))?);
         }
         let varied: Vec<String> = self
             .vary
@@ -131,16 +145,20 @@ impl Sweep {
         )?;
         for (values, result) in cases.into_iter().zip(results) {
             let (ends, failure) = result.map_or_else(
-                |error| (vec![f64::NAN; chosen.len() + 1], error.to_string()),
+                |error| (vec![f64::NAN; chosen.len() + 1], error.headline().to_string()),
                 |ends| (ends, String::new()),
             );
-            table.row(values.into_iter().chain(ends), failure.lines().next().or(Some("")))?;
+            table.row(values.into_iter().chain(ends), [failure.as_str()])?;
         }
         table.finish()?;
         if failures > 0 {
             bail!("{failures} of {count} runs failed; their rows say why");
         }
         Ok(())
+    }
+
+    fn caption(&self, values: &[f64]) -> String {
+        Vec::from_iter(self.vary.iter().zip(values).map(|(axis, value)| format!("{} = {value}", axis.name))).join(", ")
     }
 
     /// The last axis changes fastest.

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use lagrange_core::internal::Loaded;
+use lagrange_loaded::internal::Interface;
 
 pub use self::recording::Recording;
 use crate::output::{self, Destination};
@@ -63,17 +63,18 @@ impl PictureFlags {
 
 impl Pictures {
     /// `chosen` are the columns to plot, if the user named some.
-    pub fn write(self, loaded: &Loaded, recording: &Recording, caption: &str, chosen: Option<&[usize]>) -> Result<()> {
+    pub fn write(
+        self,
+        model: &Interface,
+        recording: &Recording,
+        caption: &str,
+        chosen: Option<&[usize]>,
+    ) -> Result<()> {
         if let Some(page) = self.page {
-            page.write_whole(page::html(loaded, recording, caption).as_bytes())?;
+            page.write_whole(page::html(model, recording, caption).as_bytes())?;
         }
         if let Some((path, plot)) = self.plot {
-            plot.write_whole(&plot::picture(
-                &path,
-                &format!("{}: {caption}", loaded.equations.model.name),
-                recording,
-                chosen,
-            )?)?;
+            plot.write_whole(&plot::picture(&path, &format!("{}: {caption}", model.name), recording, chosen)?)?;
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! A run as one HTML file. Every frame is computed here; the script only draws.
 
-use lagrange_core::internal::Loaded;
+use lagrange_loaded::internal::{Interface, Kind};
 use serde_json::{Value, json};
 
 use super::Recording;
@@ -25,11 +25,12 @@ fn series(values: impl Iterator<Item = f64>, digits: usize) -> Value {
     json!(if values.iter().all(|&value| value == values[0]) { &values[..1] } else { &values })
 }
 
-pub fn html(loaded: &Loaded, recording: &Recording, caption: &str) -> String {
-    let (model, columns) = (&loaded.equations.model, &recording.columns);
+pub fn html(model: &Interface, recording: &Recording, caption: &str) -> String {
+    let columns = &recording.columns;
+    let velocities = model.count(Kind::Velocity);
     let mut first = 0;
     let drawings = model.drawings.iter().map(|drawing| {
-        let places = first..first + drawing.values.len();
+        let places = first..first + drawing.values;
         first = places.end;
         let values: Vec<Value> =
             places.map(|at| series(recording.frames.iter().map(|frame| frame.drawn[at]), DIGITS)).collect();
@@ -53,10 +54,10 @@ pub fn html(loaded: &Loaded, recording: &Recording, caption: &str) -> String {
             .map(|(at, output)| panel(&output.name, &[Panel::Output(at)])),
     );
     // A free body's quaternion has no velocity of its own.
-    let phases = (0..model.chart.nv).filter_map(|velocity| {
-        let earlier = model.chart.free.iter().filter(|body| body.velocity + 6 <= velocity).count();
-        let is_free = model.chart.free.iter().any(|body| (body.velocity..body.velocity + 6).contains(&velocity));
-        (!is_free || model.chart.nv == 6 * model.chart.free.len()).then_some([velocity + earlier, velocity])
+    let phases = (0..velocities).filter_map(|velocity| {
+        let earlier = model.free.iter().filter(|body| body.velocity + 6 <= velocity).count();
+        let is_free = model.free.iter().any(|body| (body.velocity..body.velocity + 6).contains(&velocity));
+        (!is_free || velocities == 6 * model.free.len()).then_some([velocity + earlier, velocity])
     });
     let run = json!({
         "name": model.name,
@@ -64,7 +65,7 @@ pub fn html(loaded: &Loaded, recording: &Recording, caption: &str) -> String {
         "caption": caption,
         "times": recording.column(0).collect::<Value>(),
         "planar": model.drawings.iter().any(|drawing| drawing.planar),
-        "up": model.graph.evaluate(&model.gravity, |_| 0.0).iter().map(|component| -component).collect::<Value>(),
+        "up": model.up,
         "drawings": drawings.collect::<Value>(),
         "panels": panels,
         "phases": phases.map(|pair| json!(pair)).collect::<Value>(),

@@ -1,8 +1,8 @@
 //! What is kept of a run for its pictures.
 
-use lagrange_core::internal::{Interpreted, Role};
+use lagrange_loaded::Mechanism;
+use lagrange_loaded::internal::{Role, State, Vector};
 
-use crate::model::{State, Vector};
 use crate::run::Columns;
 
 /// A recording holds between half of this and this many frames, however long the run is.
@@ -29,7 +29,7 @@ impl Recording {
         Self { columns: columns.clone(), frames: Vec::new(), stride: 1, seen: 0, skipped: None }
     }
 
-    pub fn add(&mut self, model: &Interpreted, state: &State, u: &Vector, row: Vec<f64>) {
+    pub fn add(&mut self, model: &Mechanism, state: &State, u: &Vector, row: Vec<f64>) {
         self.skipped = Some((state.clone(), u.clone(), row));
         if self.seen.is_multiple_of(self.stride) {
             self.finish(model);
@@ -41,7 +41,7 @@ impl Recording {
         }
     }
 
-    pub fn finish(&mut self, model: &Interpreted) {
+    pub fn finish(&mut self, model: &Mechanism) {
         self.frames.extend(
             self.skipped.take().map(|(state, u, row)| Frame { row, drawn: model.values(Role::Drawings, &state, &u) }),
         );

@@ -1,7 +1,7 @@
 //! Results as one JSON object, which also prints as text.
 
 use anyhow::Result;
-use lagrange_core::internal::Shape;
+use lagrange_loaded::internal::Shape;
 use lagrange_runtime::nalgebra::DMatrix;
 use serde_json::{Map, Value, json};
 

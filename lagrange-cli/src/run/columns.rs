@@ -1,10 +1,9 @@
 //! What can be recorded of a moment of a run, and under which names.
 
 use anyhow::Result;
-use lagrange_core::internal::{Interpreted, Kind, Loaded, Role, Shape};
+use lagrange_loaded::Mechanism;
+use lagrange_loaded::internal::{Interface, Kind, Role, Shape, State, Vector, find};
 use lagrange_runtime::Dynamics;
-
-use crate::model::{State, Vector, find};
 
 /// Columns that belong in one plot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,19 +42,17 @@ pub struct Columns {
 }
 
 impl Columns {
-    pub fn new(loaded: &Loaded) -> Self {
-        let model = &loaded.equations.model;
+    pub fn new(model: &Interface) -> Self {
         let kinds = [
-            (Kind::Time, Panel::Time),
             (Kind::Position, Panel::Positions),
             (Kind::Velocity, Panel::Velocities),
             (Kind::State, Panel::States),
             (Kind::Input, Panel::Inputs),
         ];
-        let mut all: Vec<(String, Panel)> = kinds
-            .into_iter()
-            .flat_map(|(kind, panel)| model.names(kind).into_iter().map(move |name| (name, panel)))
-            .collect();
+        let mut all: Vec<(String, Panel)> = vec![("t".into(), Panel::Time)];
+        for (kind, panel) in kinds {
+            all.extend(model.names(kind).into_iter().map(|name| (name, panel)));
+        }
         for (at, output) in model.outputs.iter().enumerate() {
             let entry = |entry: usize| match output.shape {
                 Shape::Scalar => output.name.clone(),
@@ -64,7 +61,7 @@ impl Columns {
             };
             all.extend((0..output.shape.size()).map(|index| (entry(index), Panel::Output(at))));
         }
-        if model.has_dynamics() {
+        if model.has_dynamics {
             all.extend(
                 [("energy", Panel::Energy), ("work", Panel::Work), ("energy_balance", Panel::Balance)]
                     .map(|(name, panel)| (name.into(), panel)),
@@ -82,7 +79,7 @@ impl Columns {
             names,
             panels,
             outputs: model.outputs.iter().map(|output| output.shape).collect(),
-            has_dynamics: model.has_dynamics(),
+            has_dynamics: model.has_dynamics,
         }
     }
 
@@ -103,13 +100,13 @@ impl Columns {
             find(&self.names, name.trim(), "column")
                 .or_else(|error| if group.is_empty() { Err(error) } else { Ok(group) })
         };
-        Ok(wanted.iter().map(named).collect::<Result<Vec<_>>>()?.concat())
+        Ok(wanted.iter().map(named).collect::<Result<Vec<_>, _>>()?.concat())
     }
 
     /// All columns. `first_energy` is filled by the first row.
     pub fn row(
         &self,
-        model: &Interpreted,
+        model: &Mechanism,
         (state, u, work): (&State, &Vector, f64),
         first_energy: &mut Option<f64>,
     ) -> Vec<f64> {

@@ -1,11 +1,12 @@
 //! What is said of a run when it has ended.
 
-use lagrange_core::internal::{Conserved, Interpreted, Loaded, Quantity, Role};
+use lagrange_loaded::Mechanism;
+use lagrange_loaded::internal::{Conserved, Quantity, Role};
 use lagrange_runtime::{Dynamics, Sample, Summary};
 
-use super::explain::warning;
+use crate::terminal;
 
-pub fn summary(loaded: &Loaded, summary: &Summary<Interpreted>, caption: &str, drifts: &Drifts) -> String {
+pub fn summary(model: &Mechanism, summary: &Summary<Mechanism>, caption: &str, drifts: &Drifts) -> String {
     let Summary { end, steps, rejected, evaluations, energy_balance, .. } = summary;
     let mut lines = vec![
         format!(
@@ -18,39 +19,46 @@ pub fn summary(loaded: &Loaded, summary: &Summary<Interpreted>, caption: &str, d
             end.work
         ),
     ];
-    let events = &loaded.equations.model.events;
+    let events = &model.interface().events;
     let stop = end
         .event
         .filter(|&at| events[at].stops)
         .map_or(String::new(), |at| format!(", and `{}` stopped the run", events[at].name));
     lines.extend((!events.is_empty()).then(|| format!("{} events{stop}", summary.events)));
-    let conserved = drifts.watched.iter().filter(|watched| !(watched.0.needs_zero_inputs && drifts.had_inputs));
-    lines.extend(conserved.map(|(conserved, _, drift)| format!("largest drift of {}: {drift:.3e}", conserved.name)));
+    let conserved = drifts.watched.iter().filter(|watched| !(watched.conserved.needs_zero_inputs && drifts.had_inputs));
+    lines.extend(
+        conserved.map(|Watched { conserved, drift, .. }| format!("largest drift of {}: {drift:.3e}", conserved.name)),
+    );
     lines.extend(drifts.residual.map(|residual| format!("largest residual of a constraint: {residual:.3e}")));
-    lines.extend(summary.doubts().map(|doubt| warning(loaded, doubt)));
+    lines.extend(summary.doubts().map(|doubt| model.warning(doubt).render(model, terminal::has_colour())));
     lines.join("\n")
 }
 
-/// How far the quantities that should stay have moved.
+/// A quantity that should stay, with its first value and the farthest that it has moved from that.
+struct Watched {
+    conserved: Conserved,
+    first: Option<f64>,
+    drift: f64,
+}
+
 pub struct Drifts {
-    /// Each with its first value and its largest drift.
-    watched: Vec<(Conserved, Option<f64>, f64)>,
+    watched: Vec<Watched>,
     had_inputs: bool,
     residual: Option<f64>,
 }
 
 impl Drifts {
-    pub fn new(loaded: &Loaded) -> Self {
-        let watched =
-            loaded.equations.clone().conserved().into_iter().map(|conserved| (conserved, None, 0.0)).collect();
-        Self { watched, had_inputs: false, residual: (!loaded.equations.model.constraints.is_empty()).then_some(0.0) }
+    pub fn new(model: &Mechanism) -> anyhow::Result<Self> {
+        let watched = model.conserved()?.into_iter().map(|conserved| Watched { conserved, first: None, drift: 0.0 });
+        let residual = (!model.interface().constraints.is_empty()).then_some(0.0);
+        Ok(Self { watched: watched.collect(), had_inputs: false, residual })
     }
 
-    pub fn add(&mut self, model: &Interpreted, Sample { state, u, .. }: &Sample<Interpreted>) {
+    pub fn add(&mut self, model: &Mechanism, Sample { state, u, .. }: &Sample<Mechanism>) {
         self.had_inputs |= u.iter().any(|&input| input != 0.0);
         let momenta = std::cell::LazyCell::new(|| model.values(Role::FieldMomenta, state, u));
-        for (conserved, first, drift) in
-            self.watched.iter_mut().filter(|watched| !(watched.0.needs_zero_inputs && self.had_inputs))
+        for Watched { conserved, first, drift } in
+            self.watched.iter_mut().filter(|watched| !(watched.conserved.needs_zero_inputs && self.had_inputs))
         {
             let value = match &conserved.quantity {
                 Quantity::Energy => model.energy(state, u),

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
+use lagrange_loaded::internal::{Vector, listed};
 
 use super::heading::Heading;
 use super::marks::{Mark, number};
 use super::rows::{Fault, Row, Sheet};
-use crate::model::{Vector, listed};
 use crate::run::{Columns, Panel};
 use crate::terminal;
 

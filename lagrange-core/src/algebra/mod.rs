@@ -15,14 +15,12 @@ mod traverse;
 
 pub use differentiate::{Seeds, SparseRow};
 pub use graph::{Expr, Graph};
-pub use operation::{Binary, Deps, Kind, Op, Routine, Symbol, Unary};
-#[cfg(feature = "interpret")]
+pub use operation::{Deps, Op, Symbol};
+#[cfg(feature = "files")]
 pub use polynomial::Monomial;
 pub use polynomial::{Expander, Polynomial};
 pub use tape::{MARGIN, Rounded, Tape};
 pub use traverse::Sampler;
 
-/// A hash map that is quick without optimisation. Its order must never reach the output.
-pub type Map<K, V> = rustc_hash::FxHashMap<K, V>;
-/// The set that goes with [`Map`].
-pub type Set<K> = rustc_hash::FxHashSet<K>;
+pub use crate::collections::{Map, Set};
+pub use crate::operations::{Binary, Kind, Routine, Unary};

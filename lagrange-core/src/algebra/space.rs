@@ -58,10 +58,6 @@ impl Graph {
         from_fn(|i| self.add(a[i], b[i]))
     }
 
-    pub fn sub3(&mut self, a: Vec3, b: Vec3) -> Vec3 {
-        self.add3(a, negated(b))
-    }
-
     pub fn scale3(&mut self, factor: Expr, v: Vec3) -> Vec3 {
         v.map(|e| self.mul(factor, e))
     }

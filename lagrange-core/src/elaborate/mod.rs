@@ -7,9 +7,11 @@ mod builtins;
 mod calculus;
 mod contacts;
 mod declarations;
+mod draft;
 mod drawing;
 mod events;
 mod expression;
+mod fault;
 mod frames;
 mod import;
 mod scenario;
@@ -20,26 +22,13 @@ mod value;
 use std::cell::RefCell;
 use std::path::Path;
 
+use self::draft::Draft;
+use self::fault::{Fault, Outcome, fail};
 use crate::algebra::{Deps, Expr, Graph, Map, Set};
 use crate::limits;
 use crate::model::{Chart, Frames, Model};
 use crate::source::{Diagnostic, Sources, Span};
 use crate::syntax::ast::Statement;
-
-/// Why a statement has no result. `None` if the cause is an earlier fault, which is reported already.
-pub struct Fault(Option<Box<Diagnostic>>);
-
-impl From<Diagnostic> for Fault {
-    fn from(diagnostic: Diagnostic) -> Self {
-        Self(Some(Box::new(diagnostic)))
-    }
-}
-
-type Outcome<T> = Result<T, Fault>;
-
-fn fail<T>(span: Span, message: impl Into<String>, help: impl Into<String>) -> Outcome<T> {
-    Err(Diagnostic::error(span, message).help(help).into())
-}
 
 /// What elaboration needs from the front end, which alone touches files.
 pub struct Context<'a> {
@@ -82,10 +71,10 @@ struct Elaborator<'a> {
     rates: Vec<Option<Expr>>,
     /// The first statement that has no meaning without dynamics.
     needs_dynamics: Option<Span>,
-    robots: Vec<import::Imported>,
-    scenario: Option<scenario::Draft>,
+    robots: Vec<value::Imported>,
+    scenario: Option<Draft>,
     /// Scenarios are finished last, when the size of the state is known.
-    drafts: Vec<scenario::Draft>,
+    drafts: Vec<Draft>,
 }
 
 /// The model, if it has no error. Errors and warnings go to the context.

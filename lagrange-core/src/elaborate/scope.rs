@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::fault::{Outcome, fail};
 use super::value::Value;
-use super::{Outcome, fail};
 use crate::algebra::Map;
 use crate::syntax::ast::{Function, Name};
 

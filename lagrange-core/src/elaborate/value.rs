@@ -3,11 +3,26 @@
 use std::array::from_fn;
 use std::rc::Rc;
 
-use super::{Outcome, fail};
-use crate::algebra::Expr;
+use super::fault::{Outcome, fail};
 use crate::algebra::space::{Mat3, Vec3};
+use crate::algebra::{Expr, Set};
 use crate::model::{FrameId, Shape};
 use crate::source::Span;
+
+/// What a model can ask of an imported robot.
+#[derive(Default)]
+pub struct Imported {
+    pub name: String,
+    pub links: Vec<(String, FrameId)>,
+    /// The position of each revolute and prismatic joint, followers and locked ones too.
+    pub joints: Vec<(String, Expr)>,
+    pub coordinates: Vec<Expr>,
+    pub efforts: Vec<(String, Expr)>,
+    /// The velocities of a floating base.
+    pub base_dot: Option<Vec<Expr>>,
+    /// The names of its coordinates, inputs and params.
+    pub variables: Set<String>,
+}
 
 #[derive(Clone)]
 pub enum Value {

@@ -4,8 +4,10 @@
 use std::collections::BTreeSet;
 
 use super::names::{Namer, ascii};
-use crate::algebra::{Kind, Map};
-use crate::model::Model;
+use super::tree::Tree;
+use crate::collections::Map;
+use crate::operations::Kind;
+use crate::program::Interface;
 use crate::program::{Array, Code, Function, Operand, Place};
 
 /// Operations in one part. A compiler's time and memory grow faster than a function's length.
@@ -14,23 +16,6 @@ const PART: usize = 1_800;
 const NESTED: usize = 3;
 /// Entries that must follow each other before they are copied as a slice.
 const SHORTEST_COPY: usize = 4;
-
-/// How tightly an expression binds.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Binding {
-    Sum,
-    Product,
-    Sign,
-    Atom,
-}
-
-pub enum Tree {
-    Name(String),
-    Literal(f64),
-    Entry(Place),
-    Negated(Box<Tree>),
-    Apply(Code, Vec<Tree>),
-}
 
 pub enum Statement {
     Let(String, Tree),
@@ -73,7 +58,7 @@ pub struct Listing {
 pub struct Variables(Map<Kind, Vec<String>>);
 
 impl Variables {
-    pub fn new(model: &Model) -> Self {
+    pub fn new(model: &Interface) -> Self {
         let kinds = [Kind::Param, Kind::Position, Kind::Velocity, Kind::Acceleration, Kind::State, Kind::Input];
         // An entry of an array is as clear as a name for it would be.
         let names = |kind| {
@@ -92,6 +77,20 @@ impl Variables {
     }
 }
 
+/// What a reader needs besides a function's name: its equations, and the parts of its buffers.
+pub fn explanation(function: &Function) -> Vec<String> {
+    let mut lines = function.equations.clone();
+    for (number, call) in function.calls.iter().enumerate() {
+        let mut start = 0;
+        for block in call.blocks() {
+            let end = start + block.size();
+            lines.push(format!("buffer{number}[{start}..{end}], {} by {}: {}", block.rows, block.columns, block.label));
+            start = end;
+        }
+    }
+    lines
+}
+
 pub fn array_name(array: Array, function: &Function) -> String {
     match array {
         Array::Constants => "k".into(),
@@ -107,7 +106,7 @@ pub fn array_name(array: Array, function: &Function) -> String {
         Array::Variables(kind) => unreachable!("{kind:?} is substituted before lowering"),
         Array::Buffer(number) => format!("buffer{number}"),
         Array::Carry => "carry".into(),
-        Array::Result(at) => function.results[at].0.into(),
+        Array::Result(at) => function.signature.results[at].name.into(),
     }
 }
 
@@ -192,7 +191,7 @@ impl Builder<'_> {
         });
         let others = (0..self.function.calls.len())
             .map(Array::Buffer)
-            .chain((0..self.function.results.len()).map(Array::Result));
+            .chain((0..self.function.signature.results.len()).map(Array::Result));
         for array in places.chain(others).chain([Array::Carry]).collect::<BTreeSet<_>>() {
             self.reserved.unique(&array_name(array, self.function));
         }
@@ -272,7 +271,7 @@ impl Builder<'_> {
         self.part.written.insert(to.array);
         self.part.statements.push(Statement::Set(to, tree));
         let Array::Result(result) = to.array else { return };
-        let rows = self.function.results[result].1.dimensions().0;
+        let rows = self.function.signature.results[result].shape.dimensions().0;
         let run = |statement: &Statement| match *statement {
             Statement::Set(to, Tree::Entry(from @ Place { array: Array::Buffer(_), .. })) => Some((to, from, 1)),
             Statement::Copy { to, from, count } => Some((to, from, count)),
@@ -326,7 +325,7 @@ impl Builder<'_> {
             Operand::Value { at, negated } => (at, negated),
         };
         let (tree, size) = self.nested[at].take().unwrap_or_else(|| (self.leaf(at), 0));
-        (if negated { Tree::Negated(Box::new(tree)) } else { tree }, size)
+        (if negated { tree.negated() } else { tree }, size)
     }
 
     fn leaf(&mut self, at: usize) -> Tree {

@@ -2,7 +2,7 @@
 
 use unicode_ident::{is_xid_continue, is_xid_start};
 
-use crate::algebra::Set;
+use crate::collections::Set;
 
 const RUST_KEYWORDS: &str = "abstract as async await become box break const continue crate do dyn else enum extern false final fn \
     for gen if impl in let loop macro match mod move mut override priv pub ref return self Self static struct super trait true \
@@ -18,7 +18,6 @@ pub fn is_rust_keyword(name: &str) -> bool {
     RUST_KEYWORDS.split_whitespace().any(|keyword| keyword == name)
 }
 
-#[cfg(feature = "interpret")]
 pub fn is_greek(name: &str) -> bool {
     GREEK.contains(&name)
 }

@@ -5,15 +5,8 @@
 
 use crate::algebra::{Binary, Deps, Expr, Graph, Kind, Map, Op, Set, Unary};
 use crate::model::Model;
+use crate::program::interface::Kink;
 use crate::source::Span;
-
-/// The variants of the runtime's type of this name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kink {
-    None,
-    Timed,
-    Placed,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Surface {

@@ -1,7 +1,7 @@
 //! Derivatives of the solved equations. With F(x, y) = 0 for y = (q̈, λ), dy = −(∂F/∂y)⁻¹ ∂F/∂x:
 //! only the residual is differentiated, and the solver of the dynamics is used again.
 
-use super::dynamics::difference;
+use super::solution::difference;
 use super::solver::{Solver, blockwise};
 use super::{Equations, routes};
 use crate::algebra::{Deps, Expr, Graph, Kind, Routine, Seeds, SparseRow};
@@ -21,6 +21,11 @@ pub fn dense_rows(rows: Vec<SparseRow>, width: usize) -> Vec<Vec<Expr>> {
         entries
     };
     rows.into_iter().map(dense).collect()
+}
+
+/// The first `rows` entries of each column.
+pub fn by_columns(rows: usize, columns: &[Vec<Expr>]) -> Vec<Expr> {
+    columns.iter().flat_map(|column| &column[..rows]).copied().collect()
 }
 
 pub fn transposed(rows: &[Vec<Expr>], width: usize) -> Columns {

@@ -1,20 +1,12 @@
 //! What the program must know of the equations to say that a result at one state is doubtful.
 
 use super::Equations;
-use crate::algebra::{Deps, Expr, Kind, Rounded, Symbol, Tape};
+use crate::algebra::{Expr, Kind, Rounded, Symbol, Tape};
 
 /// The share of the accelerations that a solve may leave as error in each.
 const SOLVED: f64 = 1e-10;
 
 impl Equations {
-    /// Whether `t` stands in the equations of motion.
-    pub fn holds_time(&self) -> bool {
-        let model = &self.model;
-        let rows = model.constraints.iter().map(|row| &row.residual);
-        let mut all = self.inertial.iter().chain(&self.forces).chain(&model.rates).chain(rows);
-        all.any(|&e| model.graph.holds(e, Deps::TIME))
-    }
-
     /// The first row whose A q̈ + γ is not zero. The solver passes over a row that follows from the others in A,
     /// so this is one that asks for another acceleration than they do. `scale` is the size of the terms of q̈.
     pub fn unmet_row<'a>(&mut self, variables: impl Fn(Kind) -> &'a [f64], scale: &[f64]) -> Option<usize> {

@@ -2,28 +2,15 @@
 
 use super::factor::Factor;
 use super::network::Network;
+use super::solution::{Solution, difference};
 use super::solver::Solver;
 use super::{Equations, euler_lagrange, routes};
-use crate::algebra::{Deps, Expr, Graph, Kind};
+use crate::algebra::{Deps, Expr, Kind};
 
 /// The multiply-adds that an unrolled LDLᵀ may take. Past that a loop at run time is better.
 const LARGEST_UNROLLED: usize = 12_000;
 /// Below this many velocities, a dense solve always beats the linear-time one.
 const SHORTEST_CHAIN: usize = 4;
-
-/// The cheapest way found to q̈ and λ.
-#[derive(Clone)]
-pub struct Solution {
-    pub solver: Solver,
-    /// q̈, then λ.
-    pub unknowns: Vec<Expr>,
-    /// The same, regrouped on their own.
-    pub regrouped: Vec<Expr>,
-}
-
-pub fn difference(graph: &mut Graph, a: &[Expr], b: &[Expr]) -> Vec<Expr> {
-    a.iter().zip(b).map(|(&a, &b)| graph.sub(a, b)).collect()
-}
 
 impl Equations {
     /// W q̈ − RHS by each route, with the variables among `zeroed` at zero.
@@ -159,10 +146,6 @@ impl Equations {
             -graph.dot(&explicit, &explicit_rates),
         ];
         graph.sum(parts)
-    }
-
-    pub fn has_inputs_in_energy(&self) -> bool {
-        self.model.graph.holds(self.lagrangian, Deps::INPUT)
     }
 
     /// Whether L is a quadratic form in the velocities less a potential, with no time and no free body.

@@ -1,9 +1,10 @@
 //! Each event on its own: its value, its row, and the state after it.
 
+use super::Equations;
 use super::derivatives::dense_rows;
 use super::rows::joint_impact;
+use super::solution::Blocks;
 use super::solver::Solver;
-use super::{Block, Equations};
 use crate::algebra::{Deps, Expr, Kind, Map};
 use crate::model::{Event, Jump};
 use crate::source::Diagnostic;
@@ -19,14 +20,14 @@ impl Equations {
         self.model.events.iter().filter(has_impact).filter(|_| !is_linear).map(error).collect()
     }
 
-    pub(super) fn event_values(&mut self) -> Vec<Block> {
+    pub(super) fn event_values(&mut self) -> Blocks {
         let (gaps, guards): (Vec<Expr>, Vec<Expr>) =
             self.model.events.iter().map(|event| (event.gap, event.guard)).unzip();
-        vec![Block::vector("gaps", self.solved(&gaps)), Block::vector("guards", self.solved(&guards))]
+        vec![self.solved(&gaps), self.solved(&guards)]
     }
 
     /// Each contact's rate J q̇ + ∂g/∂t, its acceleration at q̈ = 0, and J as a column.
-    pub(super) fn contact_rows(&mut self) -> Vec<Block> {
+    pub(super) fn contact_rows(&mut self) -> Blocks {
         let (contacts, velocities) = (self.rows.contacts.clone(), self.vars(Kind::Velocity));
         let gaps: Vec<Expr> = self
             .model
@@ -40,16 +41,7 @@ impl Equations {
         let (accelerations, rows) =
             (chart.der(graph, &rates), dense_rows(graph.jacobian(&rates, &velocities), velocities.len()));
         let drifts = graph.at_zero(&accelerations, Deps::ACCELERATION);
-        vec![
-            Block::vector("rates", rates),
-            Block::vector("drifts", drifts),
-            Block::matrix("rows", velocities.len(), &rows),
-        ]
-    }
-
-    /// (q, q̇, z) after an event. Its jumps follow each other, and each sees the state that the last one left.
-    pub(super) fn after_event(&mut self, at: usize) -> Vec<Expr> {
-        self.after_jumps(self.model.events[at].jumps.clone())
+        vec![rates, drifts, rows.concat()]
     }
 
     /// The jumps that are left of an event, once a run has solved the impact that has rows.
@@ -59,6 +51,7 @@ impl Equations {
         event.jumps.iter().filter(|jump| !has_rows || matches!(jump, Jump::Reset(_))).cloned().collect()
     }
 
+    /// (q, q̇, z) after some jumps. Each sees the state that the last one left.
     pub(super) fn after_jumps(&mut self, jumps: Vec<Jump>) -> Vec<Expr> {
         let mut state = [Kind::Position, Kind::Velocity, Kind::State].map(|kind| self.vars(kind)).concat();
         for jump in jumps.into_iter().rev() {

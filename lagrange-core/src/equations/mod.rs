@@ -5,34 +5,40 @@
 
 mod bodies;
 mod branches;
+#[cfg(feature = "interpret")]
 mod conserved;
 mod definiteness;
 mod derivatives;
+#[cfg(feature = "interpret")]
 mod doubts;
 mod dynamics;
 mod euler_lagrange;
 mod events;
 mod factor;
+mod fields;
 mod functions;
+mod interface;
 mod network;
 mod regressor;
 mod routes;
 mod rows;
+mod solution;
 mod solver;
 mod span;
 mod switches;
 mod symmetric;
 
-pub use branches::Kink;
+#[cfg(feature = "interpret")]
 pub use conserved::{Conserved, Quantity};
-pub use functions::{Argument, Block, Role};
-pub use rows::Law;
+
+use std::sync::{Arc, OnceLock};
 
 use self::bodies::Tree;
 use self::network::Network;
 use self::symmetric::Symmetric;
 use crate::algebra::{Expr, Graph, Kind};
 use crate::model::{Group, Load, Model};
+use crate::program::Interface;
 use crate::source::Diagnostic;
 
 #[derive(Clone)]
@@ -48,14 +54,13 @@ pub struct Equations {
     /// W, by each route that is in reach.
     masses: Vec<Symmetric>,
     is_definite: bool,
-    pub rows: rows::Rows,
-    pub branches: Vec<branches::Branch>,
-    /// Whether a force, an energy or a scenario's continuous control does.
-    pub depends_on_time: bool,
+    rows: rows::Rows,
+    branches: Vec<branches::Branch>,
     /// The params whose sign the solve relies on, each with whether it is taken as not negative.
-    pub assumed_signs: Vec<(usize, bool)>,
-    solution: Option<dynamics::Solution>,
-    regressor: Option<regressor::Regressor>,
+    assumed_signs: Vec<(usize, bool)>,
+    interface: OnceLock<Arc<Interface>>,
+    solution: Option<solution::Solution>,
+    regressor: Option<solution::Regressor>,
 }
 
 impl Equations {
@@ -78,7 +83,7 @@ impl Equations {
         let mut equations = Self {
             rows: rows::Rows::default(),
             branches: Vec::new(),
-            depends_on_time: false,
+            interface: OnceLock::new(),
             assumed_signs: if is_definite { definiteness::assumed_signs(&model, &network) } else { Vec::new() },
             model,
             tree,
@@ -91,7 +96,8 @@ impl Equations {
             regressor: None,
         };
         equations.find_switches();
-        let mut errors = [equations.unfit_derives(), equations.unfit_impacts()].concat();
+        let refusals = equations.model.derives.iter().filter_map(|&(derive, span)| equations.refusal(derive, span));
+        let mut errors: Vec<Diagnostic> = refusals.chain(equations.unfit_impacts()).collect();
         if equations.model.has_dynamics() && equations.model.constraints.is_empty() {
             errors.extend(definiteness::massless(&equations.model, equations.masses.last().expect("there is one")));
         }
@@ -111,7 +117,7 @@ impl Equations {
             Kind::Input => Group::total(&model.inputs),
             Kind::Multiplier => model.constraints.len(),
             Kind::Mode => self.slots(),
-            Kind::Probe => self.directions(&derivatives::STATE_AND_INPUT),
+            Kind::Probe => 2 * model.chart.nv + model.rates.len() + Group::total(&model.inputs),
         }
     }
 

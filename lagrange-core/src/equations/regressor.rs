@@ -3,21 +3,19 @@
 use std::collections::BTreeMap;
 
 use super::bodies::Inertia;
-use super::derivatives::{Columns, dense_rows, transposed};
-use super::dynamics::difference;
+use super::derivatives::{dense_rows, transposed};
+use super::solution::{Regressor, difference};
 use super::span::Orthogonal;
 use super::{Equations, euler_lagrange};
 use crate::algebra::{Deps, Expr, Graph, Kind, Map, Op, Sampler};
 
 /// A node with more coefficients than this is left whole.
 const MOST_COEFFICIENTS: usize = 400;
-
-#[derive(Clone)]
-pub struct Regressor {
-    pub columns: Columns,
-    /// Each depends on params at most.
-    pub parameters: Vec<Expr>,
-}
+/// Two numbers that come of samples are the same within this share, and so many samples of the params are compared.
+const SAME_RATIO: f64 = 1e-13;
+const PARAMETER_SAMPLES: usize = 4;
+/// The digits after the point of a weight that counts as a short decimal.
+const MOST_DIGITS: usize = 8;
 
 impl Equations {
     pub(super) fn regressor(&mut self) -> Regressor {
@@ -94,7 +92,7 @@ impl Equations {
             match is_sampled(graph, &column).then(|| orthogonal.express(values, base.columns.len())).flatten() {
                 Some(weights) => {
                     for (kept, weight) in weights {
-                        let share = graph.scale(weight, parameter);
+                        let share = graph.scale(simplest(weight), parameter);
                         base.parameters[kept] = graph.add(base.parameters[kept], share);
                     }
                 }
@@ -104,8 +102,50 @@ impl Equations {
                 }
             }
         }
-        base
+        self.merged(base)
     }
+
+    /// Parameters that are multiples of one formula are one parameter, whose column is the sum of theirs.
+    fn merged(&mut self, base: Regressor) -> Regressor {
+        let model = &mut self.model;
+        let sample = |number| {
+            model
+                .graph
+                .evaluate(&base.parameters, |symbol| model.sample(Sampler(0), symbol) + Sampler(number).unit(symbol))
+        };
+        let samples: Vec<Vec<f64>> = (1..=PARAMETER_SAMPLES).map(sample).collect();
+        let graph = &mut model.graph;
+        let mut merged = Regressor { columns: Vec::new(), parameters: Vec::new() };
+        let mut kept: Vec<usize> = Vec::new();
+        for (at, (&parameter, column)) in base.parameters.iter().zip(base.columns).enumerate() {
+            let ratio_to = |other: usize| {
+                let ratio = samples[0][at] / samples[0][other];
+                let agrees = |values: &Vec<f64>| (values[at] / values[other] / ratio - 1.0).abs() < SAME_RATIO;
+                (graph.holds(parameter, Deps::PARAM) && samples.iter().all(agrees)).then_some(simplest(ratio))
+            };
+            match kept.iter().enumerate().find_map(|(place, &other)| Some((place, ratio_to(other)?))) {
+                Some((place, ratio)) => {
+                    let ratio = graph.constant(ratio);
+                    merged.columns[place]
+                        .iter_mut()
+                        .zip(column)
+                        .for_each(|(sum, entry)| *sum = graph.mul_add(ratio, entry, *sum));
+                }
+                None => {
+                    kept.push(at);
+                    merged.parameters.push(parameter);
+                    merged.columns.push(column);
+                }
+            }
+        }
+        merged
+    }
+}
+
+/// A weight that samples gave, without their rounding: the shortest decimal that they cannot tell from it.
+fn simplest(weight: f64) -> f64 {
+    let rounded = |digits: usize| format!("{weight:.digits$e}").parse().unwrap_or(weight);
+    (0..MOST_DIGITS).map(rounded).find(|short: &f64| (short / weight - 1.0).abs() < SAME_RATIO).unwrap_or(weight)
 }
 
 /// Each root as Σ coefficient × term, where only the coefficients hold params, as far as that goes.

@@ -8,15 +8,7 @@ use std::ops::Range;
 use super::symmetric::Symmetric;
 use crate::algebra::{Deps, Expr, Kind, SparseRow};
 use crate::model::{Event, Jump, Model};
-
-/// The variants of the runtime's type of this name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Law {
-    Contact,
-    Slip(usize),
-    Dry,
-    Strike(usize),
-}
+use crate::program::interface::Law;
 
 #[derive(Clone)]
 pub struct Row {

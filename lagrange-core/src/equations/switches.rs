@@ -1,9 +1,10 @@
 //! The functions through which a run sees what switches. The runtime's `model::switches` gives the slots.
 
-use super::branches::{self, Kink};
-use super::rows::Law;
-use super::{Block, Equations};
+use super::Equations;
+use super::branches;
+use super::solution::Blocks;
 use crate::algebra::{Deps, Expr, Kind};
+use crate::program::interface::Law;
 
 impl Equations {
     /// Finds the rows and the branches.
@@ -15,9 +16,6 @@ impl Equations {
         let mut others = self.rows.formulas();
         others.extend(model.loads.iter().flat_map(|load| [load.velocity, load.force]));
         others.extend(&model.rates);
-        let controls: Vec<Expr> = model.scenarios.iter().flat_map(|scenario| scenario.continuous_controls()).collect();
-        self.depends_on_time =
-            shaping.iter().chain(&others).chain(&controls).any(|&e| model.graph.holds(e, Deps::TIME));
         others.extend(model.events.iter().map(|event| event.gap));
         others.extend(contacts.map(|(event, _)| event.guard));
         self.branches = branches::find(&mut self.model, &shaping, &others);
@@ -33,13 +31,9 @@ impl Equations {
         }
     }
 
-    pub fn slots(&self) -> usize {
+    pub(super) fn slots(&self) -> usize {
         let own_slots = self.rows.all.iter().filter(|row| row.law != Law::Contact).count();
         self.model.events.len() + self.branches.len() + own_slots
-    }
-
-    pub(super) fn has_kinks(&self) -> bool {
-        self.branches.iter().any(|branch| branch.kink != Kink::None)
     }
 
     fn locked(&mut self, entries: &[Expr]) -> Vec<Expr> {
@@ -47,13 +41,13 @@ impl Equations {
         branches::lock(&mut self.model, &self.branches, None, &solved)
     }
 
-    fn by_slot(&self, name: &'static str, entries: impl IntoIterator<Item = (usize, Expr)>) -> Block {
+    fn by_slot(&self, entries: impl IntoIterator<Item = (usize, Expr)>) -> Vec<Expr> {
         let mut all = vec![Expr::ZERO; self.slots()];
         entries.into_iter().for_each(|(slot, entry)| all[slot] = entry);
-        Block::vector(name, all)
+        all
     }
 
-    pub(super) fn surfaces(&mut self) -> Vec<Block> {
+    pub(super) fn surfaces(&mut self) -> Blocks {
         let gaps: Vec<Expr> = self.model.events.iter().map(|event| event.gap).collect();
         let mut values = self.locked(&gaps);
         for run in self.branches.clone().chunk_by(|a, b| a.scenario == b.scenario) {
@@ -69,32 +63,28 @@ impl Equations {
             .iter()
             .enumerate()
             .map(|(at, &is_contact)| if is_contact { locked[at] } else { plain[at] });
-        vec![self.by_slot("values", values.into_iter().enumerate()), self.by_slot("guards", guards.enumerate())]
+        vec![self.by_slot(values.into_iter().enumerate()), self.by_slot(guards.enumerate())]
     }
 
-    pub(super) fn locked_dynamics(&mut self) -> Vec<Block> {
+    pub(super) fn locked_dynamics(&mut self) -> Blocks {
         let accelerations = self.vars(Kind::Acceleration);
         let rates = self.model.rates.clone();
         let power = self.unsolved_power();
-        vec![
-            Block::vector("qdd", self.locked(&accelerations)),
-            Block::vector("z_dot", self.locked(&rates)),
-            Block::scalar("power", self.locked(&[power])[0]),
-        ]
+        vec![self.locked(&accelerations), self.locked(&rates), self.locked(&[power])]
     }
 
-    pub(super) fn locked_balance(&mut self) -> Vec<Block> {
+    pub(super) fn locked_balance(&mut self) -> Blocks {
         let momentum = self.momentum();
         let energy = self.energy();
-        vec![Block::vector("momentum", self.locked(&momentum)), Block::scalar("energy", self.locked(&[energy])[0])]
+        vec![self.locked(&momentum), self.locked(&[energy])]
     }
 
-    pub(super) fn locked_control(&mut self, scenario: usize) -> Vec<Block> {
+    pub(super) fn locked_control(&mut self, scenario: usize) -> Vec<Expr> {
         let controls = self.model.scenarios[scenario].controls.clone();
-        vec![Block::vector("inputs", branches::lock(&mut self.model, &self.branches, Some(scenario), &controls))]
+        branches::lock(&mut self.model, &self.branches, Some(scenario), &controls)
     }
 
-    pub(super) fn row_values(&mut self) -> Vec<Block> {
+    pub(super) fn row_values(&mut self) -> Blocks {
         let rows = self.rows.all.clone();
         let rates: Vec<Expr> = rows.iter().map(|row| row.rate).collect();
         let accelerations = self.model.chart.der(&mut self.model.graph, &rates);
@@ -102,9 +92,9 @@ impl Equations {
         let sliding = rows.iter().map(|row| row.sliding).collect();
         let holding = rows.iter().map(|row| row.holding).collect();
         let mut blocks = Vec::new();
-        for (name, values) in [("rates", rates), ("drifts", drifts), ("sliding", sliding), ("holding", holding)] {
+        for values in [rates, drifts, sliding, holding] {
             let values = self.locked(&values);
-            blocks.push(self.by_slot(name, rows.iter().map(|row| row.slot).zip(values)));
+            blocks.push(self.by_slot(rows.iter().map(|row| row.slot).zip(values)));
         }
 
         let mut places = vec![0; self.rows.order.len()];
@@ -115,20 +105,20 @@ impl Equations {
                 entries[row.offset + places[velocity] - row.freedoms.start] = entry;
             }
         }
-        blocks.push(Block::vector("jacobians", self.locked(&entries)));
+        blocks.push(self.locked(&entries));
         blocks
     }
 
-    pub(super) fn restitutions(&self) -> Vec<Block> {
-        vec![self.by_slot("restitutions", self.rows.all.iter().map(|row| (row.slot, row.restitution)))]
+    pub(super) fn restitutions(&self) -> Vec<Expr> {
+        self.by_slot(self.rows.all.iter().map(|row| (row.slot, row.restitution)))
     }
 
     /// The change of q̇ by the impulse that the probe holds.
-    pub(super) fn response(&mut self) -> Vec<Block> {
+    pub(super) fn response(&mut self) -> Vec<Expr> {
         let n = self.model.chart.nv;
         let mut side = self.graph().vars(Kind::Probe, n);
         side.resize(n + self.model.constraints.len(), Expr::ZERO);
         let change = self.solution().solver.solve(self.graph(), &side);
-        vec![Block::vector("change", self.locked(&change[..n]))]
+        self.locked(&change[..n])
     }
 }

@@ -5,7 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use super::{Error, Loaded, Options, within_limits};
+use super::error::Error;
+use super::loaded::Loaded;
+use super::options::Options;
 use crate::emit::rust::LIBRARY;
 use crate::source::Severity;
 
@@ -35,22 +37,21 @@ pub fn build(model: impl AsRef<Path>) -> Result<PathBuf, Error> {
     let model = model.as_ref();
     let folder =
         std::env::var_os("OUT_DIR").ok_or_else(|| Error::plain("OUT_DIR is not set: call `build` from build.rs"))?;
-    let mut loaded = within_limits(|| Loaded::from_file(model, &Options::default()))??;
-    for file in loaded.files() {
+    let mut loaded = Loaded::from_file(model, &Options::default())?;
+    for file in loaded.sources.files() {
         println!("cargo::rerun-if-changed={}", file.display());
     }
     for line in loaded.messages(Severity::Warning, false).lines() {
         println!("cargo::warning={line}");
     }
     let path = Path::new(&folder).join(model.file_name().unwrap_or_default()).with_extension("rs");
-    let source = within_limits(|| loaded.rust_for(&library_name()))?;
+    let source = loaded.rust_for(&library_name())?;
     write(&path, &source, model)?;
     Ok(path)
 }
 
 /// What the crate that is being built calls the library.
 fn library_name() -> String {
-    #[cfg(feature = "manifest")]
     if let Ok(proc_macro_crate::FoundCrate::Name(name)) = proc_macro_crate::crate_name("lagrange-rs") {
         println!("cargo::rerun-if-changed=Cargo.toml");
         // That is the package's name, which its library does not share.

@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 
-use super::tokens::Spelled;
-use super::{Error, Failure, Loaded, Options, within_limits};
+use super::error::{Error, Failure, with_help, within_limits};
+use super::loaded::Loaded;
+use super::options::Options;
+use super::tokens::{Spelled, text_of};
 use crate::emit::rust;
-use crate::program::Program;
 use crate::source::{Diagnostic, Severity, Sources};
+use crate::{limits, lower};
 
 fn crate_root() -> PathBuf {
     std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default().into()
@@ -27,10 +29,7 @@ pub fn lagrangian(input: TokenStream) -> TokenStream {
     let (library, input) = split_library(input);
     let spelled = Spelled::new(input);
     let locate = |sources: &Sources, diagnostic: &Diagnostic| match diagnostic.span.file {
-        0 => {
-            let help = diagnostic.help.as_ref().map_or(String::new(), |help| format!("\nhelp: {help}"));
-            (spelled.tokens_at(diagnostic.span), format!("{}{help}", diagnostic.message))
-        }
+        0 => (spelled.tokens_at(diagnostic.span), with_help(&diagnostic.message, diagnostic.help.as_deref())),
         _ => ([Span::call_site(); 2], in_file(sources, diagnostic)),
     };
     expand(|| Loaded::from_text(&spelled.text, &crate_root(), None), &library, Span::call_site(), locate)
@@ -39,18 +38,18 @@ pub fn lagrangian(input: TokenStream) -> TokenStream {
 /// The expansion of `include_model!("…")`.
 pub fn include_model(input: TokenStream) -> TokenStream {
     let (library, input) = split_library(input);
-    let parser =
-        |input: syn::parse::ParseStream| Ok((input.parse::<syn::LitStr>()?, input.parse::<Option<syn::Token![,]>>()?));
-    let literal = match syn::parse::Parser::parse2(parser, input) {
-        Ok((literal, _)) => literal,
-        Err(error) => {
-            return syn::Error::new(error.span(), "expected the path of a `.lag` or `.urdf` file, in quotes")
-                .into_compile_error();
-        }
+    let tokens: Vec<TokenTree> = input.into_iter().collect();
+    let span = tokens.first().map_or(Span::call_site(), TokenTree::span);
+    let path = match &tokens[..] {
+        [path] => text_of(path),
+        [path, TokenTree::Punct(comma)] if comma.as_char() == ',' => text_of(path),
+        _ => None,
     };
-    let path = crate_root().join(literal.value());
-    let locate = |sources: &Sources, diagnostic: &Diagnostic| ([literal.span(); 2], in_file(sources, diagnostic));
-    expand(|| Loaded::from_file(&path, &Options::default()), &library, literal.span(), locate)
+    let Some(path) = path.map(|path| crate_root().join(path)) else {
+        return refuse(([span; 2], "expected the path of a `.lag` or `.urdf` file, in quotes".into()));
+    };
+    let locate = |sources: &Sources, diagnostic: &Diagnostic| ([span; 2], in_file(sources, diagnostic));
+    expand(|| Loaded::from_file(&path, &Options::default()), &library, span, locate)
 }
 
 /// A message about another file. rustc puts its own `error:` in front.
@@ -69,18 +68,18 @@ fn expand(
     call: Span,
     locate: impl Fn(&Sources, &Diagnostic) -> ([Span; 2], String),
 ) -> TokenStream {
-    let derive = || load().map(|mut loaded| (Program::for_source(&mut loaded.equations), loaded));
+    let derive = || load().map(|mut loaded| (lower::for_macro(&mut loaded.equations), loaded));
     match within_limits(derive).flatten() {
         Ok((program, loaded)) => {
-            let items = rust::tokens(&loaded.equations, &program, library);
-            let tracking = loaded.files().map(track);
+            let items = rust::tokens(&program, library);
+            let tracking = loaded.sources.files().map(track);
             let warnings = loaded.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Warning);
-            let warnings = warnings.take(crate::limits::MESSAGES).map(|warning| warn(locate(&loaded.sources, warning)));
+            let warnings = warnings.take(limits::MESSAGES).map(|warning| warn(locate(&loaded.sources, warning)));
             quote!(#items #(#tracking)* #(#warnings)*)
         }
-        Err(Error(Failure::Plain(message))) => refuse(([call; 2], message)),
+        Err(Error(Failure::Plain { message, help })) => refuse(([call; 2], with_help(&message, help.as_deref()))),
         Err(Error(Failure::Located(sources, diagnostics))) => {
-            let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).take(crate::limits::MESSAGES);
+            let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).take(limits::MESSAGES);
             errors.map(|error| refuse(locate(&sources, error))).collect()
         }
     }

@@ -73,11 +73,21 @@ impl Spelled {
     }
 }
 
+/// The text that a token spells, if it is a string.
+pub fn text_of(token: &TokenTree) -> Option<String> {
+    match token {
+        TokenTree::Literal(literal) => Some(litrs::StringLit::parse(literal.to_string()).ok()?.value().into()),
+        // A `macro_rules!` passes a literal on in an invisible group.
+        TokenTree::Group(group) if group.delimiter() == Delimiter::None => text_of(&group.stream().into_iter().next()?),
+        _ => None,
+    }
+}
+
 /// The language has no raw texts, so one becomes a plain text.
 fn spelling(literal: &Literal) -> String {
     let written = literal.to_string();
-    let raw = written.starts_with('r').then(|| syn::parse2::<syn::LitStr>(TokenTree::from(literal.clone()).into()));
-    raw.and_then(Result::ok).map_or(written, |text| super::quoted(&text.value()))
+    let raw = text_of(&literal.clone().into()).filter(|_| written.starts_with('r'));
+    raw.map_or(written, |text| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")))
 }
 
 /// The text of `[doc = "…"]`, which is how a macro gets a `///` line.
@@ -85,7 +95,7 @@ fn doc_comment(token: &TokenTree) -> Option<String> {
     let TokenTree::Group(group) = token else { return None };
     match &group.stream().into_iter().collect::<Vec<_>>()[..] {
         [TokenTree::Ident(word), TokenTree::Punct(_), text] if word == "doc" => {
-            syn::parse2::<syn::LitStr>(text.clone().into()).ok().map(|text| text.value().replace('\r', ""))
+            text_of(text).map(|text| text.replace('\r', ""))
         }
         _ => None,
     }

@@ -5,10 +5,26 @@
 
 use std::array::from_fn;
 
-use super::{Group, Twist};
-use crate::algebra::space::{Mat3, Pose, Vec3, skew};
+use crate::algebra::space::{Mat3, ORIGIN, Pose, Vec3, skew};
 use crate::algebra::{Deps, Expr, Graph, Kind, Map, Op, Sampler, Seeds, Set, Symbol};
+use crate::program::Group;
 use crate::source::Span;
+
+/// The velocity of a frame's origin, and its angular velocity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Twist {
+    pub angular: Vec3,
+    pub linear: Vec3,
+}
+
+impl Twist {
+    pub const REST: Self = Self { angular: ORIGIN, linear: ORIGIN };
+
+    /// (ω, v)
+    pub fn entries(self) -> Vec<Expr> {
+        [self.angular, self.linear].concat()
+    }
+}
 
 #[derive(Clone)]
 pub struct FreeBody {

@@ -1,7 +1,7 @@
 //! Frames as a tree of elementary steps. Keeping the steps, and not only the poses, is what lets
 //! bodies go through the rigid-body recursions.
 
-use super::Chart;
+use super::chart::{Chart, Twist};
 use crate::algebra::space::{IDENTITY, Mat3, ORIGIN, Pose, Vec3, transpose};
 use crate::algebra::{Expr, Graph, Map};
 
@@ -10,22 +10,6 @@ pub struct FrameId(usize);
 
 impl FrameId {
     pub const WORLD: Self = Self(0);
-}
-
-/// The velocity of a frame's origin, and its angular velocity.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Twist {
-    pub angular: Vec3,
-    pub linear: Vec3,
-}
-
-impl Twist {
-    pub const REST: Self = Self { angular: ORIGIN, linear: ORIGIN };
-
-    /// (ω, v)
-    pub fn entries(self) -> Vec<Expr> {
-        [self.angular, self.linear].concat()
-    }
 }
 
 /// How a frame stands in its parent.

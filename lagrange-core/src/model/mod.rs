@@ -5,11 +5,12 @@ mod frames;
 #[cfg(feature = "interpret")]
 mod sketch;
 
-pub use chart::{Chart, FreeBody};
-pub use frames::{FrameId, Frames, Step, Twist};
+pub use chart::{Chart, FreeBody, Twist};
+pub use frames::{FrameId, Frames, Step};
 
 use crate::algebra::space::{Mat3, Vec3};
 use crate::algebra::{Expr, Graph, Kind, Map, Sampler, Symbol};
+pub use crate::program::{Derive, Group, METHODS, Shape};
 use crate::source::Span;
 
 #[derive(Clone)]
@@ -53,10 +54,6 @@ impl Model {
         self.lagrangian.is_some() || !self.bodies.is_empty()
     }
 
-    pub fn wants(&self, derive: Derive) -> bool {
-        self.derives.iter().any(|asked| asked.0 == derive)
-    }
-
     /// The names of all scalars of a kind, with arrays flattened as `th[0]`.
     pub fn names(&self, kind: Kind) -> Vec<String> {
         let flat = |groups: &[Group]| groups.iter().flat_map(Group::names).collect();
@@ -89,42 +86,6 @@ impl Model {
     }
 }
 
-/// A declared scalar or array.
-#[derive(Clone, Debug)]
-pub struct Group {
-    pub name: String,
-    pub length: Option<usize>,
-    pub doc: String,
-    pub span: Span,
-}
-
-impl Group {
-    pub fn scalar(name: impl Into<String>, span: Span) -> Self {
-        Self { name: name.into(), length: None, doc: String::new(), span }
-    }
-
-    pub fn size(&self) -> usize {
-        self.length.unwrap_or(1)
-    }
-
-    pub fn total(groups: &[Self]) -> usize {
-        groups.iter().map(Self::size).sum()
-    }
-
-    pub fn names(&self) -> Vec<String> {
-        match self.length {
-            None => vec![self.name.clone()],
-            Some(length) => (0..length).map(|at| format!("{}[{at}]", self.name)).collect(),
-        }
-    }
-
-    /// `x` gives `x_dot`, and `x_dot` gives `x_ddot`.
-    pub fn rate(&self) -> Self {
-        let name = self.name.strip_suffix("_dot").map_or(format!("{}_dot", self.name), |stem| format!("{stem}_ddot"));
-        Self { name, ..self.clone() }
-    }
-}
-
 /// A force by its virtual power: it adds `force × ∂velocity/∂q̇` to Q.
 #[derive(Clone, Copy)]
 pub struct Load {
@@ -150,28 +111,6 @@ pub struct Constraint {
     pub residual: Expr,
     pub holonomic: bool,
     pub span: Span,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shape {
-    Scalar,
-    Vector(usize),
-    /// Rows, then columns.
-    Matrix(usize, usize),
-}
-
-impl Shape {
-    pub fn dimensions(self) -> (usize, usize) {
-        match self {
-            Self::Scalar => (1, 1),
-            Self::Vector(length) => (length, 1),
-            Self::Matrix(rows, columns) => (rows, columns),
-        }
-    }
-
-    pub fn size(self) -> usize {
-        self.dimensions().0 * self.dimensions().1
-    }
 }
 
 #[derive(Clone)]
@@ -278,18 +217,6 @@ impl Scenario {
     }
 }
 
-/// The methods of the runtime: the word of a scenario, and the variant of `Method`.
-pub const METHODS: [(&str, &str); 8] = [
-    ("euler", "Euler"),
-    ("semi_implicit_euler", "SemiImplicitEuler"),
-    ("rk4", "Rk4"),
-    ("dopri5", "Dopri5"),
-    ("dop853", "Dop853"),
-    ("variational2", "Variational2"),
-    ("variational4", "Variational4"),
-    ("radau", "Radau"),
-];
-
 /// One `draw` statement.
 #[derive(Clone)]
 pub struct Drawing {
@@ -299,36 +226,4 @@ pub struct Drawing {
     pub planar: bool,
     /// Points in three dimensions, then the axes of its frame if it has one, then its sizes.
     pub values: Vec<Expr>,
-}
-
-/// The functions that are generated only on request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Derive {
-    Linearize,
-    Manipulator,
-    ParamDerivatives,
-    InverseDerivatives,
-    OutputDerivatives,
-    Jvp,
-    Vjp,
-    Hessian,
-    Regressor,
-}
-
-impl Derive {
-    pub const WORDS: [(&str, Self); 9] = [
-        ("linearize", Self::Linearize),
-        ("manipulator", Self::Manipulator),
-        ("param_derivatives", Self::ParamDerivatives),
-        ("inverse_derivatives", Self::InverseDerivatives),
-        ("output_derivatives", Self::OutputDerivatives),
-        ("jvp", Self::Jvp),
-        ("vjp", Self::Vjp),
-        ("hessian", Self::Hessian),
-        ("regressor", Self::Regressor),
-    ];
-
-    pub fn from_word(word: &str) -> Option<Self> {
-        Self::WORDS.iter().find(|row| row.0 == word).map(|row| row.1)
-    }
 }

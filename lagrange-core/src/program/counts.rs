@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use super::{Code, Constants, Function, Operand};
-use crate::algebra::{Routine, Unary};
-use crate::equations::{Equations, Role};
+use super::function::{Code, Function, Operand};
+use crate::operations::{Routine, Unary};
 
 /// A fused multiply-add counts as two, a reciprocal as a division, and a sign as none. An angle's
 /// sine and cosine always come together.
@@ -57,12 +56,6 @@ impl fmt::Display for Counts {
     }
 }
 
-impl Equations {
-    pub fn counts(&mut self, role: Role) -> Counts {
-        Function::new(self, role, &mut Constants::default()).counts()
-    }
-}
-
 impl Function {
     /// The most scalars that are held at once, buffers and results included: an estimate of the stack.
     pub fn most_alive(&self) -> usize {
@@ -83,7 +76,7 @@ impl Function {
             .calls
             .iter()
             .map(|call| call.buffer_len())
-            .chain(self.results.iter().map(|result| result.1.size()))
+            .chain(self.signature.results.iter().map(|result| result.shape.size()))
             .sum::<usize>()
     }
 

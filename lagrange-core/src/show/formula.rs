@@ -1,7 +1,12 @@
 //! A formula as a person would write it, and its two spellings.
 
-use super::Format;
 use crate::emit::names::{is_greek, spelt_out};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Text,
+    Latex,
+}
 
 #[derive(Clone)]
 pub enum Formula {

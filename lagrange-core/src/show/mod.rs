@@ -5,17 +5,12 @@ mod formula;
 mod trigonometry;
 mod writer;
 
+pub use self::formula::Format;
 use self::formula::{Formula, name_text};
-use self::writer::Writer;
+pub use self::writer::Writer;
 use crate::algebra::{Expr, Kind};
-use crate::equations::{Equations, Role};
-use crate::model::Shape;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    Text,
-    Latex,
-}
+use crate::equations::Equations;
+use crate::program::{Role, Shape};
 
 /// Some equations under a heading, which is given in both formats.
 struct Section {
@@ -27,8 +22,8 @@ fn section(text: &str, latex: &str, lines: impl IntoIterator<Item = (String, Exp
     Section { heading: [text.into(), latex.into()], lines: lines.into_iter().collect() }
 }
 
-/// The entries that are not zero, from a list by columns.
-fn entries(name: &str, shape: Shape, entries: &[Expr]) -> Vec<(String, Expr)> {
+/// The entries of a list by columns, row by row, each with its label.
+pub fn labelled(name: &str, shape: Shape, entries: &[Expr]) -> Vec<(String, Expr)> {
     let (rows, columns) = shape.dimensions();
     let label = |i, j| match shape {
         Shape::Scalar => name.into(),
@@ -36,20 +31,22 @@ fn entries(name: &str, shape: Shape, entries: &[Expr]) -> Vec<(String, Expr)> {
         Shape::Matrix(..) => format!("{name}[{i}][{j}]"),
     };
     let places = (0..rows * columns).map(|at| (at / columns, at % columns));
-    let is_listed = |&(i, j): &(usize, usize)| !(name == "W" && i > j);
-    places.filter(is_listed).map(|(i, j)| (label(i, j), entries[j * rows + i])).collect()
+    places.map(|(i, j)| (label(i, j), entries[j * rows + i])).collect()
 }
 
 fn sections(equations: &mut Equations) -> Vec<Section> {
     let (n, m) = (equations.count(Kind::Velocity), equations.count(Kind::Multiplier));
     let mut sections = Vec::new();
-    let result = |equations: &mut Equations, name: &str, role| {
-        let block = equations.routes(role).swap_remove(0).swap_remove(0);
-        entries(name, block.shape, &block.entries)
+    let result = |equations: &mut Equations, role: Role| {
+        let signature = role.signature(&equations.interface());
+        let entries = equations.routes(role).swap_remove(0).swap_remove(0);
+        labelled(&signature.symbol.unwrap_or_default(), signature.results[0].shape, &entries)
     };
     if equations.model.has_dynamics() {
         let (text, latex) = if m > 0 { (" + transpose(A) * lambda", " + A^\\top \\lambda") } else { ("", "") };
-        let lines = [result(equations, "W", Role::MassMatrix), result(equations, "RHS", Role::Rhs)].concat();
+        let mass = result(equations, Role::MassMatrix).into_iter().enumerate();
+        let upper = mass.filter(|(at, _)| at / n <= at % n).map(|(_, line)| line).collect();
+        let lines = [upper, result(equations, Role::Rhs)].concat();
         sections.push(section(
             &format!("W * qdd = RHS{text}, with W symmetric"),
             &format!("W \\ddot q = \\mathrm{{RHS}}{latex}, \\quad W = W^\\top"),
@@ -60,20 +57,19 @@ fn sections(equations: &mut Equations) -> Vec<Section> {
             let rows = equations.constraint_rows();
             let by_columns: Vec<Expr> = (0..n * m).map(|at| rows[at % m][at / m]).collect();
             let lines =
-                [entries("c", Shape::Vector(m), &residuals), entries("A", Shape::Matrix(m, n), &by_columns)].concat();
+                [labelled("c", Shape::Vector(m), &residuals), labelled("A", Shape::Matrix(m, n), &by_columns)].concat();
             sections.push(section("The constraints c = 0, and their rows A", "c = 0", lines));
         }
         if equations.has_manipulator_form() {
-            let forces = entries("Q", Shape::Vector(n), &equations.forces);
-            let lines =
-                [result(equations, "C", Role::Coriolis), result(equations, "G", Role::Gravity), forces].concat();
+            let forces = labelled("Q", Shape::Vector(n), &equations.forces);
+            let lines = [result(equations, Role::Coriolis), result(equations, Role::Gravity), forces].concat();
             sections.push(section(
                 &format!("M * qdd + C * qd + G = Q{text}, with M = W"),
                 &format!("M \\ddot q + C \\dot q + G = Q{latex}, \\quad M = W"),
                 lines,
             ));
         }
-        sections.push(section("The energy", "\\text{The energy}", result(equations, "energy", Role::Energy)));
+        sections.push(section("The energy", "\\text{The energy}", result(equations, Role::Energy)));
     }
     let model = &equations.model;
     let rates = model.states.iter().flat_map(|group| group.rate().names()).zip(model.rates.iter().copied());
@@ -81,7 +77,7 @@ fn sections(equations: &mut Equations) -> Vec<Section> {
     sections.push(section(
         "The outputs",
         "\\text{The outputs}",
-        model.outputs.iter().flat_map(|output| entries(&output.name, output.shape, &output.entries)),
+        model.outputs.iter().flat_map(|output| labelled(&output.name, output.shape, &output.entries)),
     ));
     sections
 }

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::formula::Formula;
+use super::formula::{Format, Formula};
 use super::trigonometry::shortest;
 use crate::algebra::{Binary, Expander, Expr, Graph, Kind, Map, Monomial, Op, Polynomial};
 use crate::emit::names::Namer;
@@ -11,6 +11,7 @@ use crate::model::Model;
 
 /// The terms that may be formed for, and printed in, one formula that is multiplied out.
 const WORK: usize = 30_000;
+const LINE_WORK: usize = 3_000;
 const TERMS: usize = 200;
 /// Operations in one formula of the other kind.
 const LINE: usize = 12;
@@ -40,6 +41,12 @@ impl Writer {
         let expanded: Option<Vec<Formula>> =
             entries.iter().map(|&entry| self.expanded(entry, &mut expander, &mut { TERMS })).collect();
         expanded.unwrap_or_else(|| self.shared(entries))
+    }
+
+    /// `e` multiplied out as text, if that takes no more than so many characters.
+    pub fn line(&mut self, e: Expr, longest: usize) -> Option<String> {
+        let formula = self.expanded(e, &mut Expander::new(LINE_WORK), &mut { longest })?;
+        Some(formula.spell(Format::Text)).filter(|text| text.chars().count() <= longest)
     }
 
     fn expanded(&mut self, e: Expr, expander: &mut Expander, room: &mut usize) -> Option<Formula> {

@@ -2,7 +2,7 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use super::{Sources, Span};
+use super::text::{Sources, Span};
 
 /// A line is cut to about this many bytes on each side of the place.
 const CONTEXT: usize = 400;
@@ -22,11 +22,13 @@ pub struct Diagnostic {
     pub message: String,
     /// The likely fix.
     pub help: Option<String>,
+    /// What it has in common with others that differ only in where they apply.
+    pub topic: Option<String>,
 }
 
 impl Diagnostic {
     pub fn error(span: Span, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, span, message: message.into(), help: None }
+        Self { severity: Severity::Error, span, message: message.into(), help: None, topic: None }
     }
 
     pub fn warning(span: Span, message: impl Into<String>) -> Self {
@@ -35,6 +37,11 @@ impl Diagnostic {
 
     pub fn note(span: Span, message: impl Into<String>) -> Self {
         Self { severity: Severity::Note, ..Self::error(span, message) }
+    }
+
+    /// A warning that `what` has no effect on `owner`.
+    pub fn unapplied(span: Span, what: String, owner: &str) -> Self {
+        Self { topic: Some(what.clone()), ..Self::warning(span, format!("{what}, and is not applied to {owner}")) }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {

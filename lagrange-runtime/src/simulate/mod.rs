@@ -37,6 +37,6 @@ pub use manifold::{assemble, project};
 #[cfg(feature = "alloc")]
 pub use outcome::Trajectory;
 pub use outcome::{Cause, Doubt, Failure, Sample, Summary};
-pub use settings::Method;
+pub use settings::{DEFAULT_STEP, Method};
 #[cfg(feature = "alloc")]
 pub use sweep::sweep;

@@ -4,7 +4,7 @@ use super::rounding::slack;
 use crate::{Dense, Dynamics, Float, Model, Real, StateOf};
 
 /// In seconds, for a method with a fixed step.
-const DEFAULT_STEP: f64 = 1e-3;
+pub const DEFAULT_STEP: f64 = 1e-3;
 const DEFAULT_TOLERANCE: f64 = 1e-10;
 /// The least default tolerance, in units of the scalar's rounding: 1e-5 in `f32`.
 const FINEST_DEFAULT: f64 = 84.0;

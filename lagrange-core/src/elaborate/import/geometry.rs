@@ -4,7 +4,7 @@ use std::f64::consts::FRAC_PI_2;
 
 use crate::algebra::Graph;
 use crate::algebra::space::{IDENTITY, Pose, normalised};
-use crate::urdf::Origin;
+use crate::robot::Origin;
 
 fn snapped(value: f64, exact: f64, tolerance: f64) -> f64 {
     if (value - exact).abs() <= tolerance { exact } else { value }

@@ -11,29 +11,14 @@ use std::path::Path;
 
 use self::options::Options;
 use super::scope::Binding;
-use super::value::Value;
+use super::value::{Imported, Value};
 use super::{Elaborator, Fault, Outcome};
 use crate::algebra::space::{Pose, Vec3};
-use crate::algebra::{Expr, Set, Unary};
+use crate::algebra::{Expr, Unary};
 use crate::model::{Body, FrameId, Group, Step};
+use crate::robot::{Inertial, Joint, JointKind, Link, Robot, urdf};
 use crate::source::{Diagnostic, Span};
 use crate::syntax::ast::Import;
-use crate::urdf::{self, Inertial, Joint, JointKind, Link, Robot};
-
-/// What a model can ask of an imported robot.
-#[derive(Default)]
-pub struct Imported {
-    name: String,
-    links: Vec<(String, FrameId)>,
-    /// The position of each revolute and prismatic joint, followers and locked ones too.
-    joints: Vec<(String, Expr)>,
-    coordinates: Vec<Expr>,
-    efforts: Vec<(String, Expr)>,
-    /// The velocities of a floating base.
-    base_dot: Option<Vec<Expr>>,
-    /// The names of its coordinates, inputs and params.
-    variables: Set<String>,
-}
 
 impl Elaborator<'_> {
     pub(super) fn import(&mut self, import: &Import) -> Outcome<()> {

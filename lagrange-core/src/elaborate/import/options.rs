@@ -3,9 +3,9 @@
 use super::super::value::Operand;
 use super::super::{Elaborator, Outcome, fail};
 use crate::algebra::{Deps, Expr, Map};
+use crate::robot::{Joint, Robot};
 use crate::source::did_you_mean;
 use crate::syntax::ast::{Expression, Item, Property};
-use crate::urdf::{Joint, Robot};
 
 /// Geometry this near to zero or to a right angle is exact, unless the import says otherwise.
 const TOLERANCE: f64 = 1e-10;

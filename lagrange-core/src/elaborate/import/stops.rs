@@ -4,8 +4,8 @@ use super::super::{Elaborator, Outcome};
 use super::options::Options;
 use crate::algebra::Expr;
 use crate::model::{Event, Jump};
+use crate::robot::{Joint, JointKind, Robot};
 use crate::source::{Diagnostic, Span};
-use crate::urdf::{Joint, JointKind, Robot};
 
 /// A follower's limit that is within this fraction of its leader's is the same one, but for rounding.
 const ROUNDING: f64 = 1e-12;

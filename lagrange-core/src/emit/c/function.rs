@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::{Scalar, comment};
-use crate::algebra::{Binary, Kind, Unary};
-use crate::emit::listing::{Binding, Listing, Part, Statement, Tree, array_name};
-use crate::equations::Argument;
-use crate::program::{Array, Code, Function, Place};
+use super::spelling::{Scalar, comment};
+use crate::emit::listing::{Listing, Part, Statement, array_name, explanation};
+use crate::emit::tree::{Binding, Tree};
+use crate::operations::{Binary, Kind, Unary};
+use crate::program::{Array, Block, Code, Function, Place};
 
 pub struct Printer<'a> {
     pub function: &'a Function,
@@ -24,29 +24,12 @@ impl Printer<'_> {
 
     /// The arrays that the caller passes. A result without entries is left out, unless every model has it.
     fn parameters(&self) -> Vec<Array> {
-        let kinds = |argument: &Argument| match argument {
-            Argument::State => [Kind::Time, Kind::Position, Kind::Velocity]
-                .into_iter()
-                .chain(self.has_states.then_some(Kind::State))
-                .collect(),
-            Argument::Accelerations => vec![Kind::Acceleration],
-            Argument::Inputs => vec![Kind::Input],
-            Argument::Probe(_) => vec![Kind::Probe],
-            Argument::Modes => vec![Kind::Mode],
-        };
-        let results = self
-            .function
-            .results
-            .iter()
-            .enumerate()
-            .filter(|(at, (name, shape))| *at == 0 || shape.size() > 0 || *name == "dqdd_du");
-        self.function
-            .arguments
-            .iter()
-            .flat_map(kinds)
-            .map(Array::Variables)
-            .chain(results.map(|result| Array::Result(result.0)))
-            .collect()
+        let signature = &self.function.signature;
+        let kinds = signature.arguments.iter().flat_map(|argument| argument.kinds());
+        let variables = kinds.filter(|&&kind| kind != Kind::State || self.has_states).copied().map(Array::Variables);
+        let results = signature.results.iter().enumerate();
+        let passed = results.filter(|(_, result)| result.is_always_passed || result.shape.size() > 0);
+        variables.chain(passed.map(|(at, _)| Array::Result(at))).collect()
     }
 
     fn declarations(&self, arrays: impl IntoIterator<Item = Array>, qualifier: &str) -> Vec<String> {
@@ -68,13 +51,13 @@ impl Printer<'_> {
     }
 
     pub fn prototype(&self) -> String {
-        let results = self.function.results.iter().filter(|result| result.1.size() > 0);
+        let results = self.function.signature.results.iter().filter(|result| result.shape.size() > 0);
         let sizes: Vec<String> = results
-            .map(|(name, shape)| format!("{name} is {} by {}", shape.dimensions().0, shape.dimensions().1))
+            .map(|Block { name, shape, .. }| format!("{name} is {} by {}", shape.dimensions().0, shape.dimensions().1))
             .collect();
         format!(
             "{}{};\n",
-            comment(&format!("{}\n{}.\n{}", self.function.doc, sizes.join("; "), self.function.counts())),
+            comment(&format!("{}\n{}.\n{}", self.function.signature.doc, sizes.join("; "), self.function.counts())),
             self.signature("")
         )
     }
@@ -100,7 +83,7 @@ impl Printer<'_> {
 
     /// The function with `signature`, after its parts if it is split.
     pub fn body(&self, signature: &str, mut lines: Vec<String>) -> String {
-        for (at, (name, shape)) in self.function.results.iter().enumerate() {
+        for (at, Block { name, shape, .. }) in self.function.signature.results.iter().enumerate() {
             let is_store = |code| matches!(code, Code::Store(place) if place.array == Array::Result(at));
             if self.function.instructions.iter().filter(|instruction| is_store(instruction.code)).count() < shape.size()
             {
@@ -131,6 +114,10 @@ impl Printer<'_> {
             );
             text.push('\n');
             lines.push(format!("{name}({});", arguments.join(", ")));
+        }
+        let explanation = explanation(self.function);
+        if !explanation.is_empty() {
+            text += &comment(&explanation.join("\n"));
         }
         text + &block(signature, [lines, self.statements(last)].concat())
     }

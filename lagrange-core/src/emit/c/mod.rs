@@ -4,15 +4,17 @@
 mod function;
 mod host;
 mod params;
+mod spelling;
 
 use std::collections::BTreeSet;
 
 use self::function::Printer;
 pub use self::host::LibraryHeader;
+pub use self::spelling::Scalar;
+use self::spelling::comment;
 use super::listing::{Listing, Variables};
-use super::names::{Namer, ascii, comment_lines};
-use crate::algebra::{Kind, Unary};
-use crate::equations::Equations;
+use super::names::{Namer, ascii};
+use crate::operations::{Kind, Unary};
 use crate::program::{Code, Function, Program};
 
 /// Every header that lagrange has written holds this.
@@ -43,43 +45,10 @@ const PREAMBLE: &str = "#include <math.h>
 #endif
 ";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scalar {
-    Double,
-    Float,
-}
-
-impl Scalar {
-    fn name(self) -> &'static str {
-        if self == Self::Float { "float" } else { "double" }
-    }
-
-    fn suffix(self) -> &'static str {
-        if self == Self::Float { "f" } else { "" }
-    }
-
-    fn literal(self, number: f64) -> String {
-        let sign = if number < 0.0 { "-" } else { "" };
-        match (self, number as f32) {
-            _ if number.is_nan() => "(real)NAN".into(),
-            (Self::Double, _) if number.is_finite() => format!("{number:?}"),
-            (Self::Float, single) if single.is_finite() => format!("{single:?}f"),
-            _ => format!("{sign}(real)INFINITY"),
-        }
-    }
-}
-
-/// No text can end the comment, open another, or form a trigraph.
-fn comment(text: &str) -> String {
-    let lines: Vec<String> = comment_lines(text)
-        .map(|line| line.replace("*/", "* /").replace("/*", "/ *").replace("??", "? ?").replace("??", "? ?"))
-        .collect();
-    format!("/* {} */\n", lines.join("\n * ")).replace(" * \n", " *\n")
-}
-
 /// The source and the header, for files called `stem.c` and `stem.h`.
-pub fn text<'a>(equations: &Equations, program: &'a Program, stem: &str, scalar: Scalar) -> [String; 2] {
-    let (model, prefix) = (&equations.model, ascii(stem));
+pub fn text<'a>(program: &'a Program, stem: &str, scalar: Scalar) -> [String; 2] {
+    let model = &*program.interface;
+    let prefix = ascii(stem);
     let sizes = [
         ("NQ", Kind::Position),
         ("NV", Kind::Velocity),
@@ -100,22 +69,20 @@ pub fn text<'a>(equations: &Equations, program: &'a Program, stem: &str, scalar:
     let mut public = Namer::avoiding(["init", "default_params", "params", "model"]);
     let mut printer = |function: &'a Function| Printer {
         function,
-        name: format!("{prefix}_{}", public.unique(&ascii(&function.name))),
+        name: format!("{prefix}_{}", public.unique(&ascii(&function.signature.name))),
         listing: Listing::new(function, &variables, &locals),
         prefix: &prefix,
         scalar,
-        has_states: !model.rates.is_empty(),
+        has_states: model.count(Kind::State) > 0,
     };
     let (printers, setup): (Vec<Printer>, _) =
-        (program.functions.iter().map(|function| printer(&function.1)).collect(), printer(&program.setup));
+        (program.functions.iter().map(&mut printer).collect(), printer(&program.setup));
 
     let real = scalar.name();
+    let multipliers: Vec<String> = model.constraints.iter().map(|row| row.name.clone()).collect();
+    let names = |kind| if kind == Kind::Multiplier { multipliers.clone() } else { model.names(kind) };
     let defines = sizes.iter().zip(&macros).map(|(&(_, kind), name)| {
-        format!(
-            "{}#define {name} {}\n",
-            comment(&model.names(kind).join(", ")).replace("/*  */\n", ""),
-            equations.count(kind)
-        )
+        format!("{}#define {name} {}\n", comment(&names(kind).join(", ")).replace("/*  */\n", ""), model.count(kind))
     });
     let header = format!(
         "{SIGNATURE}\n * Matrices go by columns. A result must not overlap an argument, and an array without entries may be null. */\n\
@@ -129,7 +96,7 @@ pub fn text<'a>(equations: &Equations, program: &'a Program, stem: &str, scalar:
         fields = params::fields(model, Namer::avoiding(reserved()), scalar),
         doc = comment(if model.doc.is_empty() { &model.name } else { &model.doc }),
         p = model.defaults.len().max(1),
-        k = program.constants.nodes.len().max(1),
+        k = program.constants().max(1),
         prototypes = printers.iter().map(Printer::prototype).collect::<Vec<_>>().join("\n"),
     );
 
@@ -155,7 +122,7 @@ pub fn text<'a>(equations: &Equations, program: &'a Program, stem: &str, scalar:
 
 /// The routines that the program calls.
 fn routines(program: &Program, scalar: Scalar) -> String {
-    let functions = program.functions.iter().map(|function| &function.1).chain([&program.setup]);
+    let functions = program.functions.iter().chain([&program.setup]);
     let uses = |code| functions.clone().flat_map(|function| &function.instructions).any(|step| step.code == code);
     let called: BTreeSet<&str> =
         functions.clone().flat_map(|function| &function.calls).map(|call| call.name()).collect();

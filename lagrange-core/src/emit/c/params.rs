@@ -1,16 +1,16 @@
 //! The params struct. Only the header names its fields, so no macro in the source's way can touch them.
 
 use super::host::may_be_macro;
-use super::{Scalar, comment};
+use super::spelling::{Scalar, comment};
 use crate::emit::names::{Namer, ascii};
-use crate::model::{Group, Model};
+use crate::program::{Group, Interface};
 
-fn groups(model: &Model) -> impl Iterator<Item = &Group> {
+fn groups(model: &Interface) -> impl Iterator<Item = &Group> {
     model.params.iter().filter(|group| group.size() > 0)
 }
 
 /// The struct's body. A field keeps its name, except in a file where that is a macro.
-pub fn fields(model: &Model, mut namer: Namer, scalar: Scalar) -> String {
+pub fn fields(model: &Interface, mut namer: Namer, scalar: Scalar) -> String {
     let names: Vec<String> = groups(model).map(|group| namer.unique(&ascii(&group.name))).collect();
     let field = |(group, name): (&Group, String)| {
         let doc = if group.doc.is_empty() { String::new() } else { format!("    {}", comment(&group.doc)) };
@@ -26,7 +26,7 @@ pub fn fields(model: &Model, mut namer: Namer, scalar: Scalar) -> String {
 }
 
 /// The function that fills the struct with the defaults.
-pub fn defaults(model: &Model, prefix: &str, scalar: Scalar) -> String {
+pub fn defaults(model: &Interface, prefix: &str, scalar: Scalar) -> String {
     let mut values = model.defaults.iter().map(|default| scalar.literal(default.unwrap_or(f64::NAN)));
     let entry = |group: &Group| {
         let list = values.by_ref().take(group.size()).collect::<Vec<_>>().join(", ");
@@ -42,7 +42,7 @@ pub fn defaults(model: &Model, prefix: &str, scalar: Scalar) -> String {
 }
 
 /// The statements that copy the struct to the array `p`. They do not compile if it has padding.
-pub fn copy(model: &Model) -> Vec<String> {
+pub fn copy(model: &Interface) -> Vec<String> {
     if model.defaults.is_empty() {
         return Vec::new();
     }

@@ -5,21 +5,22 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{ImplItem, Item, ItemImpl, parse_quote};
 
-use super::{library_path, params_ident, public_ident, tokens};
-use crate::equations::Equations;
+use super::library::library_path;
+use super::spelling::{params_ident, public_ident};
+use super::tokens;
 use crate::program::Program;
 
 /// For a crate that knows the library by the name `library`.
-pub fn text(equations: &Equations, program: &Program, library: &str) -> String {
+pub fn text(program: &Program, library: &str) -> String {
     let mut file: syn::File =
-        syn::parse2(tokens(equations, program, &library_path(library))).expect("the generated tokens are Rust");
+        syn::parse2(tokens(program, &library_path(library))).expect("the generated tokens are Rust");
     let [Item::Use(export), Item::Mod(module)] = &mut file.items[..] else { unreachable!("a module and its export") };
     // Formatting would make a stored file stale.
     export.attrs.push(parse_quote!(#[rustfmt::skip]));
     module.attrs.push(parse_quote!(#[rustfmt::skip]));
     module.attrs.push(parse_quote!(#[allow(unused_imports, nonstandard_style)]));
 
-    let (name, params) = (public_ident(&equations.model.name), params_ident(&equations.model.name));
+    let (name, params) = (public_ident(&program.interface.name), params_ident(&program.interface.name));
     let items = module.content.iter().flat_map(|content| &content.1);
     let members: Vec<_> = items.filter_map(inherent).flat_map(|block| &block.items).filter_map(public_name).collect();
     file.items.push(parse_quote! {

@@ -5,23 +5,23 @@ use std::collections::BTreeSet;
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{TokenStreamExt, format_ident, quote};
 
-use super::{docs, ident, index, literal};
-use crate::algebra::{Kind, Routine};
-use crate::emit::listing::{Binding, Listing, Part, Statement, Tree, array_name};
-use crate::equations::{Argument, Equations};
-use crate::model::Shape;
-use crate::program::{Array, Code, Function, Place};
+use super::spelling::{docs, ident, index, literal};
+use crate::emit::listing::{Listing, Part, Statement, array_name, explanation};
+use crate::emit::tree::{Binding, Tree};
+use crate::operations::{Kind, Routine};
+use crate::program::Shape;
+use crate::program::{Array, Code, Function, Place, Program};
 
 /// Statements of a part after which the compiler must forget what it has read of the carry.
 const BETWEEN_RELOADS: usize = 80;
+/// The instructions from which a function of bodies is a long recursion.
+const SHORTEST_IRREGULAR: usize = 200;
 
 pub struct Kernel<'a> {
-    pub equations: &'a Equations,
+    pub program: &'a Program,
     pub function: &'a Function,
     pub name: Ident,
     pub listing: Listing,
-    /// The length of the model's constants.
-    pub constants: usize,
 }
 
 impl Kernel<'_> {
@@ -37,18 +37,12 @@ impl Kernel<'_> {
     }
 
     fn length(&self, array: Array) -> Literal {
-        let probe = self
-            .function
-            .arguments
-            .iter()
-            .find_map(|argument| if let Argument::Probe(length) = argument { Some(*length) } else { None });
         index(match array {
-            Array::Constants => self.constants,
-            Array::Variables(Kind::Probe) => probe.expect("the function takes a probe"),
-            Array::Variables(kind) => self.equations.count(kind),
+            Array::Constants => self.program.constants(),
+            Array::Variables(kind) => self.function.signature.count(&self.program.interface, kind),
             Array::Buffer(number) => self.function.calls[number].buffer_len(),
             Array::Carry => self.listing.carry,
-            Array::Result(at) => self.function.results[at].1.dimensions().0,
+            Array::Result(at) => self.function.signature.results[at].shape.dimensions().0,
         })
     }
 
@@ -66,7 +60,7 @@ impl Kernel<'_> {
     }
 
     fn shape(&self, array: Array) -> Option<Shape> {
-        if let Array::Result(at) = array { Some(self.function.results[at].1) } else { None }
+        if let Array::Result(at) = array { Some(self.function.signature.results[at].shape) } else { None }
     }
 
     /// The function, and its parts if it is split. Nothing, if all its results are zero.
@@ -74,7 +68,11 @@ impl Kernel<'_> {
         if self.parameters().is_empty() {
             return TokenStream::new();
         }
-        let (name, docs) = (&self.name, docs(&format!("{}\n\n{}", self.function.doc, self.function.counts())));
+        let name = &self.name;
+        let explanation = explanation(self.function);
+        let block = (!explanation.is_empty()).then(|| format!("```\n{}\n```", explanation.join("\n")));
+        let paragraphs = [Some(self.function.signature.doc.clone()), block, Some(self.function.counts().to_string())];
+        let docs = docs(&paragraphs.into_iter().flatten().collect::<Vec<_>>().join("\n\n"));
         let parameters =
             self.parameters().into_iter().map(|array| self.parameter(array, matches!(array, Array::Result(_))));
         let locals =
@@ -122,7 +120,7 @@ impl Kernel<'_> {
     /// A compiler packs the arithmetic behind neighbouring stores into vectors. That pays for the like
     /// terms of a sum of energies, but in a long recursion over bodies the shuffles cost more than it saves.
     fn is_irregular(&self) -> bool {
-        !self.equations.model.bodies.is_empty() && self.function.instructions.len() > 200
+        self.program.interface.has_bodies && self.function.instructions.len() > SHORTEST_IRREGULAR
     }
 
     /// A compiler would load an entry of the carry once and spill it, where reading it again costs nothing.

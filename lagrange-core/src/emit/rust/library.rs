@@ -6,7 +6,7 @@ use quote::quote;
 pub const LIBRARY: &str = "lagrange";
 
 pub fn library_path(name: &str) -> TokenStream {
-    let name = super::public_ident(name);
+    let name = super::spelling::public_ident(name);
     quote!(::#name)
 }
 

@@ -4,11 +4,11 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 use super::kernel::Kernel;
-use super::{Module, docs, ident, index, public_ident};
-use crate::algebra::Kind;
-use crate::equations::{Argument, Role};
-use crate::model::{Given, METHODS, Scenario, Shape};
-use crate::program::Array;
+use super::module::Module;
+use super::spelling::{docs, ident, index, public_ident};
+use crate::operations::{Kind, Routine};
+use crate::program::interface::Scenario;
+use crate::program::{Argument, Array, Block, Home, METHODS, Role, Shape, Wrapper};
 
 fn type_of(shape: Shape) -> TokenStream {
     let (rows, columns) = (index(shape.dimensions().0), index(shape.dimensions().1));
@@ -33,22 +33,23 @@ impl Kernel<'_> {
 
     fn run_with(&self, model: &TokenStream, statement: impl Fn(TokenStream) -> TokenStream) -> TokenStream {
         let parameters = self.parameters();
-        let declarations = self.function.results.iter().enumerate().map(|(at, &(name, shape))| {
-            let (name, mutable) = (ident(name), parameters.contains(&Array::Result(at)).then(|| quote!(mut)));
-            let (rows, columns) = (index(shape.dimensions().0), index(shape.dimensions().1));
-            if shape == Shape::Scalar {
-                quote!(let #mutable #name = T::lit(0.0);)
-            } else {
-                quote!(let #mutable #name = zeros::<T, #rows, #columns>();)
-            }
-        });
+        let declarations =
+            self.function.signature.results.iter().enumerate().map(|(at, &Block { name, shape, .. })| {
+                let (name, mutable) = (ident(name), parameters.contains(&Array::Result(at)).then(|| quote!(mut)));
+                let (rows, columns) = (index(shape.dimensions().0), index(shape.dimensions().1));
+                if shape == Shape::Scalar {
+                    quote!(let #mutable #name = T::lit(0.0);)
+                } else {
+                    quote!(let #mutable #name = zeros::<T, #rows, #columns>();)
+                }
+            });
         let arguments = parameters.iter().map(|&array| {
             let name = self.array(array);
             match array {
                 Array::Constants | Array::Variables(Kind::Param) => quote!(&#model.#name),
                 Array::Variables(Kind::Time) => quote!(state.t),
                 Array::Variables(Kind::Position | Kind::Velocity | Kind::State) => quote!(entries(&state.#name)),
-                Array::Result(at) => match self.function.results[at].1 {
+                Array::Result(at) => match self.function.signature.results[at].shape {
                     Shape::Scalar => quote!(&mut #name),
                     Shape::Vector(_) => quote!(entries_mut(&mut #name)),
                     Shape::Matrix(..) => quote!(&mut #name.data.0),
@@ -62,51 +63,47 @@ impl Kernel<'_> {
     }
 
     fn argument(&self, argument: Argument, is_needed: bool) -> TokenStream {
-        let vector = |kind| type_of(Shape::Vector(self.equations.count(kind)));
-        let (name, kinds, declared): (_, &[Kind], _) = match argument {
-            Argument::State => {
-                ("state", &[Kind::Time, Kind::Position, Kind::Velocity, Kind::State], quote!(::lagrange::StateOf<Self>))
-            }
-            Argument::Accelerations => ("qdd", &[Kind::Acceleration], vector(Kind::Velocity)),
-            Argument::Inputs => ("u", &[Kind::Input], vector(Kind::Input)),
-            Argument::Modes => ("modes", &[Kind::Mode], vector(Kind::Mode)),
-            Argument::Probe(length) => ("probe", &[Kind::Probe], type_of(Shape::Vector(length))),
+        let vector = |kind| type_of(Shape::Vector(self.function.signature.count(&self.program.interface, kind)));
+        let declared = match argument.kinds() {
+            &[kind] => vector(kind),
+            _ => quote!(::lagrange::StateOf<Self>),
         };
-        let is_used = is_needed || kinds.iter().any(|&kind| self.parameters().contains(&Array::Variables(kind)));
+        let name = match argument.kinds() {
+            &[kind] => self.array(Array::Variables(kind)),
+            _ => ident("state"),
+        };
+        let parameters = self.parameters();
+        let is_used = is_needed || argument.kinds().iter().any(|&kind| parameters.contains(&Array::Variables(kind)));
         let name = format_ident!("{}{name}", if is_used { "" } else { "_" });
         quote!(#name: &#declared)
     }
 
-    fn method(&self, role: Role) -> TokenStream {
-        let needs_state = role == Role::Linearize;
-        let arguments = self
-            .function
-            .arguments
-            .iter()
-            .map(|&argument| self.argument(argument, needs_state && argument == Argument::State));
-        let (names, types): (Vec<_>, Vec<_>) =
-            self.function.results.iter().map(|&(name, shape)| (ident(name), type_of(shape))).unzip();
-        let (returned, value) = match role {
-            Role::Linearize => (
+    fn method(&self) -> TokenStream {
+        let signature = &self.function.signature;
+        let needs_state = signature.wrapper == Some(Wrapper::Linearization);
+        let arguments = signature.arguments.iter();
+        let arguments = arguments.map(|&argument| self.argument(argument, needs_state && argument == Argument::State));
+        let names: Vec<_> = signature.results.iter().map(|result| ident(result.name)).collect();
+        let types = signature.results.iter().map(|result| type_of(result.shape));
+        let (returned, value) = match signature.wrapper {
+            Some(Wrapper::Linearization) => (
                 quote!(::lagrange::Linearization<Self>),
                 quote!(::lagrange::internal::linearization(self, state, (#(#names),*))),
             ),
-            Role::Constraints => {
+            Some(Wrapper::Constraints) => {
                 (quote!(::lagrange::Constraints<Self>), quote!(::lagrange::Constraints::new(#(#names),*)))
             }
-            Role::RowValues => {
+            Some(Wrapper::RowValues) => {
                 (quote!(::lagrange::internal::RowValues<Self>), quote!(::lagrange::internal::RowValues { #(#names),* }))
             }
-            _ if names.len() == 1 => (quote!(#(#types)*), quote!(#(#names)*)),
-            _ => (quote!((#(#types),*)), quote!((#(#names),*))),
+            None if names.len() == 1 => (quote!(#(#types)*), quote!(#(#names)*)),
+            None => (quote!((#(#types),*)), quote!((#(#names),*))),
         };
-        let name = public_ident(&self.function.name);
-        // A batch calls these on lanes, whose instructions the rest of the program may not assume.
-        let run = match role {
-            Role::ForwardDynamics | Role::InverseDynamics | Role::Linearize | Role::Power | Role::StateRate => {
-                self.run_with(&quote!(self), |call| quote!(T::part(#[inline(always)] || #call);))
-            }
-            _ => self.run(&quote!(self)),
+        let name = public_ident(&signature.name);
+        // A batch calls it on lanes, whose instructions the rest of the program may not assume.
+        let run = match signature.is_batched {
+            true => self.run_with(&quote!(self), |call| quote!(T::part(#[inline(always)] || #call);)),
+            false => self.run(&quote!(self)),
         };
         quote!(fn #name(&self, #(#arguments),*) -> #returned { #run #value })
     }
@@ -114,37 +111,38 @@ impl Kernel<'_> {
 
 impl Module<'_> {
     pub(super) fn methods(&self) -> TokenStream {
-        let (mut inherent, mut dynamics, mut linearize) = (Vec::new(), Vec::new(), None);
-        for (role, kernel) in &self.kernels {
-            use Role::*;
-            match role {
-                ScenarioParams(at) => inherent.push(self.scenario(*at, &self.equations.model.scenarios[*at])),
-                ScenarioStart(_) | ScenarioControl(_) | OwnJumps(_) | LockedControl(_) => {}
-                Surfaces => dynamics.extend([kernel.method(*role)].into_iter().chain(self.switches())),
-                Linearize => linearize = Some(kernel.method(*role)),
-                MassMatrix | Rhs | ForwardDynamics | InverseDynamics | RequiredForce | Energy | Power | Momentum
-                | MomentumRate | StateRate | Multipliers | Constraints | LockedDynamics | LockedBalance | RowValues
-                | Restitutions | Response => dynamics.push(kernel.method(*role)),
-                _ => {
-                    let (docs, method) = (docs(&kernel.function.doc), kernel.method(*role));
+        let mut inherent = Vec::new();
+        let mut dynamics = Vec::new();
+        let mut linearize = None;
+        for kernel in &self.kernels {
+            match kernel.function.signature.home {
+                Home::Dynamics | Home::Run => dynamics.push(kernel.method()),
+                Home::Linearize => linearize = Some(kernel.method()),
+                Home::Type => {
+                    let docs = docs(&kernel.function.signature.doc);
+                    let method = kernel.method();
                     inherent.push(quote!(#docs #[inline] pub #method));
                 }
+                Home::Setup | Home::Scenario | Home::RunByNumber | Home::C | Home::Engine => {}
             }
         }
+        dynamics.extend(self.switches());
+        inherent.extend(self.model.scenarios.iter().enumerate().map(|(at, scenario)| self.scenario(at, scenario)));
+
         let name = &self.name;
         let inherent = (!inherent.is_empty()).then(|| quote!(impl<T: ::lagrange::Real> #name<T> { #(#inherent)* }));
-        let (model, dynamics) = (self.model_trait(), self.dynamics_trait(&dynamics, linearize.is_some()));
+        let model = self.model_trait();
+        let dynamics = self.model.has_dynamics.then(|| self.dynamics_trait(&dynamics, linearize.is_some()));
         let linearize = linearize.map(|method| self.linearize_trait(&method));
         quote!(#inherent #model #dynamics #linearize)
     }
 
     fn counts(&self) -> [usize; 5] {
-        [Kind::Position, Kind::Velocity, Kind::State, Kind::Input, Kind::Multiplier]
-            .map(|kind| self.equations.count(kind))
+        [Kind::Position, Kind::Velocity, Kind::State, Kind::Input, Kind::Multiplier].map(|kind| self.model.count(kind))
     }
 
     fn model_trait(&self) -> TokenStream {
-        let (name, model, [nq, nv, nz, nu, _]) = (&self.name, &self.equations.model, self.counts());
+        let (name, model, [nq, nv, nz, nu, _]) = (&self.name, &self.model, self.counts());
         let lengths = [
             ("Q", nq),
             ("V", nv),
@@ -156,12 +154,8 @@ impl Module<'_> {
         ];
         let types = associated(&lengths.map(|(name, length)| (name, Shape::Vector(length))));
         let sizes = [nq, nv, nz, nu].map(index);
-        let free = model
-            .chart
-            .free
-            .iter()
-            .map(|body| [body.position, body.velocity].map(index))
-            .map(|[q, v]| quote!([#q, #v]));
+        let free =
+            model.free.iter().map(|body| [body.position, body.velocity].map(index)).map(|[q, v]| quote!([#q, #v]));
         let holonomic = model.constraints.iter().map(|row| row.holonomic);
         quote! {
             impl<T: ::lagrange::Real> ::lagrange::Model for #name<T> {
@@ -184,15 +178,15 @@ impl Module<'_> {
         }
     }
 
-    fn dynamics_trait(&self, methods: &[TokenStream], has_jacobian: bool) -> Option<TokenStream> {
+    fn dynamics_trait(&self, methods: &[TokenStream], has_jacobian: bool) -> TokenStream {
         let (name, [_, n, _, _, m]) = (&self.name, self.counts());
-        let scratch = crate::algebra::Routine::SolveConstrained { n, m, columns: 1 }.buffer_len();
+        let scratch = Routine::SolveConstrained { n, m, columns: 1 }.buffer_len();
         let types = associated(&[
             ("W", Shape::Matrix(n, n)),
             ("C", Shape::Vector(m)),
             ("CV", Shape::Matrix(m, n)),
-            ("E", Shape::Vector(self.equations.slots())),
-            ("VE", Shape::Vector(self.equations.rows.entries())),
+            ("E", Shape::Vector(self.model.count(Kind::Mode))),
+            ("VE", Shape::Vector(self.model.row_entries())),
             ("Scratch", Shape::Vector(scratch)),
         ]);
         let jacobian = has_jacobian.then(|| {
@@ -201,21 +195,21 @@ impl Module<'_> {
                     ::core::option::Option::Some(::lagrange::internal::rate_jacobian);
             )
         });
-        let driven = self.equations.has_inputs_in_energy().then(|| {
+        let driven = self.model.has_inputs_in_energy.then(|| {
             quote!(
                 fn has_inputs_in_energy(&self) -> bool {
                     true
                 }
             )
         });
-        let timed = self.equations.depends_on_time.then(|| {
+        let timed = self.model.depends_on_time.then(|| {
             quote!(
                 fn depends_on_time(&self) -> bool {
                     true
                 }
             )
         });
-        (!methods.is_empty()).then(|| quote! {
+        quote! {
             impl<T: ::lagrange::Real> ::lagrange::Dynamics for #name<T> {
                 #types
                 type Lanes<L: ::lagrange::Real<Scalar = T::Scalar>> = #name<L>;
@@ -230,7 +224,7 @@ impl Module<'_> {
                 #timed
                 #(#[inline] #methods)*
             }
-        })
+        }
     }
 
     /// `linearize` is always inlined, so that its large results are written where the caller wants them.
@@ -267,9 +261,9 @@ impl Module<'_> {
             scenario.doc.clone()
         });
         let name = public_ident(&format!("scenario_{}", scenario.name));
-        let guessed =
-            scenario.given.iter().enumerate().filter(|given| *given.1 == Given::Guess).map(|given| index(given.0));
-        let method = METHODS.iter().find(|method| Some(method.0) == scenario.method).map(|method| ident(method.1));
+        let guessed = scenario.guessed.iter().copied().map(index);
+        let method =
+            METHODS.iter().find(|method| Some(method.word) == scenario.method).map(|method| ident(method.variant));
         let method = method.map(|variant| quote!(.method(::lagrange::Method::#variant)));
         let number = index(at);
         let locked = self.kernel(Role::LockedControl(at)).map(|_| quote!(.of_scenario(#number)));

@@ -3,11 +3,12 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
-use super::{Module, docs, index, literal, params_ident, public_ident};
-use crate::algebra::Kind;
+use super::module::Module;
+use super::spelling::{docs, index, literal, params_ident, public_ident};
 use crate::emit::names::identifier;
-use crate::model::Group;
+use crate::operations::Kind;
 use crate::program::Array;
+use crate::program::Group;
 
 /// A field of the params struct, and where its values start in the flat array.
 struct Field<'a> {
@@ -32,7 +33,7 @@ impl Field<'_> {
 
 impl Module<'_> {
     fn fields(&self) -> Vec<Field<'_>> {
-        let (groups, mut fields) = (&self.equations.model.params, Vec::<Field>::new());
+        let (groups, mut fields) = (&self.model.params, Vec::<Field>::new());
         for group in groups {
             let mut name = public_ident(&group.name);
             // A name that had to change gives way to one that the user wrote.
@@ -49,7 +50,7 @@ impl Module<'_> {
     }
 
     pub(super) fn types(&self) -> TokenStream {
-        let (model, name, fields) = (&self.equations.model, &self.name, self.fields());
+        let (model, name, fields) = (&self.model, &self.name, self.fields());
         let params = params_ident(&model.name);
         let declarations = fields.iter().map(|Field { name, group, .. }| {
             let docs =
@@ -59,10 +60,10 @@ impl Module<'_> {
         let is_empty = fields.is_empty();
         let marker = is_empty.then(|| quote!(#[doc(hidden)] pub scalar: ::core::marker::PhantomData<T>));
         let marker_value = is_empty.then(|| quote!(scalar: ::core::marker::PhantomData));
-        let argument = if self.equations.count(Kind::Param) == 0 { quote!(_params) } else { quote!(params) };
+        let argument = if self.model.count(Kind::Param) == 0 { quote!(_params) } else { quote!(params) };
 
         let (params_docs, model_docs) = (docs(&format!("The params of `{}`.", model.name)), docs(&self.model_doc()));
-        let (count, constants) = (index(model.defaults.len()), index(self.program.constants.nodes.len()));
+        let (count, constants) = (index(model.defaults.len()), index(self.program.constants()));
         let flat = fields.iter().flat_map(Field::entries);
         let read_back = fields.iter().map(|field| {
             field.value(|at| {
@@ -123,10 +124,10 @@ impl Module<'_> {
     }
 
     fn model_doc(&self) -> String {
-        let model = &self.equations.model;
+        let model = &self.model;
         let mut paragraphs =
             vec![if model.doc.is_empty() { format!("The model `{}`.", model.name) } else { model.doc.clone() }];
-        for groups in [&model.chart.positions, &model.states, &model.inputs] {
+        for groups in [&model.positions, &model.states, &model.inputs] {
             for run in groups.chunk_by(|a, b| a.doc == b.doc).filter(|run| !run[0].doc.is_empty()) {
                 let names: Vec<String> = run.iter().map(|group| format!("`{}`", group.name)).collect();
                 paragraphs.push(format!("{}: {}", names.join(", "), run[0].doc));
@@ -137,15 +138,17 @@ impl Module<'_> {
 
     /// `Default` for both types, if every param has one. The constants are folded now, so it costs nothing.
     fn defaults(&self, fields: &[Field], marker: Option<&TokenStream>) -> Option<TokenStream> {
-        let (model, name) = (&self.equations.model, &self.name);
+        let (model, name) = (&self.model, &self.name);
         let values: Vec<f64> = model.defaults.iter().copied().collect::<Option<_>>()?;
-        let constants = model.graph.evaluate(&self.program.constants.nodes, |symbol| values[symbol.index]);
-        let (params, fields) =
-            (params_ident(&model.name), fields.iter().map(|field| field.value(|at| literal(values[at]))));
-        let (p, k) = (values.iter().copied().map(literal), constants.iter().copied().map(literal));
-        let model = match constants.iter().any(|constant| constant.is_nan()) {
-            true => quote!(Self::from_array([#(#p),*])),
-            false => quote!(Self { p: [#(#p),*], k: [#(#k),*] }),
+        let params = params_ident(&model.name);
+        let fields = fields.iter().map(|field| field.value(|at| literal(values[at])));
+        let p = values.iter().copied().map(literal);
+        let model = match &self.program.folded {
+            Some(constants) => {
+                let k = constants.iter().copied().map(literal);
+                quote!(Self { p: [#(#p),*], k: [#(#k),*] })
+            }
+            None => quote!(Self::from_array([#(#p),*])),
         };
         Some(quote! {
             impl<T: ::lagrange::Real> ::core::default::Default for #params<T> {

@@ -3,8 +3,10 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::{Module, ident, index};
-use crate::equations::{Law, Role};
+use super::module::Module;
+use super::spelling::{ident, index};
+use crate::program::Role;
+use crate::program::interface::{Event, Law};
 
 impl Module<'_> {
     pub(super) fn switches(&self) -> impl Iterator<Item = TokenStream> {
@@ -14,11 +16,8 @@ impl Module<'_> {
     }
 
     fn events(&self) -> Option<TokenStream> {
-        let events = &self.equations.model.events;
-        let entries = events.iter().zip(&self.equations.rows.contacts).map(|(event, is_contact)| {
-            let both_ways = event.both_ways;
-            let is_guarded = event.is_guarded();
-            let stops = event.stops;
+        let events = &self.model.events;
+        let entries = events.iter().map(|Event { both_ways, is_guarded, is_contact, stops, .. }| {
             quote!(Event { both_ways: #both_ways, is_guarded: #is_guarded, is_contact: #is_contact, stops: #stops })
         });
         (!events.is_empty()).then(|| {
@@ -32,13 +31,13 @@ impl Module<'_> {
     }
 
     fn branches(&self) -> Option<TokenStream> {
-        let entries = self.equations.branches.iter().map(|branch| {
-            let is_floor = branch.is_floor();
+        let entries = self.model.branches.iter().map(|branch| {
+            let is_floor = branch.is_floor;
             let kink = ident(&format!("{:?}", branch.kink));
             let scenario = branch.scenario.map(index).map_or(quote!(None), |at| quote!(Some(#at)));
             quote!(Branch { is_floor: #is_floor, kink: Kink::#kink, scenario: ::core::option::Option::#scenario })
         });
-        (!self.equations.branches.is_empty()).then(|| {
+        (!self.model.branches.is_empty()).then(|| {
             quote! {
                 fn branches(&self) -> &[::lagrange::internal::Branch] {
                     use ::lagrange::internal::{Branch, Kink};
@@ -49,7 +48,7 @@ impl Module<'_> {
     }
 
     fn rows(&self) -> Option<TokenStream> {
-        let entries = self.equations.rows.all.iter().map(|row| {
+        let entries = self.model.rows.iter().map(|row| {
             let law = match row.law {
                 Law::Contact => quote!(Contact),
                 Law::Dry => quote!(Dry),
@@ -63,7 +62,7 @@ impl Module<'_> {
                 [row.slot, row.freedoms.start, row.freedoms.len(), row.offset].map(index);
             quote!(Row { law: Law::#law, slot: #slot, first: #first, width: #width, offset: #offset })
         });
-        (!self.equations.rows.all.is_empty()).then(|| {
+        (!self.model.rows.is_empty()).then(|| {
             quote! {
                 fn rows(&self) -> impl ::core::iter::Iterator<Item = ::lagrange::internal::Row> {
                     use ::lagrange::internal::{Law, Row};
@@ -74,13 +73,10 @@ impl Module<'_> {
     }
 
     fn row_order(&self) -> Option<TokenStream> {
-        let order = &self.equations.rows.order;
-        let places = order.iter().copied().map(index);
-        (!order.is_sorted()).then(|| {
-            quote! {
-                fn row_order(&self) -> ::core::option::Option<&[usize]> {
-                    ::core::option::Option::Some(&[#(#places),*])
-                }
+        let places = self.model.row_order.as_ref()?.iter().copied().map(index);
+        Some(quote! {
+            fn row_order(&self) -> ::core::option::Option<&[usize]> {
+                ::core::option::Option::Some(&[#(#places),*])
             }
         })
     }
@@ -96,7 +92,7 @@ impl Module<'_> {
     }
 
     fn after_event(&self) -> Option<TokenStream> {
-        let arms = self.arms(self.equations.model.events.len(), Role::OwnJumps, &quote!(after))?;
+        let arms = self.arms(self.model.events.len(), Role::OwnJumps, &quote!(after))?;
         Some(quote! {
             fn after_event(&self, event: usize, state: &::lagrange::StateOf<Self>, u: &Self::U) -> Self::X {
                 let _ = u;
@@ -107,7 +103,7 @@ impl Module<'_> {
 
     fn locked_control(&self) -> Option<TokenStream> {
         let found = quote!(::core::option::Option::Some(inputs));
-        let arms = self.arms(self.equations.model.scenarios.len(), Role::LockedControl, &found)?;
+        let arms = self.arms(self.model.scenarios.len(), Role::LockedControl, &found)?;
         Some(quote! {
             fn locked_control(
                 &self,

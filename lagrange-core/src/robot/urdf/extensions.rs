@@ -1,8 +1,7 @@
 //! What a file holds besides its links and joints. None of it is applied, so all that could bear on the motion is named.
 
-use super::XACRO_HELP;
-use super::element::Element;
-use crate::source::{Diagnostic, did_you_mean};
+use super::element::{Element, XACRO_HELP};
+use crate::source::{Diagnostic, Severity, did_you_mean};
 
 const HELP: &str = "import the file in a model, and add the `constraint`, `potential`, `force` or `body` there";
 
@@ -28,8 +27,8 @@ pub fn of_robot(element: Element, diagnostics: &mut Vec<Diagnostic>) {
     } else if is_among(tag, INERT) || ["gazebo", "mujoco"].contains(&tag) {
         inside(element, "the robot", diagnostics);
     } else {
-        let message = format!("`{tag}` is no element of `robot`, and is not applied to the robot");
-        let warning = Diagnostic::warning(element.span(), message).help(HELP);
+        let message = format!("`{tag}` is no element of `robot`");
+        let warning = Diagnostic::unapplied(element.span(), message, "the robot").help(HELP);
         diagnostics.push(warning.maybe_help(did_you_mean(tag, ["link", "joint"])));
     }
 }
@@ -43,10 +42,10 @@ pub fn inside(element: Element, owner: &str, diagnostics: &mut Vec<Diagnostic>) 
     };
     let owner = element.attribute("reference").map_or(owner.into(), |name| format!("`{}`", name.text));
     for part in parts {
-        let message = format!("`{}` is inside `{}`, and is not applied to {owner}", part.tag(), element.tag());
+        let message = format!("`{}` is inside `{}`", part.tag(), element.tag());
         // Nearly every plugin is a controller or a sensor.
-        let diagnostic = if part.tag() == "plugin" { Diagnostic::note } else { Diagnostic::warning };
-        diagnostics.push(diagnostic(part.span(), message).help(HELP));
+        let severity = if part.tag() == "plugin" { Severity::Note } else { Severity::Warning };
+        diagnostics.push(Diagnostic { severity, ..Diagnostic::unapplied(part.span(), message, &owner).help(HELP) });
     }
 }
 

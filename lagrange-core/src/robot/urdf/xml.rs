@@ -5,14 +5,8 @@ use quick_xml::events::attributes::AttrError;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
+use crate::robot::parts::Named;
 use crate::source::{Diagnostic, Span};
-
-/// A text in the file.
-#[derive(Clone)]
-pub struct Named {
-    pub text: String,
-    pub span: Span,
-}
 
 pub struct Attribute {
     pub name: Named,

@@ -1,7 +1,7 @@
 //! Puts instructions in an order that keeps few values alive.
 
-use super::{Code, Instruction, Operand};
-use crate::algebra::Set;
+use crate::collections::Set;
+use crate::program::{Code, Instruction, Operand};
 
 /// A function this long is split. If it has few enough results, their stores all go last, into the
 /// part that is inlined: the caller's compiler can then write a matrix in place, and need not copy it.

@@ -2,18 +2,38 @@
 //! and work on params alone becomes a load.
 
 use super::order::{Task, ordered};
-use super::{Array, Code, Constants, Instruction, Operand, Place};
 use crate::algebra::{Expr, Graph, Map, Op, Routine, Set, Unary};
-use crate::equations::Block;
 use crate::model::Model;
+use crate::program::{Array, Code, Instruction, Operand, Place};
 
 /// More angles than this would not stay in registers. They are taken a few at a time, when they are needed.
 const LARGEST_BATCH: usize = 12;
 const FEW_ANGLES: usize = 4;
 
-pub fn lower(model: &Model, blocks: &[Block], constants: Option<&mut Constants>) -> (Vec<Instruction>, Vec<Routine>) {
+/// The expressions of params alone that the functions need, each with its slot.
+#[derive(Default)]
+pub struct Constants {
+    pub nodes: Vec<Expr>,
+    slots: Map<Expr, usize>,
+}
+
+impl Constants {
+    fn slot(&mut self, node: Expr) -> usize {
+        *self.slots.entry(node).or_insert_with(|| {
+            self.nodes.push(node);
+            self.nodes.len() - 1
+        })
+    }
+}
+
+/// Without `constants`, the work on params stays in the function.
+pub fn lower(
+    model: &Model,
+    blocks: &[Vec<Expr>],
+    constants: Option<&mut Constants>,
+) -> (Vec<Instruction>, Vec<Routine>) {
     let graph = &model.graph;
-    let roots: Vec<Expr> = blocks.iter().flat_map(|block| block.entries.iter().copied()).collect();
+    let roots = blocks.concat();
     let is_computed = |e| graph.value(e).is_none() && (constants.is_none() || graph.varies(e));
     let nodes = graph.reach(&roots, is_computed);
     let uses = graph.use_counts(&nodes, &roots);
@@ -36,7 +56,7 @@ pub fn lower(model: &Model, blocks: &[Block], constants: Option<&mut Constants>)
     }
     let mut ends = Vec::new();
     for (at, block) in blocks.iter().enumerate() {
-        ends.extend(lowering.store(Array::Result(at), &block.entries));
+        ends.extend(lowering.store(Array::Result(at), block));
     }
     (ordered(lowering.tasks, &ends), lowering.calls)
 }

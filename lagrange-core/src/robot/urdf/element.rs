@@ -1,8 +1,10 @@
 //! An XML element that knows its place, and reads its attributes as names and numbers.
 
-use super::XACRO_HELP;
-use super::xml::{Named, Node};
+use super::xml::Node;
+use crate::robot::parts::Named;
 use crate::source::{Diagnostic, Span, did_you_mean};
+
+pub const XACRO_HELP: &str = "expand it first: `xacro robot.urdf.xacro > robot.urdf`";
 
 /// Of each of these, only the first is read.
 const SINGLE: [&str; 10] =
@@ -82,15 +84,15 @@ impl<'a> Element<'a> {
     ) {
         let names = self.0[0].attributes.iter().map(|attribute| &attribute.name);
         for name in names.filter(|name| !attributes.contains(&name.text.as_str()) && !name.text.starts_with("xmlns")) {
-            let message = format!("`{}` is no attribute of `{}`, and is not applied to {owner}", name.text, self.tag());
+            let message = format!("`{}` is no attribute of `{}`", name.text, self.tag());
             let help = did_you_mean(&name.text, attributes.iter().copied());
-            diagnostics.push(Diagnostic::warning(name.span, message).maybe_help(help));
+            diagnostics.push(Diagnostic::unapplied(name.span, message, owner).maybe_help(help));
         }
         self.warn_of_content(owner, diagnostics);
         let mut seen = Vec::new();
         for child in self.children() {
             let tag = child.tag();
-            let (message, help) = if !children.contains(&tag) {
+            let warning = if !children.contains(&tag) {
                 let help = match () {
                     () if attributes.contains(&tag) => {
                         Some(format!("write it as an attribute: <{} {tag}=\"…\"/>", self.tag()))
@@ -98,24 +100,27 @@ impl<'a> Element<'a> {
                     () if tag.starts_with("xacro:") => Some(XACRO_HELP.into()),
                     () => did_you_mean(tag, children.iter().copied()),
                 };
-                (format!("`{tag}` is no element of `{}`, and is not applied to {owner}", self.tag()), help)
+                let what = format!("`{tag}` is no element of `{}`", self.tag());
+                Diagnostic::unapplied(child.span(), what, owner).maybe_help(help)
             } else if !seen.contains(&tag) {
                 seen.push(tag);
                 continue;
             } else if SINGLE.contains(&tag) {
-                (format!("{owner} has a second `{tag}`, which is not applied"), Some("remove one".into()))
+                let message = format!("{owner} has a second `{tag}`, which is not applied");
+                Diagnostic::warning(child.span(), message).help("remove one")
             } else {
                 continue;
             };
-            diagnostics.push(Diagnostic::warning(child.span(), message).maybe_help(help));
+            diagnostics.push(warning);
         }
     }
 
     /// Text is a value in the wrong place, or a tag that has lost its `<`.
     pub fn warn_of_content(self, owner: &str, diagnostics: &mut Vec<Diagnostic>) {
         if let Some(content) = self.content() {
-            let message = format!("this text is no part of `{}`, and is not applied to {owner}", self.tag());
-            diagnostics.push(Diagnostic::warning(content.span, message).help("a URDF has its values in attributes"));
+            let message = format!("this text is no part of `{}`", self.tag());
+            diagnostics
+                .push(Diagnostic::unapplied(content.span, message, owner).help("a URDF has its values in attributes"));
         }
     }
 

@@ -1,33 +1,25 @@
 //! Inputs that are played back from a table.
 
-use std::path::Path;
-
-use anyhow::{Result, bail};
-use lagrange_core::internal::Loaded;
-
-use super::{Columns, Panel};
-use crate::model::Vector;
-use crate::table::Table;
+use crate::explain::Warning;
+use crate::mechanism::Vector;
 
 /// Times are a clock's if they start after this many seconds, and this many times their own span.
 const EARLIEST_CLOCK: f64 = 1e6;
 const CLOCK_LEAD: f64 = 100.0;
 
+/// Rows of inputs, joined by straight lines.
 pub struct Playback {
     times: Vec<f64>,
     inputs: Vec<Vector>,
 }
 
 impl Playback {
-    pub fn read(path: &Path, loaded: &Loaded) -> Result<Self> {
-        let (table, columns) = (Table::read(path)?, Columns::new(loaded));
-        if columns.of(Panel::Inputs).is_empty() {
-            bail!("the model has no inputs to play back");
-        }
-        Ok(Self { times: table.times()?, inputs: table.required(&columns, Panel::Inputs)? })
+    /// The times must not fall, and there must be a row.
+    pub fn new(times: Vec<f64>, inputs: Vec<Vector>) -> Self {
+        Self { times, inputs }
     }
 
-    pub fn end(&self) -> f64 {
+    pub(crate) fn end(&self) -> f64 {
         self.times[self.times.len() - 1]
     }
 
@@ -37,28 +29,26 @@ impl Playback {
         (first >= EARLIEST_CLOCK && first > CLOCK_LEAD * (self.end() - first)).then_some(first)
     }
 
-    /// A word for a table that starts later than it lasts.
-    pub fn late_start(&self) -> Option<String> {
+    /// For a table that starts later than it lasts, and is no clock's.
+    pub fn late_start(&self) -> Option<Warning> {
         let first = self.times[0];
-        match self.clock_start() {
-            Some(_) => Some(format!("note: the run starts with the table, at t = {first}; `--t` chooses another start")),
-            None => (first > self.end() - first).then(|| {
-                format!("warning: the table starts at t = {first}, and its first row is held until then\nhelp: to start there, pass `--t {first}`")
-            }),
-        }
+        (self.clock_start().is_none() && first > self.end() - first).then(|| {
+            let message = format!("the table starts at t = {first}, and its first row is held until then");
+            Warning::new(None, message, format!("to start there, pass `--t {first}`"))
+        })
     }
 
     /// The piece that follows the time `t`, as the number of rows before it.
-    pub fn piece(&self, t: f64) -> usize {
+    pub(crate) fn piece(&self, t: f64) -> usize {
         self.times.partition_point(|&time| time <= t)
     }
 
-    pub fn end_of(&self, piece: usize) -> Option<f64> {
+    pub(crate) fn end_of(&self, piece: usize) -> Option<f64> {
         self.times.get(piece).copied()
     }
 
     /// On the straight line up to the row `next`. Before the first and after the last, the inputs stay.
-    pub fn at(&self, next: usize, t: f64) -> Vector {
+    pub(crate) fn at(&self, next: usize, t: f64) -> Vector {
         if next == 0 || next == self.times.len() {
             return self.inputs[next.saturating_sub(1)].clone();
         }

@@ -1,8 +1,7 @@
 //! Connects links and joints into one tree, or says why they make none.
 
-use super::xml::Named;
-use super::{Joint, JointKind, Link, Mimic, Robot};
-use crate::algebra::Map;
+use super::parts::{Joint, JointKind, Link, Mimic, Named, Robot};
+use crate::collections::Map;
 use crate::source::{Diagnostic, Span, did_you_mean};
 
 type Checked<T> = Result<T, Vec<Diagnostic>>;
@@ -30,7 +29,7 @@ impl<'a> Index<'a> {
         self.places.get(name.text.as_str()).copied().unwrap_or_else(|| {
             if errors.len() < crate::limits::MESSAGES {
                 let error = Diagnostic::error(name.span, format!("{} `{}` is not defined", self.what, name.text));
-                let error = error.help(format!("add <{} name=\"{}\">, or correct the name", self.what, name.text));
+                let error = error.help(format!("add that {}, or correct the name", self.what));
                 errors.push(error.maybe_help(did_you_mean(&name.text, self.places.keys().copied())));
             }
             0
@@ -100,7 +99,7 @@ fn follow_leaders(joints: &mut [Joint]) -> Result<(), Diagnostic> {
 
 /// The root, and each joint's rank in a walk from it.
 fn depth_first(links: &[Link], joints: &[Joint]) -> Result<(usize, Vec<usize>), Diagnostic> {
-    let loop_help = "a URDF is a tree; import it in a model, and close the loop with a `constraint`";
+    let loop_help = "a robot's file is a tree; import it in a model, and close the loop with a `constraint`";
     let (mut above, mut below) = (vec![None; links.len()], vec![Vec::new(); links.len()]);
     for (at, joint) in joints.iter().enumerate().rev() {
         below[joint.parent].push(at);

@@ -1,8 +1,8 @@
 //! XML elements in, links and joints out, not yet connected.
 
 use super::element::Element;
-use super::xml::Named;
-use super::{Inertial, Joint, JointKind, Link, Mimic, Origin, extensions};
+use super::extensions;
+use crate::robot::parts::{Inertial, Joint, JointKind, Link, Mimic, Named, Origin};
 use crate::source::{Diagnostic, did_you_mean};
 
 type Read<T> = Result<T, Diagnostic>;
@@ -121,8 +121,8 @@ fn origin(parent: Element, owner: &str, diagnostics: &mut Vec<Diagnostic>) -> Re
         }
         // As ROS reads it.
         (_, Some([0.0, 0.0, 0.0, 0.0])) => {
-            let message = format!("a `quat_xyzw` of zeros is no rotation, and is not applied to {owner}");
-            diagnostics.push(Diagnostic::warning(element.span(), message).help("write quat_xyzw=\"0 0 0 1\""));
+            let what = "a `quat_xyzw` of zeros is no rotation".into();
+            diagnostics.push(Diagnostic::unapplied(element.span(), what, owner).help("write quat_xyzw=\"0 0 0 1\""));
             [0.0; 3]
         }
         (_, Some(quaternion)) => roll_pitch_yaw(quaternion),
@@ -207,9 +207,9 @@ fn motion(element: Element, joint: &mut Joint<Named>, owner: &str, diagnostics: 
         joint.limits = bounds.map(|(lower, upper)| [lower.unwrap_or(0.0), upper.unwrap_or(0.0)]);
     }
     if joint.kind == JointKind::Floating && (joint.damping != 0.0 || joint.friction != 0.0) {
-        let message = format!("`dynamics` is for one freedom, and is not applied to {owner}, which floats");
-        diagnostics
-            .push(Diagnostic::warning(joint.span, message).help("import the file in a model, and add a `wrench`"));
+        let what = "`dynamics` is for one freedom".into();
+        let warning = Diagnostic::unapplied(joint.span, what, &format!("{owner}, which floats"));
+        diagnostics.push(warning.help("import the file in a model, and add a `wrench`"));
     }
     Ok(())
 }

@@ -1,0 +1,45 @@
+//! Names, numbers and comments as Rust's tokens.
+
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::{format_ident, quote};
+
+use super::markdown;
+use crate::emit::names::{identifier, is_rust_keyword};
+
+pub fn ident(name: &str) -> Ident {
+    Ident::new(name, Span::call_site())
+}
+
+/// A name that users see. A keyword is raw where Rust allows that, and else gains an underscore.
+pub fn public_ident(name: &str) -> Ident {
+    match identifier(name).as_str() {
+        name @ ("self" | "Self" | "super" | "crate" | "_") => format_ident!("{name}_"),
+        name if is_rust_keyword(name) => Ident::new_raw(name, Span::call_site()),
+        name => ident(name),
+    }
+}
+
+pub fn params_ident(model: &str) -> Ident {
+    format_ident!("{}Params", identifier(model))
+}
+
+pub fn index(at: usize) -> Literal {
+    Literal::usize_unsuffixed(at)
+}
+
+pub fn literal(number: f64) -> TokenStream {
+    let sign = (number < 0.0).then(|| quote!(-));
+    match number.abs() {
+        number if number.is_nan() => quote!(T::lit(::core::primitive::f64::NAN)),
+        f64::INFINITY => quote!(T::lit(#sign ::core::primitive::f64::INFINITY)),
+        number => {
+            let digits: Literal = format!("{number:?}").parse().expect("a finite number is a literal");
+            quote!(T::lit(#sign #digits))
+        }
+    }
+}
+
+pub fn docs(text: &str) -> TokenStream {
+    let lines = markdown::without_code(text).into_iter().map(|line| format!(" {line}").trim_end().to_owned());
+    quote!(#(#[doc = #lines])*)
+}

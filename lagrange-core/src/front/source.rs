@@ -1,0 +1,28 @@
+//! A loaded model as text for people: generated source, and its equations.
+
+use super::error::{Error, within_limits};
+use super::loaded::Loaded;
+use crate::emit::{c, rust};
+use crate::lower;
+use crate::program::Target;
+use crate::show::{Format, show};
+
+impl Loaded {
+    /// The source and the header, for files called `stem.c` and `stem.h`.
+    pub fn c(&mut self, stem: &str, scalar: c::Scalar) -> Result<[String; 2], Error> {
+        within_limits(|| c::text(&lower::for_file(&mut self.equations, Target::C), stem, scalar))
+    }
+
+    pub fn rust(&mut self) -> Result<String, Error> {
+        self.rust_for(rust::LIBRARY)
+    }
+
+    /// For a crate that knows the library by the name `library`.
+    pub(super) fn rust_for(&mut self, library: &str) -> Result<String, Error> {
+        within_limits(|| rust::text(&lower::for_file(&mut self.equations, Target::Rust), library))
+    }
+
+    pub fn show(&mut self, format: Format) -> Result<String, Error> {
+        within_limits(|| show(&mut self.equations, format))
+    }
+}

@@ -1,0 +1,317 @@
+//! What a model shows to its users and to a run: names, sizes and tables. None of it refers to a formula.
+
+use std::ops::Range;
+
+use crate::operations::Kind;
+use crate::source::Span;
+
+#[derive(Clone, Debug)]
+pub struct Interface {
+    /// The name of the generated type.
+    pub name: String,
+    pub doc: String,
+    /// The doc comments of statements that generate no item of their own.
+    pub remarks: Vec<String>,
+    pub span: Span,
+
+    pub positions: Vec<Group>,
+    pub velocities: Vec<Group>,
+    pub states: Vec<Group>,
+    pub inputs: Vec<Group>,
+    pub params: Vec<Group>,
+    /// One for each scalar param.
+    pub defaults: Vec<Option<f64>>,
+    pub assumed_signs: Vec<AssumedSign>,
+    pub free: Vec<FreeBody>,
+    pub constraints: Vec<Constraint>,
+    pub outputs: Vec<Output>,
+    pub scenarios: Vec<Scenario>,
+    pub derives: Vec<Derive>,
+
+    /// What switches, as the runtime's `model::switches` describes it.
+    pub events: Vec<Event>,
+    pub branches: Vec<Branch>,
+    pub rows: Vec<Row>,
+    /// The velocities as the rows count them, unless that is their own order.
+    pub row_order: Option<Vec<usize>>,
+
+    pub drawings: Vec<Drawing>,
+    /// Against gravity.
+    pub up: [f64; 3],
+
+    pub has_dynamics: bool,
+    pub has_bodies: bool,
+    pub has_inputs_in_energy: bool,
+    pub has_inputs_in_gravity: bool,
+    /// Whether the equations of motion hold `t`.
+    pub holds_time: bool,
+    /// Whether they, or a scenario's continuous control, do.
+    pub depends_on_time: bool,
+}
+
+impl Interface {
+    /// How many scalars of a kind the model has.
+    pub fn count(&self, kind: Kind) -> usize {
+        match kind {
+            Kind::Time => 1,
+            Kind::Attitude => 9 * self.free.len(),
+            Kind::Multiplier => self.constraints.len(),
+            Kind::Probe => 2 * self.count(Kind::Velocity) + self.count(Kind::State) + self.count(Kind::Input),
+            Kind::Mode => {
+                let own_slots = self.rows.iter().filter(|row| row.law != Law::Contact).count();
+                self.events.len() + self.branches.len() + own_slots
+            }
+            _ => Group::total(self.groups(kind)),
+        }
+    }
+
+    /// The declarations of a kind. Accelerations have those of the velocities.
+    pub fn groups(&self, kind: Kind) -> &[Group] {
+        match kind {
+            Kind::Param => &self.params,
+            Kind::Position => &self.positions,
+            Kind::Velocity | Kind::Acceleration => &self.velocities,
+            Kind::State => &self.states,
+            Kind::Input => &self.inputs,
+            _ => &[],
+        }
+    }
+
+    /// The names of all declared scalars of a kind, with arrays flattened as `th[0]`.
+    pub fn names(&self, kind: Kind) -> Vec<String> {
+        let names = |group: &Group| if kind == Kind::Acceleration { group.rate().names() } else { group.names() };
+        self.groups(kind).iter().flat_map(names).collect()
+    }
+
+    /// The number of all rows' entries.
+    pub fn row_entries(&self) -> usize {
+        self.rows.last().map_or(0, |row| row.offset + row.freedoms.len())
+    }
+}
+
+/// A declared scalar or array.
+#[derive(Clone, Debug)]
+pub struct Group {
+    pub name: String,
+    pub length: Option<usize>,
+    pub doc: String,
+    pub span: Span,
+}
+
+impl Group {
+    pub fn scalar(name: impl Into<String>, span: Span) -> Self {
+        Self { name: name.into(), length: None, doc: String::new(), span }
+    }
+
+    pub fn size(&self) -> usize {
+        self.length.unwrap_or(1)
+    }
+
+    pub fn total(groups: &[Self]) -> usize {
+        groups.iter().map(Self::size).sum()
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        match self.length {
+            None => vec![self.name.clone()],
+            Some(length) => (0..length).map(|at| format!("{}[{at}]", self.name)).collect(),
+        }
+    }
+
+    /// `x` gives `x_dot`, and `x_dot` gives `x_ddot`.
+    pub fn rate(&self) -> Self {
+        let name = self.name.strip_suffix("_dot").map_or(format!("{}_dot", self.name), |stem| format!("{stem}_ddot"));
+        Self { name, ..self.clone() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Scalar,
+    Vector(usize),
+    /// Rows, then columns.
+    Matrix(usize, usize),
+}
+
+impl Shape {
+    pub fn dimensions(self) -> (usize, usize) {
+        match self {
+            Self::Scalar => (1, 1),
+            Self::Vector(length) => (length, 1),
+            Self::Matrix(rows, columns) => (rows, columns),
+        }
+    }
+
+    pub fn size(self) -> usize {
+        self.dimensions().0 * self.dimensions().1
+    }
+}
+
+/// A param whose sign the solve relies on.
+#[derive(Clone, Copy, Debug)]
+pub struct AssumedSign {
+    pub param: usize,
+    /// Whether it is taken as not negative, or else as not positive.
+    pub is_positive: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct FreeBody {
+    pub name: String,
+    /// Where its seven positions start in q, and its six velocities in q̇.
+    pub position: usize,
+    pub velocity: usize,
+}
+
+impl FreeBody {
+    /// The places of its quaternion in q.
+    pub fn quaternion(&self) -> Range<usize> {
+        self.position + 3..self.position + 7
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Constraint {
+    /// Of its multiplier.
+    pub name: String,
+    pub holonomic: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub name: String,
+    pub doc: String,
+    pub shape: Shape,
+    pub takes_inputs: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    pub name: String,
+    pub doc: String,
+    pub span: Span,
+    /// The entries of (q, q̇, z) that may be solved for.
+    pub guessed: Vec<usize>,
+    /// Its word in [`METHODS`].
+    pub method: Option<&'static str>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Event {
+    pub name: String,
+    pub span: Span,
+    pub both_ways: bool,
+    pub is_guarded: bool,
+    pub is_contact: bool,
+    pub stops: bool,
+    pub is_recorded: bool,
+    /// Whether it changes the state at all, and whether by more than an impact that has rows.
+    pub has_jumps: bool,
+    pub has_own_jumps: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Branch {
+    pub is_floor: bool,
+    pub kink: Kink,
+    pub scenario: Option<usize>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kink {
+    None,
+    Timed,
+    Placed,
+}
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub law: Law,
+    pub slot: usize,
+    /// Places in the rows' order of the velocities.
+    pub freedoms: Range<usize>,
+    pub offset: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Law {
+    Contact,
+    Slip(usize),
+    Dry,
+    Strike(usize),
+}
+
+#[derive(Clone, Debug)]
+pub struct Drawing {
+    pub shape: &'static str,
+    pub colour: Option<String>,
+    /// Whether it was given in two dimensions.
+    pub planar: bool,
+    /// How many of the values of all drawings are its own.
+    pub values: usize,
+}
+
+/// Calls a macro with each method's word and its variant of the runtime's `Method`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! with_methods {
+    ($then:ident) => {
+        $then! {
+            "euler" Euler,
+            "semi_implicit_euler" SemiImplicitEuler,
+            "rk4" Rk4,
+            "dopri5" Dopri5,
+            "dop853" Dop853,
+            "variational2" Variational2,
+            "variational4" Variational4,
+            "radau" Radau,
+        }
+    };
+}
+
+pub struct MethodName {
+    pub word: &'static str,
+    pub variant: &'static str,
+}
+
+macro_rules! method_names {
+    ($($word:literal $variant:ident,)*) => {
+        pub const METHODS: &[MethodName] = &[$(MethodName { word: $word, variant: stringify!($variant) }),*];
+    };
+}
+
+with_methods!(method_names);
+
+/// The functions that are generated only on request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Derive {
+    Linearize,
+    Manipulator,
+    ParamDerivatives,
+    InverseDerivatives,
+    OutputDerivatives,
+    Jvp,
+    Vjp,
+    Hessian,
+    Regressor,
+}
+
+impl Derive {
+    pub const WORDS: [(&str, Self); 9] = [
+        ("linearize", Self::Linearize),
+        ("manipulator", Self::Manipulator),
+        ("param_derivatives", Self::ParamDerivatives),
+        ("inverse_derivatives", Self::InverseDerivatives),
+        ("output_derivatives", Self::OutputDerivatives),
+        ("jvp", Self::Jvp),
+        ("vjp", Self::Vjp),
+        ("hessian", Self::Hessian),
+        ("regressor", Self::Regressor),
+    ];
+
+    pub fn from_word(word: &str) -> Option<Self> {
+        Self::WORDS.iter().find(|row| row.0 == word).map(|row| row.1)
+    }
+}

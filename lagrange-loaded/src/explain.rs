@@ -1,0 +1,166 @@
+//! Failures and doubts, at their places in the model.
+
+use lagrange_core::Error;
+use lagrange_core::internal::{Diagnostic, Kind, Span, with_help};
+use lagrange_runtime::{Cause, Doubt, Failure, Model};
+
+use crate::mechanism::{Mechanism, State, Vector};
+
+/// The digits after the first of a time in a message.
+const TIME_DIGITS: usize = 8;
+const FRICTION: &str =
+    "for dry friction write `friction x = size;`, which sticks; or else smooth the jump, as in `tanh(v / 0.001)`";
+
+/// A result that is computed right, but may not mean what it seems to.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Warning {
+    /// Its place in the model, if it has one.
+    pub span: Option<Span>,
+    message: String,
+    help: Option<String>,
+}
+
+impl Warning {
+    pub(crate) fn new(span: Option<Span>, message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { span, message: message.into(), help: Some(help.into()) }
+    }
+
+    /// As text, with the line of the model that it is about.
+    pub fn render(&self, model: &Mechanism, colour: bool) -> String {
+        match self.span {
+            Some(span) => {
+                Diagnostic::warning(span, &self.message).maybe_help(self.help.clone()).render(model.sources(), colour)
+            }
+            None => format!("warning: {}", with_help(&self.message, self.help.as_deref())),
+        }
+    }
+}
+
+impl Mechanism {
+    #[doc(hidden)]
+    pub fn error(&self, span: Span, message: impl Into<String>, help: impl Into<String>) -> Error {
+        Error::located(&self.shared.sources, vec![Diagnostic::error(span, message).help(help)])
+    }
+
+    /// Why a run failed, with the names and the lines of the model.
+    pub fn explain(&self, failure: Failure) -> Error {
+        if let Err(underived) = self.failure() {
+            return underived;
+        }
+        let model = self.interface();
+        let t: f64 = format!("{:.TIME_DIGITS$e}", failure.t).parse().unwrap_or(failure.t);
+        let when = format!("the run failed at t = {t}");
+        let (span, message, help) = match failure.cause {
+            Cause::Constraint(row) => (
+                model.constraints[row].span,
+                format!("row {row} of the constraints cannot be met"),
+                "another may contradict it, or the step is too long",
+            ),
+            Cause::Chatter(at) => (
+                model.events[at].span,
+                format!("`{}` chatters: it comes ever faster", model.events[at].name),
+                "an `impact` on the value that it watches comes to rest",
+            ),
+            Cause::Beyond(at) => (
+                model.events[at].span,
+                format!("the start is already beyond `{}`", model.events[at].name),
+                "start on the other side",
+            ),
+            Cause::Jammed(at) => (
+                model.events[at].span,
+                format!("the motion is forced through `{}`", model.events[at].name),
+                "a constraint or another contact leaves it no room",
+            ),
+            Cause::Sliding(at) => (model.branches[at].span, "this jumps back and forth without end".into(), FRICTION),
+            Cause::Unfit(reason) => return Error::plain(reason),
+            cause => return Error::plain(format!("{when}: {cause}")),
+        };
+        self.error(span, format!("{when}: {message}"), help)
+    }
+
+    #[doc(hidden)]
+    pub fn warning(&self, doubt: Doubt) -> Warning {
+        let model = self.interface();
+        match doubt {
+            Doubt::OnLevel(at) => Warning::new(
+                Some(model.events[at].span),
+                format!("`{}` starts on its level, so it does not happen there", model.events[at].name),
+                "an event happens when its value arrives; if it should happen at once, start just before the level",
+            ),
+            Doubt::Beyond(at) => Warning::new(
+                Some(model.events[at].span),
+                format!("the start or a jump put the state beyond `{}`", model.events[at].name),
+                "a contact acts only from its near side",
+            ),
+            Doubt::Kink(at) => Warning::new(
+                Some(model.branches[at].span),
+                "the momentum or the energy jumps here, and the run applied no impulse for it",
+                "smooth the corner, or give the new velocities in an `event`; a kink in time needs only an adaptive method",
+            ),
+            Doubt::Sliding(at) => Warning::new(
+                Some(model.branches[at].span),
+                "the motion chatters here, and from then on no branch was located",
+                FRICTION,
+            ),
+            doubt => Warning { span: None, message: doubt.to_string(), help: None },
+        }
+    }
+
+    /// A param's name, and where it is declared.
+    fn param(&self, at: usize) -> (String, Span) {
+        let groups = self.interface().groups(Kind::Param).iter();
+        let mut params = groups.flat_map(|group| group.names().into_iter().map(|name| (name, group.span)));
+        params.nth(at).unwrap_or_default()
+    }
+
+    /// Refuses a model in which a param has no value.
+    #[doc(hidden)]
+    pub fn require_params(&self) -> Result<(), Error> {
+        let Some(at) = self.params.iter().position(|value| value.is_nan()) else { return Ok(()) };
+        let (name, span) = self.param(at);
+        let help = format!("give it a default, or pass `--set {name}=…`");
+        Err(self.error(span, format!("the param `{name}` has no value"), help))
+    }
+
+    /// One for each param that is against the sign that the derivation assumed.
+    #[doc(hidden)]
+    pub fn sign_warnings(&self) -> impl Iterator<Item = Warning> {
+        self.interface().assumed_signs.iter().filter_map(|assumed| {
+            let value = self.params[assumed.param];
+            let is_against = if assumed.is_positive { value < 0.0 } else { value > 0.0 };
+            let (name, span) = is_against.then(|| self.param(assumed.param))?;
+            let sign = if assumed.is_positive { "negative" } else { "positive" };
+            Some(Warning::new(
+                Some(span),
+                format!("`{name}` is set to {value}, but the equations were derived for one that is not {sign}"),
+                "W is solved without pivoting, so q̈ may be wrong; in an energy, a default of this sign makes it pivot",
+            ))
+        })
+    }
+
+    /// `state` with its guesses solved for, or an error at the constraint that it misses.
+    #[doc(hidden)]
+    pub fn assembled(&self, state: &State, guessed: &Vector) -> Result<State, Error> {
+        let cause = match lagrange_runtime::assemble(self, state, guessed) {
+            Ok(state) => return Ok(state),
+            Err(cause) => cause,
+        };
+        self.failure()?;
+        let Cause::Constraint(row) = cause else { return Err(Error::plain(cause.to_string())) };
+        let constraint = &self.interface().constraints[row];
+        let mut any_velocities = guessed.clone();
+        any_velocities.rows_mut(self.layout().positions, self.layout().velocities).fill(1.0);
+        let (message, help) = if guessed.amax() > 0.0 {
+            ("cannot be met from these guesses", "guess more coordinates and velocities, or guess nearer")
+        } else if constraint.holonomic && lagrange_runtime::assemble(self, state, &any_velocities).is_ok() {
+            ("is met, but its rate is not zero", "correct the velocities, or give them with `guess`")
+        } else {
+            ("is missed", "correct the values, or give those that may be solved for with `guess`")
+        };
+        Err(self.error(
+            constraint.span,
+            format!("at the start, the constraint of `{}` {message}", constraint.name),
+            help,
+        ))
+    }
+}

@@ -1,0 +1,122 @@
+//! Where a function's values stand in the one block of memory that an engine works on.
+
+use std::fmt;
+use std::ops::Range;
+
+use lagrange_core::internal::{Array, Function, Interface, Kind};
+
+/// What a function is called with. It reads only those that it takes.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Arguments<'a, T = f64> {
+    /// The time.
+    pub t: T,
+    /// The positions.
+    pub q: &'a [T],
+    /// The velocities.
+    pub qd: &'a [T],
+    /// The first-order states.
+    pub z: &'a [T],
+    /// The inputs.
+    pub u: &'a [T],
+    /// The accelerations, for the inverse dynamics.
+    pub qdd: &'a [T],
+    /// The vector that a derivative is multiplied with.
+    pub probe: &'a [T],
+    pub(crate) modes: &'a [T],
+}
+
+impl<'a> Arguments<'a> {
+    /// At time zero, with nothing else.
+    pub fn new(q: &'a [f64], qd: &'a [f64]) -> Self {
+        Self::at(0.0, q, qd)
+    }
+}
+
+impl<'a, T> Arguments<'a, T> {
+    pub(crate) fn at(t: T, q: &'a [T], qd: &'a [T]) -> Self {
+        Self { t, q, qd, z: &[], u: &[], qdd: &[], probe: &[], modes: &[] }
+    }
+
+    /// The values of a kind, and their name here.
+    fn of(&self, kind: Kind) -> (&[T], &'static str) {
+        match kind {
+            Kind::Time => (std::slice::from_ref(&self.t), "t"),
+            Kind::Position => (self.q, "q"),
+            Kind::Velocity => (self.qd, "qd"),
+            Kind::State => (self.z, "z"),
+            Kind::Input => (self.u, "u"),
+            Kind::Acceleration => (self.qdd, "qdd"),
+            Kind::Mode => (self.modes, "modes"),
+            _ => (self.probe, "probe"),
+        }
+    }
+}
+
+/// A slice of a call has another length than the model's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WrongLength {
+    pub(crate) name: &'static str,
+    pub(crate) given: usize,
+    pub(crate) wanted: usize,
+}
+
+impl fmt::Display for WrongLength {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "`{}` has {} value(s), but the model takes {}", self.name, self.given, self.wanted)
+    }
+}
+
+impl std::error::Error for WrongLength {}
+
+/// The memory of a call: what follows from the params, the arguments, the results, and then an engine's scratch.
+pub struct Frame {
+    /// The constants, or the params themselves for a function that runs once.
+    pub fixed: Range<usize>,
+    variables: Vec<(Kind, Range<usize>)>,
+    pub results: Vec<Range<usize>>,
+    pub size: usize,
+}
+
+impl Frame {
+    pub fn new(function: &Function, model: &Interface, constants: usize) -> Self {
+        let signature = &function.signature;
+        let mut size = 0;
+        let mut next = |length: usize| {
+            size += length;
+            size - length..size
+        };
+        let fixed = next(if signature.runs_once { model.count(Kind::Param) } else { constants });
+        let kinds = signature.arguments.iter().flat_map(|argument| argument.kinds());
+        let variables = kinds.map(|&kind| (kind, next(signature.count(model, kind)))).collect();
+        let results = signature.results.iter().map(|result| next(result.shape.size())).collect();
+        Self { fixed, variables, results, size }
+    }
+
+    /// Where an array starts, unless it is an engine's own.
+    pub fn start(&self, array: Array) -> Option<usize> {
+        match array {
+            Array::Constants | Array::Variables(Kind::Param) => Some(self.fixed.start),
+            Array::Variables(kind) => self.variables.iter().find(|(own, _)| *own == kind).map(|(_, place)| place.start),
+            Array::Result(at) => Some(self.results[at].start),
+            Array::Buffer(_) | Array::Carry => None,
+        }
+    }
+
+    /// All results, one after the other.
+    pub fn all_results(&self) -> Range<usize> {
+        self.results[0].start..self.size
+    }
+
+    #[inline]
+    pub fn load<T: Copy>(&self, arguments: &Arguments<T>, memory: &mut [T]) -> Result<(), WrongLength> {
+        for (kind, place) in &self.variables {
+            let (values, name) = arguments.of(*kind);
+            if values.len() != place.len() {
+                return Err(WrongLength { name, given: values.len(), wanted: place.len() });
+            }
+            memory[place.clone()].iter_mut().zip(values).for_each(|(place, value)| *place = *value);
+        }
+        Ok(())
+    }
+}

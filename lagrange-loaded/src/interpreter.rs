@@ -1,0 +1,326 @@
+//! Runs a function's instructions, with the runtime's own arithmetic and loops.
+//!
+//! A loop that asks each instruction what it is spends its time on that question. Here every value
+//! stands in a register beside its opposite, so that sums, differences and products are all one
+//! operation, a b + c, on three registers. The instructions are sorted by their depth, which puts those
+//! of one kind into long runs in which none waits for the one before.
+
+use std::cell::Cell;
+
+use lagrange_core::internal::{Array, Code, Function, Instruction, Operand, Routine};
+use lagrange_runtime::internal::{fma, matmul, solve_constrained, solve_pivoted};
+use lagrange_runtime::{Float, Real};
+
+use crate::frame::Frame;
+
+/// The angles whose sines one vector instruction takes.
+const ANGLES: usize = 4;
+
+/// Twice a value's number, and one more for its opposite.
+type Register = u32;
+/// The registers of a value, and of a sine with its cosine.
+const PAIR: Register = 2;
+const PER_ANGLE: Register = 2 * PAIR;
+
+/// The first two values. Adding −0 changes no number, not even a zero.
+const ZERO: Register = 0;
+const MINUS_ZERO: Register = 1;
+const ONE: Register = 2;
+
+/// Each value that a stage makes takes the next pair of registers.
+enum Stage {
+    MultiplyAdds(Vec<[Register; 3]>),
+    Quotients(Vec<[Register; 2]>),
+    /// Each angle makes its sine, then its cosine.
+    Angles(Vec<Register>),
+    Function(Code, [Register; 3]),
+    /// Fills places of the buffer, runs the routine, and makes a value of each place that is picked.
+    Call {
+        routine: Routine,
+        length: usize,
+        stores: Vec<Store>,
+        picks: Vec<usize>,
+    },
+}
+
+#[derive(Clone, Copy)]
+struct Store {
+    place: usize,
+    from: Register,
+}
+
+pub struct Machine {
+    literals: Vec<f64>,
+    /// Places in the frame, which make the values after the literals.
+    loads: Vec<usize>,
+    stages: Vec<Stage>,
+    /// One for each of the frame's results.
+    results: Vec<Register>,
+    frame: usize,
+    registers: usize,
+    /// The frame, the registers, and the longest buffer.
+    pub(crate) memory: usize,
+}
+
+/// A machine while its instructions get their registers.
+struct Assembly<'a> {
+    function: &'a Function,
+    machine: Machine,
+    /// Of each instruction that has its value. That of a batch of angles is its first sine.
+    registers: Vec<Register>,
+    literals: std::collections::BTreeMap<u64, Register>,
+    next: Register,
+}
+
+impl Machine {
+    pub(crate) fn new(function: &Function, frame: &Frame) -> Self {
+        let results = vec![ZERO; frame.all_results().len()];
+        let machine = Self {
+            literals: Vec::new(),
+            loads: Vec::new(),
+            stages: Vec::new(),
+            results,
+            frame: frame.size,
+            registers: 0,
+            memory: 0,
+        };
+        let registers = vec![0; function.instructions.len()];
+        let mut assembly = Assembly { function, machine, registers, literals: Default::default(), next: 0 };
+        assembly.gather(frame);
+        by_depth(function).into_iter().for_each(|at| assembly.place(at));
+        assembly.finish(frame)
+    }
+
+    /// With a single number in each place.
+    pub(crate) fn run_single<T: Float>(&self, memory: &mut [T]) {
+        self.run(memory, call);
+    }
+
+    /// With a vector register in each place. A routine branches on its numbers, so it runs lane by lane.
+    pub(crate) fn run_lanes<T: Real>(&self, memory: &mut [T]) {
+        let by_lane = |routine: Routine, buffer: &mut [T]| {
+            for at in 0..T::LANES {
+                let mut own: Vec<T::Scalar> = buffer.iter().map(|entry| entry.lane(at)).collect();
+                call(routine, &mut own);
+                for (entry, new) in buffer.iter_mut().zip(own) {
+                    *entry = T::from_lanes(|lane| if lane == at { new } else { entry.lane(lane) });
+                }
+            }
+        };
+        T::part(
+            #[inline(always)]
+            || self.run(memory, by_lane),
+        );
+    }
+
+    #[inline(always)]
+    fn run<T: Real>(&self, memory: &mut [T], call: impl Fn(Routine, &mut [T])) {
+        let (frame, scratch) = memory.split_at_mut(self.frame);
+        let (registers, buffer) = scratch.split_at_mut(self.registers);
+        let registers = Cell::from_mut(registers).as_slice_of_cells();
+        let read = |register: Register| registers[register as usize].get();
+        let mut unwritten = registers.as_chunks().0;
+
+        make(&mut unwritten, &self.literals, |&number| T::lit(number));
+        make(&mut unwritten, &self.loads, |&place| frame[place]);
+        for stage in &self.stages {
+            match stage {
+                Stage::MultiplyAdds(all) => make(&mut unwritten, all, |&[a, b, c]| fma(read(a), read(b), read(c))),
+                Stage::Quotients(all) => make(&mut unwritten, all, |&[a, b]| read(a) / read(b)),
+                Stage::Angles(all) => {
+                    for some in all.chunks(ANGLES) {
+                        let angles: [T; ANGLES] = std::array::from_fn(|at| read(some[at.min(some.len() - 1)]));
+                        let (sines, cosines) = T::sin_cos_all(angles);
+                        for (sin, cos) in sines.into_iter().zip(cosines).take(some.len()) {
+                            make(&mut unwritten, &[sin, cos], |&value| value);
+                        }
+                    }
+                }
+                Stage::Function(code, operands) => {
+                    make(&mut unwritten, &[*code], |&code| apply(code, operands.map(read)))
+                }
+                Stage::Call { routine, length, stores, picks } => {
+                    let buffer = &mut buffer[..*length];
+                    buffer.fill(T::lit(0.0));
+                    stores.iter().for_each(|store| buffer[store.place] = read(store.from));
+                    call(*routine, buffer);
+                    make(&mut unwritten, picks, |&place| buffer[place]);
+                }
+            }
+        }
+        let results = &mut frame[self.frame - self.results.len()..];
+        results.iter_mut().zip(&self.results).for_each(|(result, &register)| *result = read(register));
+    }
+}
+
+/// Writes a value for each item to the next registers.
+#[inline(always)]
+fn make<T: Real, I>(unwritten: &mut &[[Cell<T>; 2]], items: &[I], value: impl Fn(&I) -> T) {
+    let (pairs, rest) = unwritten.split_at(items.len());
+    *unwritten = rest;
+    for ([plus, minus], item) in pairs.iter().zip(items) {
+        let value = value(item);
+        plus.set(value);
+        minus.set(-value);
+    }
+}
+
+#[inline(always)]
+fn apply<T: Real>(code: Code, [a, b, c]: [T; 3]) -> T {
+    let number = |value: T, at| value.lane(at).to_f64();
+    match code {
+        Code::Unary(function) => T::from_lanes(|at| T::Scalar::lit(function.apply(number(a, at)))),
+        Code::Binary(function) => T::from_lanes(|at| T::Scalar::lit(function.apply(number(a, at), number(b, at)))),
+        _ => a.select(b, c),
+    }
+}
+
+fn call<T: Float>(routine: Routine, buffer: &mut [T]) {
+    match routine {
+        Routine::SolvePivoted { n, columns } => solve_pivoted(n, columns, buffer),
+        Routine::SolveConstrained { n, m, columns } => solve_constrained(n, m, columns, buffer),
+        Routine::Matmul { n, columns } => matmul(n, columns, buffer),
+    }
+}
+
+/// The instructions that compute, each after those that it needs, and by kind within one depth.
+fn by_depth(function: &Function) -> Vec<usize> {
+    let mut depths = Vec::with_capacity(function.instructions.len());
+    let mut of_buffers = vec![0; function.calls.len()];
+    for Instruction { code, operands, .. } in &function.instructions {
+        let depth_of = |operand: &Operand| if let Operand::Value { at, .. } = operand { depths[*at] } else { 0 };
+        let ready: usize = operands.iter().map(depth_of).max().unwrap_or(0);
+        depths.push(match *code {
+            Code::Store(place) => {
+                if let Array::Buffer(number) = place.array {
+                    of_buffers[number] = of_buffers[number].max(ready);
+                }
+                ready
+            }
+            Code::Load(place) => match place.array {
+                Array::Buffer(number) => of_buffers[number] + 1,
+                _ => 0,
+            },
+            Code::Call(number) => of_buffers[number] + 1,
+            Code::Sin(_) | Code::Cos(_) => ready,
+            _ => ready + 1,
+        });
+    }
+    let computes = |&at: &usize| {
+        !matches!(function.instructions[at].code, Code::Load(_) | Code::Store(_) | Code::Sin(_) | Code::Cos(_))
+    };
+    let mut order: Vec<usize> = (0..depths.len()).filter(computes).collect();
+    order.sort_by_key(|&at| {
+        let code = function.instructions[at].code;
+        (depths[at], matches!(code, Code::Add | Code::Mul | Code::MulAdd), code == Code::Div, code == Code::SinCos)
+    });
+    order
+}
+
+impl Assembly<'_> {
+    fn fresh(&mut self) -> Register {
+        self.next += PAIR;
+        self.next - PAIR
+    }
+
+    /// Gives the literals and the arguments their registers.
+    fn gather(&mut self, frame: &Frame) {
+        let operands = self.function.instructions.iter().flat_map(|instruction| &instruction.operands);
+        let literals =
+            operands.filter_map(|operand| if let Operand::Literal(number) = operand { Some(*number) } else { None });
+        for size in [0.0, 1.0].into_iter().chain(literals).map(f64::abs) {
+            if !self.literals.contains_key(&size.to_bits()) {
+                let register = self.fresh();
+                self.literals.insert(size.to_bits(), register);
+                self.machine.literals.push(size);
+            }
+        }
+        for (at, instruction) in self.function.instructions.iter().enumerate() {
+            if let Code::Load(place) = instruction.code
+                && let Some(start) = frame.start(place.array)
+            {
+                self.registers[at] = self.fresh();
+                self.machine.loads.push(start + place.index);
+            }
+        }
+    }
+
+    fn register(&self, operand: Operand) -> Register {
+        let (at, negated) = match operand {
+            Operand::Literal(number) => return self.literals[&number.abs().to_bits()] + Register::from(number < 0.0),
+            Operand::Value { at, negated } => (at, negated),
+        };
+        let Instruction { code, operands, .. } = &self.function.instructions[at];
+        let own = match *code {
+            Code::Sin(lane) => self.register(operands[0]) + PER_ANGLE * lane as Register,
+            Code::Cos(lane) => self.register(operands[0]) + PER_ANGLE * lane as Register + PAIR,
+            _ => self.registers[at],
+        };
+        own + Register::from(negated)
+    }
+
+    fn place(&mut self, at: usize) {
+        let Instruction { code, operands, .. } = &self.function.instructions[at];
+        let mut sources = operands.iter().map(|&operand| self.register(operand));
+        let stage = if let Code::Call(number) = *code {
+            self.call(number)
+        } else if *code == Code::SinCos {
+            let angles: Vec<Register> = sources.collect();
+            self.registers[at] = self.next;
+            self.next += PER_ANGLE * angles.len() as Register;
+            Stage::Angles(angles)
+        } else {
+            let [a, b, c] = std::array::from_fn(|_| sources.next().unwrap_or(ONE));
+            self.registers[at] = self.fresh();
+            match (*code, self.machine.stages.last_mut()) {
+                (Code::Div, Some(Stage::Quotients(all))) => return all.push([a, b]),
+                (Code::Div, _) => Stage::Quotients(vec![[a, b]]),
+                (Code::Add | Code::Mul | Code::MulAdd, last) => {
+                    let operands = match *code {
+                        Code::Add => [a, ONE, b],
+                        Code::Mul => [a, b, MINUS_ZERO],
+                        _ => [a, b, c],
+                    };
+                    match last {
+                        Some(Stage::MultiplyAdds(all)) => return all.push(operands),
+                        _ => Stage::MultiplyAdds(vec![operands]),
+                    }
+                }
+                (code, _) => Stage::Function(code, [a, b, c]),
+            }
+        };
+        self.machine.stages.push(stage);
+    }
+
+    fn call(&mut self, number: usize) -> Stage {
+        let mut stores = Vec::new();
+        let mut picks = Vec::new();
+        for (at, Instruction { code, operands, .. }) in self.function.instructions.iter().enumerate() {
+            match *code {
+                Code::Store(place) if place.array == Array::Buffer(number) => {
+                    stores.push(Store { place: place.index, from: self.register(operands[0]) });
+                }
+                Code::Load(place) if place.array == Array::Buffer(number) => {
+                    self.registers[at] = self.fresh();
+                    picks.push(place.index);
+                }
+                _ => {}
+            }
+        }
+        let routine = self.function.calls[number];
+        Stage::Call { routine, length: routine.buffer_len(), stores, picks }
+    }
+
+    fn finish(mut self, frame: &Frame) -> Machine {
+        for Instruction { code, operands, .. } in &self.function.instructions {
+            if let Code::Store(place) = *code
+                && let Some(start) = frame.start(place.array)
+            {
+                self.machine.results[start + place.index - frame.all_results().start] = self.register(operands[0]);
+            }
+        }
+        let registers = self.next as usize;
+        let buffer = self.function.calls.iter().map(|routine| routine.buffer_len()).max().unwrap_or(0);
+        Machine { registers, memory: frame.size + registers + buffer, ..self.machine }
+    }
+}

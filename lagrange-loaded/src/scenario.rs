@@ -1,0 +1,198 @@
+//! From a model, a scenario and a request to a run that is ready to start.
+
+use lagrange_core::Error;
+use lagrange_core::internal::{METHODS, Role, did_you_mean};
+use lagrange_runtime::{Controller, Method, Model, Simulation, internal};
+
+use crate::mechanism::{Mechanism, State, Vector};
+use crate::names::find;
+use crate::playback::Playback;
+use crate::request::{RunRequest, Start};
+
+/// The seconds of a run for which nothing says otherwise.
+const DURATION: f64 = 10.0;
+/// An adaptive run has rows at a power of ten, and at least this many.
+const FEWEST_ROWS: f64 = 200.0;
+/// A number of steps agrees with a duration within this share.
+const SAME_DURATION: f64 = 1e-9;
+
+macro_rules! methods {
+    ($($word:literal $variant:ident,)*) => {
+        const BY_WORD: &[(&str, Method)] = &[$(($word, Method::$variant)),*];
+    };
+}
+
+lagrange_core::with_methods!(methods);
+
+fn method_named(word: &str) -> Result<Method, Error> {
+    let words = || METHODS.iter().map(|method| method.word);
+    BY_WORD.iter().find(|(own, _)| *own == word).map(|&(_, method)| method).ok_or_else(|| {
+        let help =
+            did_you_mean(word, words()).unwrap_or(format!("the methods are {}", Vec::from_iter(words()).join(", ")));
+        Error::advised(format!("there is no method `{word}`"), help)
+    })
+}
+
+fn word_of(method: Method) -> &'static str {
+    BY_WORD.iter().find(|(_, own)| *own == method).map_or("", |(word, _)| word)
+}
+
+/// Where a run's inputs come from.
+#[derive(Clone)]
+pub enum Inputs<'a> {
+    /// These, all the time.
+    Constant(Vector),
+    /// The control of the scenario with this number.
+    Scenario(usize),
+    /// A table, with the piece that an adaptive run is in.
+    Recorded(&'a Playback, Option<usize>),
+}
+
+impl Controller<Mechanism> for Inputs<'_> {
+    fn input(&mut self, model: &Mechanism, state: &State) -> Vector {
+        match self {
+            Self::Constant(input) => input.clone(),
+            Self::Scenario(at) => model.values(Role::ScenarioControl(*at), state, &Vector::zeros(0)),
+            Self::Recorded(playback, piece) => playback.at(piece.unwrap_or_else(|| playback.piece(state.t)), state.t),
+        }
+    }
+
+    fn enter_piece(&mut self, t: f64) -> Option<f64> {
+        let Self::Recorded(playback, piece) = self else { return None };
+        playback.end_of(*piece.insert(playback.piece(t)))
+    }
+}
+
+/// A run that is ready to start, and what is known of it.
+pub struct Plan<'a> {
+    /// It has an interval only if one was asked for.
+    pub simulation: Simulation<Mechanism, Inputs<'a>>,
+    /// In seconds.
+    pub duration: f64,
+    /// The time between the rows of a table, unless each step gives one.
+    pub interval: Option<f64>,
+    /// About how many rows that makes.
+    pub rows: f64,
+    /// The scenario and the method, for a title.
+    pub caption: String,
+}
+
+/// What a scenario says of a run. Without one it says nothing.
+struct Stated {
+    start: Start,
+    periods: Vector,
+    duration: Option<f64>,
+    step: Option<f64>,
+    tolerance: Option<f64>,
+    method: Option<&'static str>,
+}
+
+impl Mechanism {
+    /// The scenario of this name, ready to run.
+    ///
+    /// # Errors
+    ///
+    /// If there is none, a param has no value, or its start misses a constraint.
+    pub fn scenario(&self, name: &str) -> Result<Simulation<Self, impl Controller<Self> + Clone + use<>>, Error> {
+        let request = RunRequest { scenario: Some(name.into()), ..RunRequest::default() };
+        Ok(self.plan(&request, self.scenario_of(&request, false)?, None)?.simulation)
+    }
+
+    /// The scenario that a request names, or else the first, unless it gives the start or the inputs itself.
+    #[doc(hidden)]
+    pub fn scenario_of(&self, request: &RunRequest, has_table: bool) -> Result<Option<usize>, Error> {
+        let names: Vec<String> = self.interface().scenarios.iter().map(|scenario| scenario.name.clone()).collect();
+        match &request.scenario {
+            Some(name) => Ok(Some(find(&names, name, "scenario")?[0])),
+            None => Ok((!names.is_empty() && !request.point.is_given() && !has_table).then_some(0)),
+        }
+    }
+
+    pub(crate) fn scenario_start(&self, at: usize) -> State {
+        self.state_from_vector(0.0, &self.values(Role::ScenarioStart(at), &self.neutral(), &self.zero_input()))
+    }
+
+    fn stated(&self, scenario: Option<usize>) -> Stated {
+        let Some(at) = scenario else {
+            let start = Start::new(self, self.neutral(), &[]);
+            return Stated {
+                start,
+                periods: self.zero_input(),
+                duration: None,
+                step: None,
+                tolerance: None,
+                method: None,
+            };
+        };
+        let written = &self.interface().scenarios[at];
+        let mut results = self.results(Role::ScenarioStart(at), &self.neutral(), &[], &[]).into_iter();
+        let [start, periods, timing] = std::array::from_fn(|_| Vector::from(results.next().unwrap_or_default()));
+        let [duration, step, tolerance] = std::array::from_fn(|at| Some(timing[at]).filter(|&value| value != 0.0));
+        let start = Start::new(self, self.state_from_vector(0.0, &start), &written.guessed);
+        Stated { start, periods, duration, step, tolerance, method: written.method }
+    }
+
+    /// A request overrides the scenario.
+    #[doc(hidden)]
+    pub fn plan<'a>(
+        &self,
+        request: &RunRequest,
+        scenario: Option<usize>,
+        playback: Option<&'a Playback>,
+    ) -> Result<Plan<'a>, Error> {
+        let point = &request.point;
+        let mut model = self.with_settings(&point.set)?;
+        if let Some(at) = scenario {
+            // The settings come before the scenario's `set`s, which may use them, and after, since they win.
+            let params = model.values(Role::ScenarioParams(at), &model.neutral(), &model.zero_input());
+            model = model.with_param_vector(&params).with_settings(&point.set)?;
+        }
+        model.require_params()?;
+        let stated = model.stated(scenario);
+        let Start { state, guessed } = point.applied_to(&model, stated.start)?;
+        let t = point.t.or(playback.and_then(Playback::clock_start)).unwrap_or(state.t);
+        let start = model.assembled(&state.at(t), &guessed)?;
+
+        let method = request.method.as_deref().or(stated.method).map(method_named).transpose()?.unwrap_or_default();
+        let word = word_of(method);
+        let counted = request.steps.zip(request.step).map(|(steps, step)| steps as f64 * step);
+        if counted.zip(request.duration).is_some_and(|(counted, given)| (counted / given - 1.0).abs() > SAME_DURATION) {
+            return Err(Error::advised("`--steps` times `--step` is not `--duration`", "give two of the three"));
+        }
+        if request.steps.is_some() && method.is_adaptive() {
+            let help = "with `--steps`, take a method with a fixed step, such as `--method rk4`";
+            return Err(Error::advised(format!("`{word}` chooses its own steps"), help));
+        }
+        let played = playback.map(|playback| playback.end() - start.t);
+        let duration = request.duration.or(counted).or(stated.duration).or(played).unwrap_or(DURATION);
+        let step = request.step.or(request.steps.map(|steps| duration / steps as f64)).or(stated.step);
+        let tolerance = request.tolerance.or(stated.tolerance);
+
+        let (inputs, periods) = match (playback, scenario) {
+            (Some(playback), _) => (Inputs::Recorded(playback, None), model.zero_input()),
+            (None, Some(at)) if point.u.is_none() && !stated.periods.is_empty() => {
+                (Inputs::Scenario(at), stated.periods)
+            }
+            _ => (Inputs::Constant(point.input(&model)?), model.zero_input()),
+        };
+        let timing = [duration, step.unwrap_or(0.0), tolerance.unwrap_or(0.0)];
+        let x = model.state_to_vector(&start);
+        let mut simulation = internal::scenario(model, &x, &[], periods, &timing, |model, _| model.zero_input())
+            .start(start)
+            .method(method);
+        if let Inputs::Scenario(at) = inputs {
+            simulation = simulation.of_scenario(at);
+        }
+        if let Some(interval) = request.interval {
+            simulation = simulation.interval(interval);
+        }
+
+        let round = 10_f64.powi((duration / FEWEST_ROWS).log10().floor() as i32);
+        let interval = request.interval.or(method.is_adaptive().then_some(round));
+        let fixed_step = if method.is_adaptive() { 0.0 } else { step.unwrap_or(internal::DEFAULT_STEP) };
+        let rows = duration / interval.unwrap_or(0.0).max(fixed_step) + 1.0;
+        let caption =
+            scenario.map_or(String::new(), |at| format!("scenario {}, ", self.interface().scenarios[at].name)) + word;
+        Ok(Plan { simulation: simulation.with_controller(inputs), duration, interval, rows, caption })
+    }
+}

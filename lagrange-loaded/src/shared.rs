@@ -1,0 +1,137 @@
+//! What all values of a model's params share. A function is derived when it is first needed.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use lagrange_core::Error;
+use lagrange_core::internal::{Interface, Kind, Loaded, Role, Signature, Sources, interface};
+use lagrange_runtime::internal::{Branch, Event, Kink, Law, Row};
+use lagrange_runtime::{Layout, Real};
+
+use crate::engine::{Engine, Kernel};
+use crate::frame::Frame;
+use crate::interpreter::Machine;
+
+pub struct Prepared {
+    pub signature: Signature,
+    pub frame: Frame,
+    pub kernel: Box<dyn Kernel>,
+    /// What computes its constants from the params, unless it reads those itself.
+    setup: Option<(Frame, Machine)>,
+}
+
+impl Prepared {
+    /// The first part of its frame, for these params.
+    pub fn fixed<T: Real>(&self, params: &[T]) -> Vec<T> {
+        let Some((frame, machine)) = &self.setup else { return params.to_vec() };
+        let mut memory = params.to_vec();
+        memory.resize(machine.memory, T::lit(0.0));
+        machine.run_lanes(&mut memory);
+        memory[frame.all_results()].to_vec()
+    }
+}
+
+pub struct Shared {
+    pub interface: Arc<Interface>,
+    pub sources: Arc<Sources>,
+    loaded: Mutex<Loaded>,
+    engine: Box<dyn Engine>,
+    /// The place of each function that the model has.
+    places: HashMap<Role, usize, rustc_hash::FxBuildHasher>,
+    prepared: Vec<OnceLock<Result<Arc<Prepared>, Error>>>,
+
+    sizes: [usize; 4],
+    free: Vec<[usize; 2]>,
+    holonomic: Vec<bool>,
+    pub events: Vec<Event>,
+    pub branches: Vec<Branch>,
+    pub rows: Vec<Row>,
+}
+
+impl Shared {
+    pub fn new(loaded: Loaded, engine: Box<dyn Engine>) -> Self {
+        let interface = loaded.interface();
+        let roles = Role::all(&interface).into_iter().filter(|role| role.signature(&interface).exists_in(&interface));
+        let places: HashMap<_, _, _> = roles.zip(0..).collect();
+        Self {
+            sources: loaded.sources.clone(),
+            loaded: Mutex::new(loaded),
+            engine,
+            prepared: places.keys().map(|_| OnceLock::new()).collect(),
+            places,
+            sizes: [Kind::Position, Kind::Velocity, Kind::State, Kind::Input].map(|kind| interface.count(kind)),
+            free: interface.free.iter().map(|body| [body.position, body.velocity]).collect(),
+            holonomic: interface.constraints.iter().map(|row| row.holonomic).collect(),
+            events: interface.events.iter().map(event).collect(),
+            branches: interface.branches.iter().map(branch).collect(),
+            rows: interface.rows.iter().map(row).collect(),
+            interface,
+        }
+    }
+
+    #[inline]
+    pub fn layout(&self) -> Layout<'_> {
+        Layout::new(self.sizes, &self.free, &self.holonomic)
+    }
+
+    /// A derivation that passes a limit leaves the equations as they were.
+    pub fn loaded(&self) -> MutexGuard<'_, Loaded> {
+        self.loaded.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn functions(&self) -> usize {
+        self.prepared.len()
+    }
+
+    #[inline]
+    pub fn place(&self, role: Role) -> Option<usize> {
+        self.places.get(&role).copied()
+    }
+
+    /// `place` is that of `role`.
+    #[inline]
+    pub fn prepared(&self, role: Role, place: usize) -> Result<&Arc<Prepared>, &Error> {
+        self.prepared[place].get_or_init(|| self.prepare(role)).as_ref()
+    }
+
+    /// Why a function that was called could not be prepared, if one could not.
+    pub fn failure(&self) -> Option<&Error> {
+        self.prepared.iter().find_map(|prepared| prepared.get()?.as_ref().err())
+    }
+
+    fn prepare(&self, role: Role) -> Result<Arc<Prepared>, Error> {
+        let program = self.loaded().function(role)?;
+        let function = &program.functions[0];
+        let frame = Frame::new(function, &self.interface, program.constants());
+        let setup = (!function.signature.runs_once).then(|| {
+            let frame = Frame::new(&program.setup, &self.interface, 0);
+            let machine = Machine::new(&program.setup, &frame);
+            (frame, machine)
+        });
+        let kernel = self.engine.prepare(function, &frame)?;
+        Ok(Arc::new(Prepared { signature: function.signature.clone(), frame, kernel, setup }))
+    }
+}
+
+fn event(&interface::Event { both_ways, is_guarded, is_contact, stops, .. }: &interface::Event) -> Event {
+    Event { both_ways, is_guarded, is_contact, stops }
+}
+
+fn branch(branch: &interface::Branch) -> Branch {
+    let kink = match branch.kink {
+        interface::Kink::None => Kink::None,
+        interface::Kink::Timed => Kink::Timed,
+        interface::Kink::Placed => Kink::Placed,
+    };
+    Branch { is_floor: branch.is_floor, kink, scenario: branch.scenario }
+}
+
+fn row(row: &interface::Row) -> Row {
+    let law = match row.law {
+        interface::Law::Contact => Law::Contact,
+        interface::Law::Slip(contact) => Law::Slip(contact),
+        interface::Law::Dry => Law::Dry,
+        interface::Law::Strike(event) => Law::Strike(event),
+    };
+    Row { law, slot: row.slot, first: row.freedoms.start, width: row.freedoms.len(), offset: row.offset }
+}
