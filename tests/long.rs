@@ -37,6 +37,7 @@ fn coasts<M: Dynamics<T = f64>>(run: Simulation<M>) {
         kinetic = kinetic.max(
             model.momentum(&sample.state).flat().iter().zip(sample.state.qd.flat()).map(|(p, v)| p * v / 2.0).sum(),
         );
+        assert!(energy.is_finite());
         drift = drift.max((energy - *first.get_or_insert(energy)).abs());
         residual = constraints
             .residuals

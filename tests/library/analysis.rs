@@ -66,7 +66,7 @@ fn a_trim_solves_for_inputs_and_first_order_states() {
 #[test]
 fn conserved_quantities_are_found_and_no_others() {
     let names = |mut loaded: lagrange_core::internal::Loaded| {
-        let conserved = loaded.equations.conserved().into_iter();
+        let conserved = loaded.conserved().unwrap().into_iter();
         conserved
             .map(|found| found.name + if found.needs_zero_inputs { "?" } else { "" })
             .collect::<Vec<_>>()

@@ -65,7 +65,8 @@ include_model!("models/puma_560.lag");
 include_model!("tests/cases/chain_10.lag");
 
 fn check<M: Dynamics<T = Counted> + Default>(path: &str) {
-    let (model, mut equations) = (M::default(), load_file(path).equations);
+    let model = M::default();
+    let mut loaded = load_file(path);
     let (state, u) = (model.neutral(), model.zero_input());
     let calls: [(Role, &dyn Fn()); 5] = [
         (Role::MassMatrix, &|| drop(model.get_W(&state))),
@@ -77,7 +78,7 @@ fn check<M: Dynamics<T = Counted> + Default>(path: &str) {
     for (role, call) in calls {
         COUNTS.take();
         call();
-        assert_eq!(COUNTS.take(), equations.counts(role), "{role:?} of {path}");
+        assert_eq!(COUNTS.take(), loaded.counts(role).unwrap(), "{role:?} of {path}");
     }
 }
 
@@ -93,7 +94,7 @@ fn forward_dynamics_stays_cheap() {
     for (path, most) in
         [("models/ball_on_beam.lag", 24), ("models/puma_560.lag", 650), ("tests/cases/chain_10.lag", 560)]
     {
-        let count = load_file(path).equations.counts(Role::ForwardDynamics).arithmetic();
+        let count = load_file(path).counts(Role::ForwardDynamics).unwrap().arithmetic();
         assert!(count <= most, "{path} takes {count}");
     }
 }
@@ -106,7 +107,7 @@ fn a_long_chain_costs_in_proportion_to_its_length() {
         body at F { mass 1 + i / 9; com [-0.1, 0.02, 0]; inertia [0.01, 0.02, 0.025]; } }";
     for chain in [energies, bodies] {
         let [short, long] = [50, 100].map(|n| {
-            load(&format!("const N = {n}; coords q[N]; {chain}")).equations.counts(Role::ForwardDynamics).arithmetic()
+            load(&format!("const N = {n}; coords q[N]; {chain}")).counts(Role::ForwardDynamics).unwrap().arithmetic()
         });
         assert!(10 * long <= 22 * short, "{short} grows to {long}");
     }

@@ -1,7 +1,8 @@
 //! Every derivative, against differences at seeded states.
 
 use lagrange::prelude::*;
-use lagrange_core::internal::{Interpreted, Role};
+use lagrange_core::internal::{Role, Scalar};
+use lagrange_loaded::Mechanism;
 
 use crate::support::{
     AnyState, Matrix, Vector, any_state, assert_close, differences, interpret_file, load_file, scatter,
@@ -22,7 +23,7 @@ const MODELS: [&str; 10] = [
 ];
 
 struct Point {
-    model: Interpreted,
+    model: Mechanism,
     outputs: usize,
     state: AnyState,
     u: Vector,
@@ -44,14 +45,14 @@ impl Point {
     }
 
     fn call(&self, role: Role, extra: &Vector) -> Vec<f64> {
-        self.model.call(role, &self.state, self.u.as_slice(), extra.as_slice()).concat()
+        self.model.results(role, &self.state, self.u.as_slice(), extra.as_slice()).concat()
     }
 }
 
 fn points() -> impl Iterator<Item = (usize, Point)> {
     MODELS.into_iter().flat_map(|name| {
-        let loaded = load_file(format!("tests/cases/{name}"));
-        let (model, outputs) = (Interpreted::new(&loaded.equations), loaded.equations.model.outputs.len());
+        let model = interpret_file(format!("tests/cases/{name}"));
+        let outputs = model.interface().outputs.len();
         (1..4).map(move |seed| {
             let (state, u) = (any_state(&model, seed), scatter(model.layout().inputs, seed + 9));
             (seed, Point { width: model.layout().tangent() + u.len(), model: model.clone(), outputs, state, u })
@@ -68,7 +69,7 @@ fn products_with_the_jacobian_and_second_derivatives() {
         assert_close(&point.call(Role::Vjp, &weights), (jacobian.transpose() * &weights).as_slice(), 1e-8);
         // The gradient's axes turn with a free body, which adds a skew part to its differences.
         let second = point.differences(|state, u| {
-            point.model.call(Role::Vjp, state, u.as_slice(), weights.as_slice()).concat().into()
+            point.model.results(Role::Vjp, state, u.as_slice(), weights.as_slice()).concat().into()
         });
         assert_close(&point.call(Role::Hessian, &weights), ((&second + second.transpose()) / 2.0).as_slice(), 1e-8);
     }
@@ -137,6 +138,38 @@ fn a_six_joint_arm_has_36_base_params() {
     assert_eq!(puma.values(Role::BaseParams, &puma.neutral(), &puma.zero_input()).len(), 36);
 }
 
+#[test]
+fn no_base_param_is_a_multiple_of_another() {
+    for path in ["models/arm_2r.lag", "models/cart_pole.lag", "models/double_pendulum.lag", "tests/cases/furuta.lag"] {
+        let model = interpret_file(path);
+        let params = model.param_vector();
+        let base_at = |seed| {
+            let model = model.with_param_vector(&(&params + scatter(params.len(), seed) / 10.0));
+            model.values(Role::BaseParams, &model.neutral(), &model.zero_input())
+        };
+        let growth = base_at(1).component_div(&base_at(2));
+        for (at, own) in growth.iter().enumerate() {
+            assert!(growth.iter().take(at).all(|other| (own - other).abs() > 1e-9), "base[{at}] of {path}");
+        }
+    }
+}
+
+#[test]
+fn the_weights_of_the_regressor_show_no_rounding() {
+    let source = load_file("models/arm_2r.lag").rust().unwrap();
+    for name in ["regressor", "base_params"] {
+        let kernel = source.split_once(&format!("pub fn {name}<T")).unwrap().1.split_once("\n        }").unwrap().0;
+        assert!(!kernel.contains("99999") && !kernel.contains("00000"), "{kernel}");
+    }
+}
+
+#[test]
+fn a_case_compiles_the_pivoted_solve() {
+    let mut loaded = load_file("tests/cases/pivoted.lag");
+    assert!(loaded.rust().unwrap().contains("solve_pivoted("));
+    assert!(loaded.c("pivoted", Scalar::Float).unwrap()[0].contains("solve_pivoted("));
+}
+
 lagrangian! {
     model Everything;
     derive param_derivatives, inverse_derivatives, output_derivatives, jvp, vjp, hessian, regressor, manipulator;
@@ -169,6 +202,6 @@ fn each_word_of_derive_generates_its_function() {
 
 #[test]
 fn a_model_without_derive_has_no_derivative() {
-    let source = load_file("models/ball_on_beam.lag").rust();
+    let source = load_file("models/ball_on_beam.lag").rust().unwrap();
     assert!(["inearize", "dqdd", "regressor", "JACOBIAN"].iter().all(|word| !source.contains(word)));
 }

@@ -87,7 +87,7 @@ fn source_that_no_compiler_would_finish_is_refused() {
     let mut loaded = load(
         "coords x; kinetic x_dot^2; let a = [x for i in 0..1000]; let A = a * transpose(a); output a = A; output b = A; output c = A;",
     );
-    assert!(lagrange_core::internal::within_limits(|| loaded.rust()).unwrap_err().to_string().contains("limit"));
+    assert!(loaded.rust().unwrap_err().to_string().contains("limit"));
 }
 
 fn output(expression: &str) -> Vec<f64> {

@@ -8,6 +8,7 @@ mod derivatives;
 mod events;
 mod free_bodies;
 mod language;
+mod loaded;
 mod methods;
 mod random_lagrangians;
 mod random_stops;

@@ -95,7 +95,7 @@ fn a_held_controller_is_called_once_in_each_period() {
     let model = interpret("coords x; inputs u; kinetic x_dot^2 / 2; force x = u;");
     for method in [Method::Dop853, Method::Rk4, Method::Variational2] {
         let mut times = Vec::new();
-        let law = |state: &StateOf<lagrange_core::internal::Interpreted>| {
+        let law = |state: &StateOf<lagrange_loaded::Mechanism>| {
             times.push(state.t);
             vec![state.t].into()
         };

@@ -2,7 +2,7 @@
 
 use lagrange::Trajectory;
 use lagrange::prelude::*;
-use lagrange_core::internal::Interpreted;
+use lagrange_loaded::Mechanism;
 use rand::prelude::*;
 
 use crate::support::{Vector, assert_close, interpret};
@@ -90,7 +90,7 @@ impl System {
         )
     }
 
-    fn run(&self, units: Units, is_reversed: bool, duration: f64) -> (Interpreted, Trajectory<Interpreted>) {
+    fn run(&self, units: Units, is_reversed: bool, duration: f64) -> (Mechanism, Trajectory<Mechanism>) {
         let model = interpret(&self.text(units, is_reversed));
         let mut start = model.neutral();
         start.qd = Vector::from(self.speeds.clone()) * units.metre / units.second;

@@ -1,10 +1,11 @@
 //! Bodies, frames and imports.
 
 use lagrange::prelude::*;
-use lagrange_core::internal::{Interpreted, Role};
+use lagrange_core::internal::Role;
 
 use crate::support::{
-    Matrix, Vector, any_state, assert_close, case, differences, files, interpret, load, load_file, matrix, scatter,
+    Matrix, Vector, any_state, assert_close, case, differences, files, interpret, interpret_file, load, matrix,
+    mechanism, scatter,
 };
 
 include_model!("models/ur5_screws.lag");
@@ -56,8 +57,7 @@ fn the_manipulator_form_adds_up_and_is_passive() {
     for path in
         files("tests/cases", "urdf").into_iter().filter(|path| path.with_extension("json").exists()).chain(others)
     {
-        let loaded = load_file(&path);
-        let model = Interpreted::new(&loaded.equations);
+        let model = interpret_file(&path);
         let (state, u, n) = (any_state(&model, 1), model.zero_input(), model.layout().velocities);
         let coriolis = Matrix::from_vec(n, n, model.values(Role::Coriolis, &state, &u).data.into());
         let moved = |time: &Vector| lagrange::State { q: &state.q + &state.qd * time[0], ..state.clone() };
@@ -106,13 +106,13 @@ fn an_arm_written_three_ways_has_the_same_dynamics_and_cost() {
             f64::to_radians(degrees), next = i + 1);
     }
     let forces = "inputs u[6]; force q = u;";
-    let ways = [load(&(dh + forces)), load(&(screws + forces)), crate::urdf::import(&(urdf + "</robot>"), "").unwrap()];
+    let ways = [load(&(dh + forces)), load(&(screws + forces)), crate::urdf::import(&(urdf + "</robot>")).unwrap()];
     let answers = ways.each_ref().map(|way| {
-        let model = Interpreted::new(&way.equations);
+        let model = mechanism(way);
         model.forward_dynamics(&any_state(&model, 4), &scatter(6, 5))
     });
     answers.iter().for_each(|answer| assert_close(answer.as_slice(), answers[0].as_slice(), 1e-11));
-    let counts = ways.map(|mut way| way.equations.counts(Role::ForwardDynamics).arithmetic());
+    let counts = ways.map(|mut way| way.counts(Role::ForwardDynamics).unwrap().arithmetic());
     assert!(10 * counts.iter().max().unwrap() <= 12 * counts.iter().min().unwrap(), "{counts:?}");
 }
 

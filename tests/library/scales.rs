@@ -3,7 +3,7 @@
 use lagrange::analysis::{self, Error, LinearModel};
 use lagrange::prelude::*;
 use lagrange::{Cause, Method, assemble};
-use lagrange_core::internal::Interpreted;
+use lagrange_loaded::Mechanism;
 
 use crate::support::{AnyState, Matrix, Vector, assert_close, interpret, load};
 
@@ -15,11 +15,11 @@ fn in_units([length, mass, time]: [f64; 3], text: &str) -> String {
     format!("const L = {length:e}; const M = {mass:e}; const T = {time:e}; {text}")
 }
 
-fn at(model: &Interpreted, q: &[f64]) -> AnyState {
+fn at(model: &Mechanism, q: &[f64]) -> AnyState {
     AnyState { q: Vector::from_column_slice(q), ..model.neutral() }
 }
 
-fn linear(model: &Interpreted, q: &[f64]) -> LinearModel {
+fn linear(model: &Mechanism, q: &[f64]) -> LinearModel {
     LinearModel::new(model, &at(model, q), &model.zero_input(), &[]).unwrap()
 }
 
@@ -250,7 +250,7 @@ fn what_is_conserved_does_not_depend_on_the_units() {
         let names = |text: &str| {
             let model =
                 in_units(units, &format!("coords a, b; kinetic M * (a_dot^2 + b_dot^2); const K = M / T^2; {text}"));
-            Vec::from_iter(load(&model).equations.conserved().into_iter().map(|found| found.name)).join("; ")
+            Vec::from_iter(load(&model).conserved().unwrap().into_iter().map(|found| found.name)).join("; ")
         };
         assert_eq!(names("potential K * (a^2 + b^2); dissipation 1e-9 * M / T * a_dot^2;"), "");
         assert_eq!(names("potential K * (a - b)^2;"), "energy; p(a) + p(b)");

@@ -1,17 +1,17 @@
 //! `show` prints what a textbook prints, and what it prints is right.
 
 use lagrange::prelude::*;
-use lagrange_core::internal::{Format, Interpreted, Role, show};
+use lagrange_core::internal::{Format, Role};
 
-use crate::support::{any_state, assert_close, files, interpret, load, load_file, scatter};
+use crate::support::{any_state, assert_close, files, interpret, load, load_file, mechanism, scatter};
 
 #[test]
 fn the_two_link_arm_reads_as_in_a_textbook() {
-    let mut equations = load_file("models/arm_2r.lag").equations;
-    let text = show(&mut equations, Format::Text);
+    let mut arm = load_file("models/arm_2r.lag");
+    let text = arm.show(Format::Text).unwrap();
     assert!(text.contains("\nC[1][0] = m2*l1*lc2*q1_dot*sin(q2)\n"), "{text}");
     assert!(text.contains("\nG[1] = m2*lc2*g*cos(q1 + q2)\n"), "{text}");
-    let latex = show(&mut equations, Format::Latex);
+    let latex = arm.show(Format::Latex).unwrap();
     assert!(latex.contains(r"G_{1} &= m_{2} \, \mathrm{lc}_{2} \, g \, \cos\left(q_{1} + q_{2}\right)"), "{latex}");
 }
 
@@ -25,7 +25,8 @@ fn printed_equations_equal_the_derived_ones() {
             continue;
         }
         let mut loaded = load(&source);
-        let (text, first) = (show(&mut loaded.equations, Format::Text), loaded.equations.model.outputs.len());
+        let text = loaded.show(Format::Text).unwrap();
+        let first = loaded.interface().outputs.len();
         let lines: Vec<(&str, &str)> =
             text.split("\n\n").nth(1).unwrap().lines().skip(1).filter_map(|line| line.split_once(" = ")).collect();
         let (entries, parts): (Vec<_>, Vec<_>) = lines.into_iter().partition(|line| line.0.ends_with(']'));
@@ -33,7 +34,7 @@ fn printed_equations_equal_the_derived_ones() {
         let values: Vec<&str> = entries.iter().map(|entry| entry.1).collect();
         let pasted = interpret(&format!("{source};\noutput printed = {{ {lets} [{}] }};", values.join(", ")));
 
-        let model = Interpreted::new(&loaded.equations);
+        let model = mechanism(&loaded);
         let (mut state, u) = (any_state(&model, 2), scatter(model.layout().inputs, 3));
         state.q = state.q.abs();
         let (mass, rhs) = (model.get_W(&state), model.get_RHS(&state, &u));

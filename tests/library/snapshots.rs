@@ -11,10 +11,10 @@ fn assert_current(name: &str, source: &str) {
 #[test]
 fn generated_source_is_current() {
     for name in ["ball_on_beam", "pendulum_oscillator", "arm_2r", "tracking_2r", "four_bar"] {
-        assert_current(&format!("{name}.rs"), &load_file(format!("models/{name}.lag")).rust());
+        assert_current(&format!("{name}.rs"), &load_file(format!("models/{name}.lag")).rust().unwrap());
     }
     let [source, header] =
-        load_file("models/ball_on_beam.lag").c("ball_on_beam", lagrange_core::internal::Scalar::Double);
+        load_file("models/ball_on_beam.lag").c("ball_on_beam", lagrange_core::internal::Scalar::Double).unwrap();
     assert_current("ball_on_beam.c", &source);
     assert_current("ball_on_beam.h", &header);
 }

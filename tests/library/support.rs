@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use lagrange::nalgebra::{DMatrix, DVector};
 use lagrange::prelude::*;
-use lagrange_core::internal::{Interpreted, Loaded, Options};
+use lagrange_core::internal::{Loaded, Options};
+use lagrange_loaded::Mechanism;
 use serde_json::Value;
 
 pub type Matrix = DMatrix<f64>;
 pub type Vector = DVector<f64>;
-pub type AnyState = StateOf<Interpreted>;
+pub type AnyState = StateOf<Mechanism>;
 
 pub fn try_load(text: &str) -> Result<Loaded, String> {
     Loaded::from_text(text, Path::new("tests/cases"), Some("Test".into())).map_err(|error| error.to_string())
@@ -19,16 +20,20 @@ pub fn load(text: &str) -> Loaded {
     try_load(text).unwrap_or_else(|error| panic!("{error}"))
 }
 
-pub fn interpret(text: &str) -> Interpreted {
-    Interpreted::new(&load(text).equations)
+pub fn mechanism(loaded: &Loaded) -> Mechanism {
+    Mechanism::new(loaded.clone()).unwrap()
+}
+
+pub fn interpret(text: &str) -> Mechanism {
+    Mechanism::new(load(text)).unwrap()
 }
 
 pub fn load_file(path: impl AsRef<Path>) -> Loaded {
     Loaded::from_file(path.as_ref(), &Options::default()).unwrap()
 }
 
-pub fn interpret_file(path: impl AsRef<Path>) -> Interpreted {
-    Interpreted::new(&load_file(path).equations)
+pub fn interpret_file(path: impl AsRef<Path>) -> Mechanism {
+    Mechanism::new(load_file(path)).unwrap()
 }
 
 /// The files of a folder that have an extension, in order.
@@ -54,7 +59,7 @@ pub fn scatter(length: usize, seed: usize) -> Vector {
     Vector::from_fn(length, |at, _| ((at + 3 + 17 * seed).pow(2) as f64).sin())
 }
 
-pub fn any_state(model: &Interpreted, seed: usize) -> AnyState {
+pub fn any_state(model: &Mechanism, seed: usize) -> AnyState {
     model.displaced(&model.neutral(), &scatter(model.layout().tangent(), seed)).at(0.3)
 }
 

@@ -1,9 +1,9 @@
 //! URDF files: their faults, what is tolerated, and the options of an import.
 
 use lagrange::prelude::*;
-use lagrange_core::internal::{Interpreted, Kind, Loaded, Options, Severity};
+use lagrange_core::internal::{Kind, Loaded, Options, Severity};
 
-use crate::support::{any_state, assert_close, interpret, load, load_file};
+use crate::support::{any_state, assert_close, interpret, load, load_file, mechanism};
 
 const ARM: &str = "<robot name='arm'>
 <link name='base'/>
@@ -11,15 +11,14 @@ const ARM: &str = "<robot name='arm'>
 <joint name='hinge' type='revolute'><parent link='base'/><child link='rod'/><axis xyz='0 1 0'/></joint>
 </robot>";
 
-fn import_bytes(urdf: &[u8], options: &str) -> Result<Loaded, String> {
+fn import_bytes(urdf: &[u8]) -> Result<Loaded, String> {
     let file = tempfile::Builder::new().suffix(".urdf").tempfile().unwrap();
     std::fs::write(&file, urdf).unwrap();
-    Loaded::from_file(file.path(), &Options { import: vec![options.into()], ..Options::default() })
-        .map_err(|error| error.to_string())
+    Loaded::from_file(file.path(), &Options::default()).map_err(|error| error.to_string())
 }
 
-pub fn import(urdf: &str, options: &str) -> Result<Loaded, String> {
-    import_bytes(urdf.as_bytes(), options)
+pub fn import(urdf: &str) -> Result<Loaded, String> {
+    import_bytes(urdf.as_bytes())
 }
 
 #[test]
@@ -49,7 +48,7 @@ fn a_fault_is_named_at_its_line() {
         ("<robot", "<!DOCTYPE r [<!ENTITY a 'aa'><!ENTITY b '&a;&a;'>]><robot".into(), 1, "entities"),
     ];
     for (good, bad, line, words) in faults {
-        let message = import(&ARM.replace(good, &bad), "").err().unwrap_or_else(|| panic!("{bad} is accepted"));
+        let message = import(&ARM.replace(good, &bad)).err().unwrap_or_else(|| panic!("{bad} is accepted"));
         assert!(message.contains(&format!(".urdf:{line}:")) && message.contains(words), "{message}");
     }
     let refused = |path: &str| Loaded::from_file(path.as_ref(), &Options::default()).err().unwrap().to_string();
@@ -68,7 +67,7 @@ fn nothing_that_bears_on_the_dynamics_is_skipped_in_silence() {
         ("ixy='0'", "", "gives no ixy"),
     ];
     for (plain, odd, words) in oddities {
-        let warnings = import(&ARM.replace(plain, odd), "").unwrap().messages(Severity::Warning, false);
+        let warnings = import(&ARM.replace(plain, odd)).unwrap().messages(Severity::Warning, false);
         assert!(warnings.contains(words), "{odd} gives\n{warnings}");
     }
     assert!(
@@ -96,9 +95,9 @@ fn a_file_as_people_save_it_gives_the_clean_result() {
         named.replace("<inertial>", "<visual><xacro:grey/><origin xyz='$(x)'/></visual><inertial>").into(),
     ];
     for variant in variants {
-        let loaded = import_bytes(&variant, "").unwrap();
-        let model = Interpreted::new(&loaded.equations);
-        assert_eq!(loaded.equations.model.names(Kind::Position), ["drehglück"]);
+        let loaded = import_bytes(&variant).unwrap();
+        let model = mechanism(&loaded);
+        assert_eq!(loaded.interface().names(Kind::Position), ["drehglück"]);
         assert_eq!(loaded.messages(Severity::Warning, false), "");
         assert_close(model.forward_dynamics(&model.neutral(), &model.zero_input()).as_slice(), &[9.81 / 1.5], 1e-15);
     }
@@ -111,9 +110,7 @@ fn a_quaternion_means_the_same_as_its_angles() {
         .map(|entry| entry.to_string());
     let [a, b] =
         ["rpy='0.7 0 -1.2'".into(), format!("quat_xyzw='{}'", quaternion.join(" "))].map(|rotation: String| {
-            let model = Interpreted::new(
-                &import(&ARM.replace("</joint>", &format!("<origin {rotation}/></joint>")), "").unwrap().equations,
-            );
+            let model = mechanism(&import(&ARM.replace("</joint>", &format!("<origin {rotation}/></joint>"))).unwrap());
             model.get_RHS(&any_state(&model, 1), &model.zero_input())
         });
     assert_close(a.as_slice(), b.as_slice(), 1e-14);
@@ -148,7 +145,7 @@ fn inertias_become_params_that_default_to_the_file() {
         interpret("import r = \"urdf_branching.urdf\";"),
         load("import r = \"urdf_branching.urdf\" { inertial_params; }"),
     );
-    let (model, state) = (Interpreted::new(&loaded.equations), any_state(&plain, 3));
+    let (model, state) = (mechanism(&loaded), any_state(&plain, 3));
     assert_close(
         model.forward_dynamics(&state, &model.zero_input()).as_slice(),
         plain.forward_dynamics(&state, &model.zero_input()).as_slice(),
@@ -156,8 +153,7 @@ fn inertias_become_params_that_default_to_the_file() {
     );
     let mut params = model.param_vector();
     loaded
-        .equations
-        .model
+        .interface()
         .names(Kind::Param)
         .iter()
         .zip(&mut params)
@@ -175,7 +171,7 @@ fn planar_and_floating_joints_have_their_freedoms() {
     for (kind, positions, falling) in
         [("planar", 3, [-9.81, 0.0, 0.0].as_slice()), ("floating", 7, &[0.0, 0.0, -9.81, 0.0, 0.0, 0.0])]
     {
-        let model = Interpreted::new(&import(&ARM.replace("revolute", kind), "").unwrap().equations);
+        let model = mechanism(&import(&ARM.replace("revolute", kind)).unwrap());
         assert_eq!(model.layout().positions, positions);
         assert_close(model.forward_dynamics(&model.neutral(), &model.zero_input()).as_slice(), falling, 1e-14);
     }

@@ -139,7 +139,7 @@ fn c_comes_with_its_header_and_check_warns_where_f32_is_too_coarse() {
             && !shell.read("arm.c").contains("double")
     );
     shell.fails("gen @desk_arm.urdf --lang c", "--output");
-    assert!(shell.json("check @desk_arm.urdf")["f32_error"].as_f64() < Some(1e-4));
+    assert!(shell.json("check @desk_arm.urdf")["f32_error"].as_f64().unwrap() < 1e-4);
     shell.write("m.lag", "coords x, y; kinetic (x_dot + cos(y) * y_dot)^2 + 1e-6 * y_dot^2; potential x;");
     assert!(shell.run("check m.lag").err.contains("ill-conditioned"));
 }
@@ -161,7 +161,7 @@ fn check_tells_of_freedoms_redundancy_and_what_is_left_out() {
     shell.write("rounded.urdf", arm.replace("xyz=\"0.3 0 0\"", "xyz=\"0.3 0 0\" rpy=\"1.5708 0 0\""));
     let looser = &shell.json("check rounded.urdf")["looser_geometry"][0];
     assert!(
-        looser["operations_saved"].as_u64() > Some(0) && looser["relative_error"].as_f64() < Some(1e-4),
+        looser["operations_saved"].as_u64().unwrap() > 0 && looser["relative_error"].as_f64().unwrap() < 1e-4,
         "{looser}"
     );
 }

@@ -6,10 +6,10 @@ use criterion::{Criterion, criterion_group, criterion_main};
 use lagrange::Dense;
 use lagrange::prelude::*;
 
-include_model!("models/ball_on_beam.lag");
-include_model!("models/double_pendulum.lag");
-include_model!("models/puma_560.lag");
-include_model!("models/four_bar.lag");
+include_model!("../../models/ball_on_beam.lag");
+include_model!("../../models/double_pendulum.lag");
+include_model!("../../models/puma_560.lag");
+include_model!("../../models/four_bar.lag");
 
 fn functions<M: Dynamics<T = f64> + Default>(criterion: &mut Criterion, name: &str) {
     let (model, mut group) = (M::default(), criterion.benchmark_group(name));
