@@ -138,6 +138,24 @@ impl Mechanism {
         })
     }
 
+    /// For a result that only has the smooth part of the equations, if the model has a friction.
+    #[doc(hidden)]
+    pub fn friction_warning(&self) -> Option<Warning> {
+        let &span = self.interface().frictions.first()?;
+        Some(Warning::new(Some(span), "this result leaves the friction out", "only a run applies `friction`"))
+    }
+
+    /// For a run, if an output would miss the forces of contacts and frictions.
+    #[doc(hidden)]
+    pub fn output_warning(&self) -> Option<Warning> {
+        let model = self.interface();
+        let contact = model.events.iter().find(|event| event.is_contact).map(|event| event.span);
+        let span = contact.or(model.frictions.first().copied())?;
+        let output = model.outputs.iter().find(|output| output.is_solved)?;
+        let message = format!("the output `{}` leaves out the force of this, while that acts", output.name);
+        Some(Warning::new(Some(span), message, "accelerations and multipliers are those of the smooth equations"))
+    }
+
     /// `state` with its guesses solved for, or an error at the constraint that it misses.
     #[doc(hidden)]
     pub fn assembled(&self, state: &State, guessed: &Vector) -> Result<State, Error> {

@@ -65,6 +65,7 @@ impl Operating {
             &model,
             point.contradiction().into_iter().chain(point.contacts(&guess)).chain(point.time_dependence()),
         );
+        terminal::warn(&model, model.friction_warning());
         Ok(Point { model, state, u, is_found: searches })
     }
 }

@@ -57,7 +57,7 @@ impl Sim {
         let request = self.run.request();
         let plan = model.plan(&request, model.scenario_of(&request, playback.is_some())?, playback.as_ref())?;
         let model = plan.simulation.model().clone();
-        terminal::warn(&model, model.sign_warnings());
+        terminal::warn(&model, model.sign_warnings().chain(model.output_warning()));
         let chosen = columns.select(&self.columns)?;
         let has_table = self.csv.is_some() || !self.pictures.is_given();
         if has_table && plan.rows * chosen.len() as f64 * BYTES_PER_CELL > MOST_BYTES {

@@ -79,7 +79,7 @@ impl Elaborator<'_> {
     }
 
     pub(super) fn add_friction(&mut self, friction: Friction) -> Outcome<()> {
-        self.within(self.model.frictions.len(), crate::limits::COORDINATES, "frictions", friction.span)?;
+        self.within(self.model.frictions.len() + 1, crate::limits::COORDINATES, "frictions", friction.span)?;
         self.needs_dynamics.get_or_insert(friction.span);
         self.model.frictions.push(friction);
         Ok(())
@@ -99,8 +99,7 @@ impl Elaborator<'_> {
                     "add the sliding velocity, as `slip = x_dot`",
                 );
             };
-            event.slips = self.slips(slip)?;
-            event.slips.retain(|_| !event.friction.is_zero());
+            event.slip = Some(self.slip(slip)?).filter(|_| !event.friction.is_zero());
         }
         let restitution = restitution.map_or(Ok(Expr::ZERO), |value| self.restitution(&value))?;
         event
@@ -109,18 +108,19 @@ impl Elaborator<'_> {
         self.add_event(event)
     }
 
-    fn slips(&mut self, slip: &Operand) -> Outcome<Vec<Expr>> {
+    fn slip(&mut self, slip: &Operand) -> Outcome<Expr> {
         let entries = slip.flat()?;
-        if !(1..=2).contains(&entries.len()) {
-            return slip.mismatch("a scalar, or a vector of length 2");
-        }
+        let &[velocity] = entries else {
+            let help = "a contact has friction along one direction only";
+            return fail(slip.span, format!("a slip is one number, but this has {}", entries.len()), help);
+        };
         let help = "give the sliding velocity, such as `der(p.x)`";
         self.settled(entries, NO_POSITION.without(Deps::VELOCITY), slip.span, "a slip", help)?;
         if !self.deps_of(entries).meets(Deps::VELOCITY) {
             return fail(slip.span, "this slip holds no velocity", help);
         }
-        entries.iter().try_for_each(|&entry| self.require_affine(entry, "slip", slip.span))?;
-        Ok(entries.to_vec())
+        self.require_affine(velocity, "slip", slip.span)?;
+        Ok(velocity)
     }
 
     pub(super) fn require_affine(&mut self, e: Expr, what: &str, span: Span) -> Outcome<()> {

@@ -54,7 +54,7 @@ impl Elaborator<'_> {
         } else if self.model.events.iter().any(|other| other.name == event.name) {
             return fail(event.span, format!("there are two events named `{}`", event.name), "choose another name");
         }
-        self.within(self.model.events.len(), 2 * crate::limits::COORDINATES, "events", event.span)?;
+        self.within(self.model.events.len() + 1, 2 * crate::limits::COORDINATES, "events", event.span)?;
         self.needs_dynamics.get_or_insert(event.span);
         self.model.events.push(event);
         Ok(())

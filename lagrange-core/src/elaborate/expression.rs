@@ -76,6 +76,11 @@ impl Elaborator<'_> {
     }
 
     pub(super) fn unknown(&self, name: &str, span: Span) -> Diagnostic {
+        self.undeclared(name, span, format!("declare it before this, as in `params {name} = 1;` or `let {name} = …;`"))
+    }
+
+    /// `plain_help` serves unless the name looks like a slip of a known kind.
+    fn undeclared(&self, name: &str, span: Span, plain_help: String) -> Diagnostic {
         let stem = name.strip_suffix("_ddot").or(name.strip_suffix("_dot"));
         let help = match stem.filter(|stem| self.scope.get(stem).is_some()) {
             Some(stem) => {
@@ -87,9 +92,7 @@ impl Elaborator<'_> {
             None if name == "e" => Some("write `exp(x)` for eˣ, or declare `e`".into()),
             None => did_you_mean(name, self.scope.names().chain(builtins::names()).chain(["pi", "world"])),
         };
-        Diagnostic::error(span, format!("`{name}` is not declared"))
-            .help(format!("declare it before this, as in `params {name} = 1;` or `let {name} = …;`"))
-            .maybe_help(help)
+        Diagnostic::error(span, format!("`{name}` is not declared")).help(help.unwrap_or(plain_help))
     }
 
     fn negate(&mut self, operand: &Expression) -> Outcome<Value> {
@@ -302,10 +305,8 @@ impl Elaborator<'_> {
                 format!("a product is `{0} * (…)`, and an entry `{0}[i]`", name.text),
             ),
             None => {
-                let error = self.unknown(&name.text, name.span);
-                let is_generic = error.help.as_ref().is_some_and(|help| help.starts_with("declare"));
-                let help = is_generic.then(|| format!("define it before this, as in `fn {}(x) = …;`", name.text));
-                Err(error.maybe_help(help).into())
+                let help = format!("define it before this, as in `fn {}(x) = …;`", name.text);
+                Err(self.undeclared(&name.text, name.span, help).into())
             }
         }
     }

@@ -159,12 +159,12 @@ impl Operand {
             Value::Condition(_) => "turn it into a number with `if … { 1 } else { 0 }`".into(),
             Value::Frame(_) => "a frame's origin is `.p`, and its rotation `.R`".into(),
             Value::Robot(_) => "a robot has `.link(\"name\")` and `.joint(\"name\")`".into(),
-            Value::Array(array) if wanted == "a scalar" && array.layout == Layout::Vector => {
-                "take an entry such as `v[0]`, or use `dot`, `norm` or `norm_squared`".into()
-            }
-            Value::Array(_) if wanted == "a condition" => "compare it, as in `x > 0`".into(),
             _ => format!("write {wanted} here"),
         };
+        self.mismatch_with(wanted, help)
+    }
+
+    fn mismatch_with<T>(&self, wanted: &str, help: impl Into<String>) -> Outcome<T> {
         fail(self.span, format!("expected {wanted}, found {}", self.value.describe()), help)
     }
 
@@ -180,7 +180,14 @@ impl Operand {
     }
 
     pub fn scalar(&self) -> Outcome<Expr> {
-        Ok(self.with_layout(|array| array.layout == Layout::Scalar, "a scalar")?.entries[0])
+        const WANTED: &str = "a scalar";
+        match &self.value {
+            Value::Array(array) if array.layout == Layout::Scalar => Ok(array.entries[0]),
+            Value::Array(array) if array.layout == Layout::Vector => {
+                self.mismatch_with(WANTED, "take an entry such as `v[0]`, or use `dot`, `norm` or `norm_squared`")
+            }
+            _ => self.mismatch(WANTED),
+        }
     }
 
     pub fn vector(&self) -> Outcome<&[Expr]> {
@@ -217,7 +224,12 @@ impl Operand {
     }
 
     pub fn condition(&self) -> Outcome<Expr> {
-        if let Value::Condition(e) = self.value { Ok(e) } else { self.mismatch("a condition") }
+        const WANTED: &str = "a condition";
+        match self.value {
+            Value::Condition(e) => Ok(e),
+            Value::Array(_) => self.mismatch_with(WANTED, "compare it, as in `x > 0`"),
+            _ => self.mismatch(WANTED),
+        }
     }
 
     pub fn text(&self) -> Outcome<&str> {

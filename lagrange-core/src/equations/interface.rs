@@ -81,6 +81,7 @@ impl Equations {
             has_bodies: !model.bodies.is_empty(),
             has_inputs_in_energy: self.holds(&[self.lagrangian], Deps::INPUT),
             has_inputs_in_gravity: self.holds(&self.inertial, Deps::INPUT),
+            frictions: model.frictions.iter().map(|friction| friction.span).collect(),
             holds_time,
             depends_on_time: holds_time || model.scenarios.iter().any(is_timed),
         }
@@ -94,6 +95,7 @@ impl Equations {
             doc: output.doc.clone(),
             shape: output.shape,
             takes_inputs: self.holds(&output.entries, Deps::INPUT | solved),
+            is_solved: self.holds(&output.entries, Deps::SOLVED),
         }
     }
 

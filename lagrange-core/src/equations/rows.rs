@@ -85,7 +85,7 @@ impl Rows {
                 continue;
             };
             rows.all.push(Row { slot: at, restitution, ..Row::new(Law::Contact, closing) });
-            for &slip in &event.slips {
+            if let Some(slip) = event.slip {
                 rows.all.push(Row {
                     sliding: event.friction,
                     holding: event.friction,

@@ -133,8 +133,8 @@ pub struct Event {
     pub jumps: Vec<Jump>,
     pub is_recorded: bool,
     pub stops: bool,
-    /// Of a `contact`: the entries of its sliding velocity, and Coulomb's coefficient.
-    pub slips: Vec<Expr>,
+    /// Of a `contact`: its sliding velocity, and Coulomb's coefficient.
+    pub slip: Option<Expr>,
     pub friction: Expr,
 }
 
@@ -149,7 +149,7 @@ impl Event {
             jumps: Vec::new(),
             is_recorded: false,
             stops: false,
-            slips: Vec::new(),
+            slip: None,
             friction: Expr::ZERO,
         }
     }

@@ -32,6 +32,8 @@ pub struct Interface {
     pub events: Vec<Event>,
     pub branches: Vec<Branch>,
     pub rows: Vec<Row>,
+    /// The places of the `friction` statements.
+    pub frictions: Vec<Span>,
     /// The velocities as the rows count them, unless that is their own order.
     pub row_order: Option<Vec<usize>>,
 
@@ -184,6 +186,8 @@ pub struct Output {
     pub doc: String,
     pub shape: Shape,
     pub takes_inputs: bool,
+    /// Whether it holds an acceleration or a multiplier.
+    pub is_solved: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! The modes of a model's branches.
 //!
-//! An adaptive run *locks* them: within a step each formula keeps to one side of its branch, even past
+//! An adaptive run, or one with contacts, *locks* them: within a step each formula keeps to one side of its branch, even past
 //! it, so the step is smooth and the crossing can be located on it. Where the motion on both sides
 //! heads for the branch, it *slides* along it, by the blend of both sides that keeps it there (Filippov).
 

@@ -18,15 +18,17 @@ use crate::{Dense, Dynamics, Explicit, Float, Real, StateOf};
 /// Where nothing happens, an adaptive step would grow until it passed over a smooth bump, or over
 /// a closure's pulse, unseen. So a run has at least this many.
 const FEWEST_STEPS: f64 = 200.0;
-/// If the model depends on time, a step is also at most this share of the time so far, or of one second.
-/// What a run sees of a bump in time then does not depend on how long it goes on.
+/// A look for crossings covers at most this share of the time so far, or of one second, and so does a step if
+/// the model depends on time. What a run sees of a bump then does not depend on how long it goes on.
 const SHARE_OF_ELAPSED: f64 = 1.0 / 64.0;
 const LEAST_ELAPSED: f64 = 1.0;
 
 /// A run has stalled if this many steps cover less than this share of the longest one.
 const PATIENCE: u64 = 100_000;
-const PATIENCE_WITH_CHATTER: u64 = 1_000;
 const STALLED: f64 = 1e-2;
+/// One that chatters has if, at the pace of this many steps, it would need more than this many.
+const PATIENCE_WITH_CHATTER: u64 = 1_000;
+const MOST_STEPS_WITH_CHATTER: f64 = 5e6;
 
 pub fn run<'a, M: Dynamics<T: Float>>(
     settings: &'a Settings<M>,
@@ -62,10 +64,13 @@ fn longest_step<M: Dynamics<T: Float>>(settings: &Settings<M>, t: M::T) -> M::T 
     }
     let mut longest = settings.duration / M::T::lit(FEWEST_STEPS);
     if settings.model.depends_on_time() {
-        let elapsed = Float::max(t - settings.start.t, M::T::lit(LEAST_ELAPSED));
-        longest = Float::min(longest, M::T::lit(SHARE_OF_ELAPSED) * elapsed);
+        longest = Float::min(longest, longest_look(settings, t));
     }
     settings.step.unwrap_or(longest)
+}
+
+fn longest_look<M: Dynamics<T: Float>>(settings: &Settings<M>, t: M::T) -> M::T {
+    M::T::lit(SHARE_OF_ELAPSED) * Float::max(t - settings.start.t, M::T::lit(LEAST_ELAPSED))
 }
 
 struct Run<'a, M: Dynamics> {
@@ -178,7 +183,8 @@ impl<'a, M: Dynamics<T: Float>> Run<'a, M> {
         if !M::E::IS_EMPTY
             && let Some(switching) = &mut self.switching
         {
-            crossing = first_crossing(&mut self.system, &mut path, &mut switching.watches, &mut self.doubts);
+            let widest = |t| longest_look(self.settings, t);
+            crossing = first_crossing(&mut self.system, &mut path, &mut switching.watches, widest, &mut self.doubts);
         }
         let (state, work) = crossing.as_ref().unwrap_or(&whole);
 
@@ -221,7 +227,10 @@ impl<'a, M: Dynamics<T: Float>> Run<'a, M> {
         self.steps += 1;
         let chatters = self.switching.as_ref().is_some_and(|switching| switching.chattering.is_some());
         if self.steps.is_multiple_of(PATIENCE) || (chatters && self.steps.is_multiple_of(PATIENCE_WITH_CHATTER)) {
-            let least = M::T::lit(STALLED) * self.system.longest_step;
+            let least = match chatters {
+                true => M::T::lit(PATIENCE_WITH_CHATTER as f64 / MOST_STEPS_WITH_CHATTER) * (end - self.now.state.t),
+                false => M::T::lit(STALLED) * self.system.longest_step,
+            };
             if self.now.state.t - core::mem::replace(&mut self.milestone, self.now.state.t) < least {
                 return Err(Cause::StepCollapsed);
             }

@@ -6,7 +6,7 @@ pub use misses::check;
 
 use crate::model::dense::{axpy, copy, gemv, largest, piece};
 use crate::model::free::{Freedom, read};
-use crate::solve::{Cutoff, RowSizes, noise_floor, rank_tolerance, solve_constrained_within};
+use crate::solve::{Cutoff, RowSizes, constrained_length, noise_floor, rank_tolerance, solve_constrained_within};
 use crate::{Cause, Constraints, Dense, Dynamics, Float, Real, StateOf};
 
 /// The longest first step from a guess, as for an angle. A longer one may land on another branch.
@@ -42,7 +42,7 @@ impl<M: Dynamics<T: Float>> Correction<M> {
     /// In the metric `mass`, or the plain one. `entry` gives A by row and column.
     pub fn new(model: &M, mass: Option<&M::W>, entry: impl Fn(usize, usize) -> M::T) -> Self {
         let (n, m) = (model.layout().velocities, model.layout().holonomic.len());
-        let mut buffer = M::Scratch::zeroed(n * n + n * m + 2 * n + m * (m + 3), 1);
+        let mut buffer = M::Scratch::zeroed(constrained_length(n, m), 1);
         match mass {
             Some(mass) => copy(buffer.flat_mut(), 0, mass.flat()),
             None => (0..n).for_each(|i| copy(buffer.flat_mut(), i * n + i, &[M::T::lit(1.0)])),

@@ -174,7 +174,7 @@ impl fmt::Display for Cause {
             Self::Jammed(event) => write!(f, "the motion is forced through the contact of event {event}"),
             Self::Painleve => f.write_str(
                 "with this friction, no forces obey the law of contact (Painlevé's paradox); \
-                 the stepped method, `moreau`, passes such a state by an impulse",
+                 take a smaller coefficient, or a contact that gives way like a spring",
             ),
         }
     }

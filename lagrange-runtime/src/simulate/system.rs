@@ -101,7 +101,8 @@ impl<'a, M: Dynamics<T: Float>> System<'a, M> {
         system.look_ahead(start);
         if system.has_branches() {
             system.surfaces(start);
-            system.branches.is_locked = settings.method().is_adaptive();
+            // A contact must see a corner of its gap when it comes, whatever the method.
+            system.branches.is_locked = settings.method().is_adaptive() || !system.contacts.rows().is_empty();
         }
         system
     }

@@ -44,6 +44,11 @@ impl<T: Float> Cutoff<T> {
     }
 }
 
+/// The length of the buffer of [`solve_constrained`] for one column.
+pub const fn constrained_length(n: usize, m: usize) -> usize {
+    n * n + n * m + (n + m) + (n + m * (m + 2))
+}
+
 /// `buffer` holds W (n×n), Aᵀ (n×m), `columns` columns (b, c) that become (x, y), and n + m (m + 2)
 /// entries of scratch. Where rows are redundant, y is the least-norm one.
 #[cfg_attr(not(debug_assertions), inline(always))]

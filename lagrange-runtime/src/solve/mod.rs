@@ -4,7 +4,9 @@
 mod constrained;
 mod rows;
 
-pub use constrained::{Cutoff, noise_floor, rank_tolerance, solve_constrained, solve_constrained_within};
+pub use constrained::{
+    Cutoff, constrained_length, noise_floor, rank_tolerance, solve_constrained, solve_constrained_within,
+};
 pub use rows::RowSizes;
 
 use crate::{Float, Real};

@@ -6,15 +6,13 @@ mod host;
 mod params;
 mod spelling;
 
-use std::collections::BTreeSet;
-
 use self::function::Printer;
 pub use self::host::LibraryHeader;
 pub use self::spelling::Scalar;
 use self::spelling::comment;
 use super::listing::{Listing, Variables};
 use super::names::{Namer, ascii};
-use crate::operations::{Kind, Unary};
+use crate::operations::{Kind, Routine, Unary};
 use crate::program::{Code, Function, Program};
 
 /// Every header that lagrange has written holds this.
@@ -124,15 +122,16 @@ pub fn text<'a>(program: &'a Program, stem: &str, scalar: Scalar) -> [String; 2]
 fn routines(program: &Program, scalar: Scalar) -> String {
     let functions = program.functions.iter().chain([&program.setup]);
     let uses = |code| functions.clone().flat_map(|function| &function.instructions).any(|step| step.code == code);
-    let called: BTreeSet<&str> =
-        functions.clone().flat_map(|function| &function.calls).map(|call| call.name()).collect();
+    let calls = |is_wanted: fn(&Routine) -> bool| functions.clone().flat_map(|function| &function.calls).any(is_wanted);
+    let pivots = calls(|routine| matches!(routine, Routine::SolvePivoted { .. }));
+    let constrains = calls(|routine| matches!(routine, Routine::SolveConstrained { .. }));
     let sources = [
         (uses(Code::Unary(Unary::Sign)), include_str!("sign.c")),
         (uses(Code::SinCos) && scalar == Scalar::Float, include_str!("sine_and_cosine.c")),
-        (called.iter().any(|name| name.starts_with("solve")), include_str!("eliminate.c")),
-        (called.contains("solve_pivoted"), include_str!("solve_pivoted.c")),
-        (called.contains("solve_constrained"), include_str!("solve_constrained.c")),
-        (called.contains("matmul"), include_str!("matmul.c")),
+        (pivots || constrains, include_str!("eliminate.c")),
+        (pivots, include_str!("solve_pivoted.c")),
+        (constrains, include_str!("solve_constrained.c")),
+        (calls(|routine| matches!(routine, Routine::Matmul { .. })), include_str!("matmul.c")),
     ];
     sources.into_iter().filter_map(|(is_called, source)| is_called.then_some(source)).collect::<Vec<_>>().join("\n")
 }

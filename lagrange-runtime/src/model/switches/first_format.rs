@@ -2,7 +2,7 @@
 
 use super::{Law, Row, RowValues};
 use crate::model::dense::{axpy, copy, dot, piece};
-use crate::solve::solve_constrained;
+use crate::solve::{constrained_length, solve_constrained};
 use crate::{Dense, Dynamics, Real, StateOf};
 
 pub fn rows<M: Dynamics>(model: &M) -> impl Iterator<Item = Row> {
@@ -40,7 +40,7 @@ pub fn response<M: Dynamics>(model: &M, state: &StateOf<M>, impulse: &M::V) -> M
     let jacobian = model.constraints(state).jacobian;
     let by_rows = (0..n * m).map(|at| &jacobian.flat()[at % n * m + at / n]);
 
-    let mut buffer = <Single<M> as Dynamics>::Scratch::zeroed(n * n + n * m + 2 * n + m * (m + 3), 1);
+    let mut buffer = <Single<M> as Dynamics>::Scratch::zeroed(constrained_length(n, m), 1);
     for (place, entry) in buffer.flat_mut().iter_mut().zip(mass.flat().iter().chain(by_rows).chain(impulse.flat())) {
         *place = entry.lane(0);
     }

@@ -19,4 +19,4 @@ mod rest;
 
 pub use geometry::Moment;
 pub use impact::strike;
-pub use rest::{Contacts, Gap};
+pub use rest::{Contacts, Gap, Scales};

@@ -14,6 +14,8 @@ use crate::{Dense, Dynamics, Float, Real};
 
 /// A row's value is zero within this many times the resolution of its terms.
 const NOISE: f64 = 16.0;
+/// For a friction, the motions of forces that cancel count as terms with this share.
+const CANCELLED_SHARE: f64 = 1e-2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -99,13 +101,16 @@ pub struct Problem<'a, M: Dynamics> {
     pub unknowns: Slots<M, Unknown<M::T>>,
     pub motion: M::V,
     free: M::V,
+    /// The sum of the sizes of the motions that the forces give one by one.
+    gross: M::V,
     basis: &'a mut Basis<M>,
 }
 
 impl<'a, M: Dynamics<T: Float>> Problem<'a, M> {
     pub fn new(geometry: &'a Geometry<M>, basis: &'a mut Basis<M>, free: M::V) -> Self {
         let unknowns = Slots::new(geometry.values.rates.flat().len(), Unknown::idle());
-        Self { geometry, unknowns, motion: free.clone(), free, basis }
+        let gross = M::V::zeroed(free.flat().len(), 1);
+        Self { geometry, unknowns, motion: free.clone(), free, gross, basis }
     }
 
     /// Takes the next island off the front of `rows`.
@@ -141,7 +146,11 @@ impl<'a, M: Dynamics<T: Float>> Problem<'a, M> {
     /// The size below which a row's value is rounding.
     pub fn noise(&self, row: &Row) -> M::T {
         let terms = |motion: &M::V| dot_of_sizes(self.geometry.entries(row), &motion.flat()[row.freedoms()]);
-        let size = terms(&self.free) + terms(&self.motion) + self.unknowns[row.slot].bias.abs();
+        let mut size = terms(&self.free) + terms(&self.motion) + self.unknowns[row.slot].bias.abs();
+        // Not so for a contact, which would then sink under a much heavier load.
+        if matches!(row.law, Law::Slip(_) | Law::Dry) {
+            size = size + M::T::lit(CANCELLED_SHARE) * terms(&self.gross);
+        }
         M::T::lit(NOISE) * resolution() * size
     }
 
@@ -192,7 +201,19 @@ impl<'a, M: Dynamics<T: Float>> Problem<'a, M> {
                 self.unknowns[slip.slot].target = share * self.unknowns[row.slot].target;
             }
         }
+        if is_strict {
+            self.add_up(island);
+        }
         contradiction
+    }
+
+    fn add_up(&mut self, island: &Island) {
+        self.gross.flat_mut()[island.freedoms.clone()].fill(M::T::lit(0.0));
+        for row in island.rows.iter().filter(|row| self.unknowns[row.slot].grip != Grip::Off) {
+            let force = self.unknowns[row.slot].target;
+            let sums = self.gross.flat_mut()[row.freedoms()].iter_mut();
+            sums.zip(self.geometry.response(row)).for_each(|(sum, &entry)| *sum = *sum + (force * entry).abs());
+        }
     }
 
     /// Adds a row that holds to the basis, or finds that it cannot be met.

@@ -16,22 +16,36 @@ pub struct Gap<T> {
     pub lowest: T,
 }
 
+/// What a run has seen, by which it tells small from zero.
+pub struct Scales<'a, M: Dynamics> {
+    pub sizes: &'a M::X,
+    /// A bounce that rises for less than this time is rest.
+    pub briefest: M::T,
+    pub step: M::T,
+}
+
 /// What a row does between two instants.
 #[derive(Clone, Copy)]
-pub(super) struct Status {
+pub(super) struct Status<T> {
     grip: Grip,
     /// A friction at rest has its static size, even at its limit: a redundant row may hold the rest.
     is_still: bool,
     /// A contact that holds, or that those which hold keep shut. Redundant contacts could share their load any way.
     pub is_loaded: bool,
+    /// The rate that rounding may give in one step to a friction that is still at its limit.
+    creep: T,
 }
 
-const IDLE: Status = Status { grip: Grip::Off, is_still: false, is_loaded: false };
+impl<T: Float> Status<T> {
+    fn idle() -> Self {
+        Self { grip: Grip::Off, is_still: false, is_loaded: false, creep: T::lit(0.0) }
+    }
+}
 
 pub struct Contacts<M: Dynamics> {
     rows: Slots<M, Row>,
     count: usize,
-    pub(super) status: Slots<M, Status>,
+    pub(super) status: Slots<M, Status<M::T>>,
     basis: Basis<M>,
 }
 
@@ -41,14 +55,14 @@ impl<M: Dynamics<T: Float>> Contacts<M> {
         rows.iter_mut().zip(model.rows()).for_each(|(place, row)| *place = row);
         let count = model.rows().count();
         let basis = Basis::new(if count == 0 { 0 } else { model.layout().velocities });
-        Self { rows, count, status: Slots::new(slots(model), IDLE), basis }
+        Self { rows, count, status: Slots::new(slots(model), Status::idle()), basis }
     }
 
     pub fn rows(&self) -> &[Row] {
         &self.rows[..self.count]
     }
 
-    pub(super) fn parts(&mut self) -> (&[Row], &mut [Status], &mut Basis<M>) {
+    pub(super) fn parts(&mut self) -> (&[Row], &mut [Status<M::T>], &mut Basis<M>) {
         (&self.rows[..self.count], &mut self.status, &mut self.basis)
     }
 
@@ -66,6 +80,27 @@ impl<M: Dynamics<T: Float>> Contacts<M> {
     pub fn arrive(&mut self, slot: usize) {
         if matches!(self.status[slot].grip, Grip::Slipping(_)) {
             self.status[slot].grip = Grip::Held;
+        }
+    }
+
+    /// Takes the force off each row whose rate is not its old one, and off each contact whose gap has jumped.
+    pub fn let_go(
+        &mut self,
+        moment: &Moment<M>,
+        state: &StateOf<M>,
+        sizes: &M::X,
+        old_rates: &M::E,
+        has_jumped: &[bool],
+    ) {
+        let (rows, status, _) = self.parts();
+        let geometry = Geometry::new(moment, state, rows, |_| false);
+        let speeds = Speeds::new(moment, state, sizes);
+        for row in rows {
+            let change = (geometry.rate(row) - old_rates.flat()[row.slot]).abs();
+            let is_orphan = matches!(row.law, Law::Slip(contact) if status[contact].grip == Grip::Off);
+            if has_jumped[row.slot] || is_orphan || change > geometry.stillness(row, &speeds) {
+                status[row.slot] = Status::idle();
+            }
         }
     }
 
@@ -88,7 +123,9 @@ impl<M: Dynamics<T: Float>> Contacts<M> {
             let Unknown { grip, limit, force, .. } = problem.unknowns[row.slot];
             power = force.mul_add(geometry.along(row, &velocities), power);
             margins.flat_mut()[row.slot] = match (row.law, grip) {
-                (_, Grip::Slipping(direction)) => direction.sign::<M::T>() * geometry.rate(row),
+                (_, Grip::Slipping(direction)) => {
+                    direction.sign::<M::T>() * geometry.rate(row) + status[row.slot].creep
+                }
                 (Law::Slip(contact), _) => limit * problem.unknowns[contact].force - force.abs(),
                 (Law::Dry, _) => limit - force.abs(),
                 _ => force,
@@ -153,19 +190,19 @@ impl<M: Dynamics<T: Float>> Contacts<M> {
         state: &mut StateOf<M>,
         qdd: &M::V,
         gaps: &[Option<Gap<M::T>>],
-        sizes: &M::X,
-        briefest: M::T,
+        scales: &Scales<M>,
     ) -> Result<(), Cause> {
+        let Scales { sizes, briefest, step } = *scales;
         let (rows, status, basis) = self.parts();
         let speeds = Speeds::new(moment, state, sizes);
         let mut geometry = Geometry::new(moment, state, rows, |row| is_near(row, gaps));
         for row in rows {
             let is_still = is_near(row, gaps) && geometry.rate(row).abs() <= geometry.stillness(row, &speeds);
-            status[row.slot] = Status { is_still, ..IDLE };
+            status[row.slot] = Status { is_still, ..Status::idle() };
         }
         loop {
             let mut problem = Problem::new(&geometry, basis, moment.ordered(qdd.flat()));
-            choose_grips(&mut problem, rows, status)?;
+            choose_grips(&mut problem, rows, status, step)?;
 
             let mut has_slow = false;
             for row in rows.iter().filter(|row| row.law == Law::Contact) {
@@ -206,7 +243,8 @@ fn for_accelerations<M: Dynamics<T: Float>>(geometry: &Geometry<M>, row: &Row, i
 fn choose_grips<M: Dynamics<T: Float>>(
     problem: &mut Problem<M>,
     mut rows: &[Row],
-    status: &mut [Status],
+    status: &mut [Status<M::T>],
+    step: M::T,
 ) -> Result<(), Cause> {
     for row in rows {
         let direction = Direction::of(problem.geometry.rate(row));
@@ -224,6 +262,7 @@ fn choose_grips<M: Dynamics<T: Float>>(
             let Unknown { grip, is_open, .. } = problem.unknowns[row.slot];
             let is_shut = row.law == Law::Contact && is_open && problem.value(row) <= problem.noise(row);
             status[row.slot].grip = grip;
+            status[row.slot].creep = if is_open { problem.noise(row) * step } else { M::T::lit(0.0) };
             status[row.slot].is_loaded = is_shut && (grip == Grip::Held || problem.is_redundant(row));
         }
     }
@@ -231,7 +270,7 @@ fn choose_grips<M: Dynamics<T: Float>>(
 }
 
 /// Sets the unknowns up for pivoting: what is still is open, and a friction that moves keeps its direction.
-fn pose<M: Dynamics<T: Float>>(problem: &mut Problem<M>, rows: &[Row], status: &[Status]) -> Result<(), Cause> {
+fn pose<M: Dynamics<T: Float>>(problem: &mut Problem<M>, rows: &[Row], status: &[Status<M::T>]) -> Result<(), Cause> {
     for row in rows {
         let is_open = status[row.slot].is_still;
         let direction = problem.unknowns[row.slot].direction;
@@ -250,7 +289,7 @@ fn pose<M: Dynamics<T: Float>>(problem: &mut Problem<M>, rows: &[Row], status: &
 }
 
 /// Finds the frictions at their static limit that start to move once they drop to their sliding size.
-fn break_away<M: Dynamics<T: Float>>(problem: &mut Problem<M>, island: &Island, status: &mut [Status]) -> bool {
+fn break_away<M: Dynamics<T: Float>>(problem: &mut Problem<M>, island: &Island, status: &mut [Status<M::T>]) -> bool {
     let straining = |unknown: &Unknown<M::T>| match unknown.grip {
         Grip::Slipping(direction) if unknown.is_open => Some(direction),
         _ => None,

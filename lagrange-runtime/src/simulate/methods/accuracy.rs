@@ -3,9 +3,10 @@
 //! It is the tolerance times the variable's own size: its present value, plus the largest that it has
 //! had. The latter counts as 1 at most, so that what has decayed from a huge value keeps its digits.
 //!
-//! No step is short enough for that where a variable is mere rounding, or is only just leaving zero.
-//! So the rounding of the rates is measured when it matters, and is allowed too. What these cases add
-//! is never more than the tolerance itself, or the rounding of the largest variable.
+//! No step is short enough for that where a variable is mere rounding, is only just leaving zero, or
+//! is a small difference of others. So the rounding of the rates is measured when it matters, and so
+//! is what the other variables' errors do to them. Both are allowed too. What these cases add is never
+//! more than the tolerance itself, or the rounding of the largest variable.
 
 use crate::model::dense::{axpy, largest};
 use crate::simulate::rounding::{irregular, resolution};
@@ -20,22 +21,38 @@ const PROBE_AT_LEAST: f64 = 4.0;
 const THIRD_DIFFERENCE: [f64; 4] = [1.0, -3.0, 3.0, -1.0];
 /// An error estimate may hold this multiple of the measured rounding.
 const NOISE_GAIN: f64 = 4.0;
+/// The differences are also taken over at least this share of the step.
+const PROBE_OF_STEP: f64 = 1e-4;
+/// A variable takes on what the errors of others do to it in this many steps, if one step of that is as many times its
+/// own allowance. Variables that only drive each other stay below that, as a stable step is near their period.
+const DRIVEN: f64 = 16.0;
+/// An error is followed this far: from a position to a velocity, and from that to its position.
+const HOPS: usize = 2;
 /// A rejection by the own sizes alone is always looked into, and of the others one in this many.
 const REJECTIONS_PER_PROBE: u32 = 16;
 
 pub struct Attempt<'a, M: Dynamics> {
     pub t: M::T,
     pub h: M::T,
+    /// The time for which an error drives others: the step, or less if the model is stiff.
+    pub memory: M::T,
     pub start: &'a Point<M>,
     pub end: &'a Point<M>,
     /// Shortening it further would gain nothing.
     pub is_shortest: bool,
 }
 
+/// What is uncertain in each rate.
+struct Blur<M: Dynamics> {
+    rounding: M::X,
+    /// Its change by the errors that the variables may have.
+    drive: M::X,
+}
+
 pub struct Accuracy<M: Dynamics> {
     pub tolerance: M::T,
-    /// The rounding of each rate, once it has been measured.
-    noise: Option<M::X>,
+    /// `None` until it has been measured.
+    blur: Option<Blur<M>>,
     /// The reciprocal of the error that each variable may have.
     weights: M::X,
     rejections: u32,
@@ -43,7 +60,7 @@ pub struct Accuracy<M: Dynamics> {
 
 impl<M: Dynamics<T: Float>> Accuracy<M> {
     pub fn new(model: &M, tolerance: M::T) -> Self {
-        Self { tolerance, noise: None, weights: model.state_to_vector(&model.neutral()), rejections: 0 }
+        Self { tolerance, blur: None, weights: model.state_to_vector(&model.neutral()), rejections: 0 }
     }
 
     /// The mean square of `error`, in units of what is allowed.
@@ -66,7 +83,7 @@ impl<M: Dynamics<T: Float>> Accuracy<M> {
         self.rejections += 1;
         self.allow(system, &Attempt { is_shortest: true, ..*attempt });
         if measure(self) <= M::T::lit(1.0) || self.rejections.is_multiple_of(REJECTIONS_PER_PROBE) {
-            self.measure_noise(system, attempt);
+            self.measure_blur(system, attempt);
         }
         self.allow(system, attempt);
         measure(self)
@@ -88,9 +105,14 @@ impl<M: Dynamics<T: Float>> Accuracy<M> {
         let mut shared = self.tolerance * resolution() * Float::min(greatest, one);
         if attempt.is_shortest {
             shared = self.tolerance;
-        } else if let Some(noise) = &self.noise {
+        } else if let Some(blur) = &self.blur {
             let most = Float::max(self.tolerance, resolution::<M::T>() * greatest);
-            for (allowed, &noise) in self.weights.flat_mut().iter_mut().zip(noise.flat()) {
+            let blurs = blur.rounding.flat().iter().zip(blur.drive.flat());
+            for (allowed, (&noise, &drive)) in self.weights.flat_mut().iter_mut().zip(blurs) {
+                let driven = attempt.memory * drive;
+                if driven > M::T::lit(DRIVEN) * *allowed {
+                    *allowed = Float::max(*allowed, Float::min(M::T::lit(DRIVEN) * driven, self.tolerance));
+                }
                 let rounding = Float::min(M::T::lit(NOISE_GAIN) * attempt.h * noise, most);
                 // A variable that is mere rounding passes that on to those that it drives.
                 if rounding > *allowed {
@@ -103,26 +125,53 @@ impl<M: Dynamics<T: Float>> Accuracy<M> {
         self.weights.flat_mut().iter_mut().for_each(|weight| *weight = one / (*weight + shared + never_zero));
     }
 
+    fn measure_blur(&mut self, system: &mut System<M>, attempt: &Attempt<M>) {
+        let rounding = self.rounding(system, attempt);
+        let drive = self.drive(system, attempt);
+        let zeros = || attempt.start.zeroed().x;
+        let blur = self.blur.get_or_insert_with(|| Blur { rounding: zeros(), drive: zeros() });
+        for (kept, new) in [(&mut blur.rounding, rounding), (&mut blur.drive, drive)] {
+            if largest(new.flat()).is_finite() {
+                // Terms often happen to cancel, so an older measurement fades only by halves.
+                for (kept, new) in kept.flat_mut().iter_mut().zip(new.flat()) {
+                    *kept = Float::max(M::T::lit(0.5) * *kept, new.abs());
+                }
+            }
+        }
+    }
+
     /// By Moré and Wild's differences (Estimating Computational Noise, 2011), along one line from the start.
-    fn measure_noise(&mut self, system: &mut System<M>, attempt: &Attempt<M>) {
+    fn rounding(&self, system: &mut System<M>, attempt: &Attempt<M>) -> M::X {
         let mut spacing = system.sizes.clone();
         for (at, entry) in spacing.flat_mut().iter_mut().enumerate() {
             let units = Float::max(M::T::lit(PROBE_OF_SIZE) * *entry, M::T::lit(PROBE_AT_LEAST));
             *entry = units * M::T::EPSILON * irregular(at, self.rejections as usize);
         }
-        let tick = M::T::lit(PROBE_OF_SIZE) * M::T::EPSILON * Float::max(attempt.t.abs(), attempt.h);
+        let of_time = M::T::lit(PROBE_OF_SIZE) * M::T::EPSILON * attempt.t.abs();
+        let tick = Float::max(of_time, M::T::lit(PROBE_OF_STEP) * attempt.h);
         let mut point = attempt.start.clone();
         let mut difference = point.zeroed();
         for (place, weight) in THIRD_DIFFERENCE.into_iter().enumerate() {
             difference.add(M::T::lit(weight), &system.rate(M::T::from_index(place).mul_add(tick, attempt.t), &point));
             axpy(point.x.flat_mut(), M::T::lit(1.0), spacing.flat());
         }
-        if largest(difference.x.flat()).is_finite() {
-            let noise = self.noise.get_or_insert_with(|| point.zeroed().x);
-            // Rounding often happens to cancel, so an older measurement fades only by halves.
-            for (noise, new) in noise.flat_mut().iter_mut().zip(difference.x.flat()) {
-                *noise = Float::max(M::T::lit(0.5) * *noise, new.abs());
+        difference.x
+    }
+
+    fn drive(&self, system: &mut System<M>, attempt: &Attempt<M>) -> M::X {
+        let rate = system.rate(attempt.t, attempt.start);
+        let mut change = rate.zeroed();
+        for _ in 0..HOPS {
+            let mut moved = attempt.start.clone();
+            for (at, (entry, &size)) in moved.x.flat_mut().iter_mut().zip(system.sizes.flat()).enumerate() {
+                let own = self.tolerance * (entry.abs() + Float::min(size, M::T::lit(1.0)));
+                let driven = attempt.memory * change.x.flat()[at].abs();
+                let error = if driven > M::T::lit(DRIVEN) * own { Float::min(driven, self.tolerance) } else { own };
+                *entry = error.mul_add(irregular(at, self.rejections as usize), *entry);
             }
+            change = system.rate(attempt.t, &moved);
+            change.add(M::T::lit(-1.0), &rate);
         }
+        change.x
     }
 }

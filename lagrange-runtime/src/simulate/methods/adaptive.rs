@@ -75,7 +75,7 @@ impl<M: Dynamics<T: Float>> Adaptive<M> {
         }
         let [fine, crude] = self.tableau.errors.map(|weights| self.combined(self.start.zeroed(), weights).x);
         let is_shortest = self.size.is_shortest(system, self.t, self.h);
-        let attempt = Attempt { t: self.t, h: self.h, start: &self.start, end: &self.end, is_shortest };
+        let attempt = Attempt { t: self.t, h: self.h, memory: self.h, start: &self.start, end: &self.end, is_shortest };
         self.accuracy.judge(system, &attempt, |accuracy| {
             let fine = accuracy.mean_square(fine.flat());
             let tempered = accuracy.mean_square(crude.flat()).mul_add(M::T::lit(CRUDE_SHARE), fine);

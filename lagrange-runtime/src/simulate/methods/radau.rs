@@ -1,7 +1,8 @@
 //! Radau IIA of order 5 (Hairer and Wanner, Solving Ordinary Differential Equations II, IV.8).
 //!
 //! The three stages solve Z = h (A ⊗ 1) f(y + Z), by Newton's method on the model's exact Jacobian
-//! at the start of the step. Only the controller, which is a closure, is differenced.
+//! at the start of the step. The controller, which is a closure, is differenced. So is the whole rate
+//! while contacts act or a branch slides, of which the model's Jacobian knows nothing.
 
 use alloc::vec;
 use alloc::vec::Vec;
@@ -11,6 +12,7 @@ use nalgebra::{DMatrix, DVector};
 use super::accuracy::{Accuracy, Attempt};
 use super::step_size::StepSize;
 use super::stepper::{Reached, Stepper};
+use crate::model::dense::largest;
 use crate::simulate::outcome::{Cause, Sample};
 use crate::simulate::system::{Point, System};
 use crate::{Dense, Dynamics, Float, Real};
@@ -45,6 +47,7 @@ pub struct Radau<M: Dynamics> {
 struct Taken<M: Dynamics> {
     t: M::T,
     h: M::T,
+    memory: M::T,
     start: Point<M>,
     /// Each stage's change from the start.
     changes: [Point<M>; 3],
@@ -93,9 +96,25 @@ impl<M: Dynamics<T: Float>> Radau<M> {
                 *entry = ((new - old) / delta).to_f64();
             }
         }
-        let jacobian = both.columns(0, n) + both.columns(n, inputs) * gain;
-        // Newton's method can do without an entry that is undefined at a kink.
-        jacobian.map(|entry| if entry.is_finite() { entry } else { 0.0 })
+        both.columns(0, n) + both.columns(n, inputs) * gain
+    }
+
+    fn differences(system: &mut System<M>, t: M::T, start: &Point<M>, rate: &Point<M>) -> DMatrix<f64> {
+        let n = start.x.flat().len();
+        let mut jacobian = DMatrix::zeros(n, n);
+        for (at, mut column) in jacobian.column_iter_mut().enumerate() {
+            let size = Float::max(system.sizes.flat()[at], M::T::EPSILON.sqrt() * largest(system.sizes.flat()));
+            let delta = M::T::EPSILON.sqrt() * if size > M::T::lit(0.0) { size } else { M::T::lit(1.0) };
+            let mut moved = start.clone();
+            moved.x.flat_mut()[at] = start.x.flat()[at] + delta;
+            let mut change = system.rate(t, &moved);
+            change.add(M::T::lit(-1.0), rate);
+            column
+                .iter_mut()
+                .zip(widened(change.x.flat()))
+                .for_each(|(entry, change)| *entry = change / delta.to_f64());
+        }
+        jacobian
     }
 
     /// Finds the stages' changes, if Newton's method converges.
@@ -125,7 +144,7 @@ impl<M: Dynamics<T: Float>> Radau<M> {
                 change.work = change.work + lack.work;
             }
             let end = step.stage(2);
-            let mut attempt = Attempt { t, h, start: &step.start, end: &end, is_shortest: false };
+            let mut attempt = Attempt { t, h, memory: step.memory, start: &step.start, end: &end, is_shortest: false };
             self.accuracy.allow(system, &attempt);
             let size = norm(&self.accuracy, correction.as_slice(), n);
             if size <= enough {
@@ -150,7 +169,7 @@ impl<M: Dynamics<T: Float>> Radau<M> {
         rate: &Point<M>,
         step: &Taken<M>,
     ) -> Option<M::T> {
-        let Taken { t, h, ref start, ref changes } = *step;
+        let Taken { t, h, memory, ref start, ref changes } = *step;
         let n = jacobian.nrows();
         let filter = (DMatrix::identity(n, n) * (GAMMA / h.to_f64()) - jacobian).lu();
         let estimate = |mut rate: Point<M>| {
@@ -158,7 +177,7 @@ impl<M: Dynamics<T: Float>> Radau<M> {
             filter.solve(&DVector::from_iterator(n, widened(rate.x.flat())))
         };
         let end = step.stage(2);
-        let attempt = Attempt { t, h, start, end: &end, is_shortest: self.size.is_shortest(system, t, h) };
+        let attempt = Attempt { t, h, memory, start, end: &end, is_shortest: self.size.is_shortest(system, t, h) };
         let first = estimate(rate.clone())?;
         let error = self.accuracy.judge(system, &attempt, |accuracy| norm(accuracy, first.as_slice(), n));
         if error <= M::T::lit(1.0) || !(self.size.was_rejected() || self.last.is_none()) {
@@ -178,10 +197,19 @@ impl<M: Dynamics<T: Float>> Stepper<M> for Radau<M> {
         let t = from.state.t;
         let start = Point::<M> { x: system.model.state_to_vector(&from.state), work: from.work };
         let rate = system.rate_at(&from.state);
-        let jacobian = Self::jacobian(system, from);
+        let jacobian = match system.contacts.any_acts() || !system.branches.sliding().is_empty() {
+            true => Self::differences(system, t, &start, &rate),
+            false => Self::jacobian(system, from),
+        };
+        // Newton's method can do without an entry that is undefined at a kink.
+        let jacobian = jacobian.map(|entry| if entry.is_finite() { entry } else { 0.0 });
+        // Whatever the units, the products of opposite entries are squares of the motion's own rates.
+        let quickest = M::T::lit(jacobian.component_mul(&jacobian.transpose()).amax().sqrt().recip());
         loop {
             let end = self.size.propose(system, t, stop, &start, &rate).map_err(|_| Cause::StepCollapsed)?;
-            let mut step = Taken { t, h: end - t, start: start.clone(), changes: [(); 3].map(|()| start.zeroed()) };
+            let h = end - t;
+            let memory = Float::min(h, quickest);
+            let mut step = Taken { t, h, memory, start: start.clone(), changes: [(); 3].map(|()| start.zeroed()) };
             let converged = self.converge(system, &jacobian, &mut step);
             let error = converged.and_then(|()| self.error(system, &jacobian, &rate, &step));
             if self.size.accepts(step.h, error.unwrap_or(M::T::lit(f64::NAN))) {

@@ -10,7 +10,7 @@ use super::modes;
 use super::watch::{Phase, Watch, Watches, bands};
 use crate::model::dense::{gemv, largest};
 use crate::model::switches::{Kink, Law, Slots};
-use crate::simulate::contact::{Gap, Moment, strike};
+use crate::simulate::contact::{Gap, Moment, Scales, strike};
 use crate::simulate::manifold;
 use crate::simulate::outcome::{Cause, Doubt, Doubts, Sample};
 use crate::simulate::rounding::{resolution, slack};
@@ -30,9 +30,9 @@ const BRIEFEST_ROUNDINGS: f64 = 16.0;
 const BRIEFEST_STEPS: f64 = 4.0;
 /// An event chatters once it has come this often without leaving its level.
 const EVENT_REPEATS: u32 = 3;
-/// A branch does once it has flipped this often, each time within this share of a step, without leaving it.
+/// A branch does once it has flipped this often, each time within this share of the longest step, without leaving it.
 const BRANCH_REPEATS: u32 = 100;
-const BRANCH_HASTE: f64 = 1e-3;
+const BRANCH_HASTE: f64 = 1e-2;
 /// A run is stuck after this many instants in a row for each slot, between which no time passes.
 const STUCK_INSTANTS: usize = 100;
 /// The rates of events are differences over this share of a step.
@@ -175,7 +175,7 @@ impl<M: Dynamics<T: Float>> Switching<M> {
             let is_shallow = core::mem::replace(&mut watch.is_shallow, true);
             let is_repeat = match events.get(slot) {
                 Some(event) => !event.is_contact && watch.phase != Phase::Clear,
-                None => branches.contains(&slot) && is_shallow && pause < M::T::lit(BRANCH_HASTE) * system.natural_step,
+                None => branches.contains(&slot) && is_shallow && pause < M::T::lit(BRANCH_HASTE) * system.longest_step,
             };
             watch.repeats = if is_repeat { watch.repeats + 1 } else { 0 };
             if slot < events.len() && (is_stuck || watch.repeats >= EVENT_REPEATS) {
@@ -270,14 +270,36 @@ impl<'a, 'b, M: Dynamics<T: Float>> Instant<'a, 'b, M> {
         }
         self.follow();
 
+        let mut old_state = self.state.clone();
         match modes::kink(self.system, &old_modes) {
             Some((branch, kink)) => self.pass_kink(branch, kink, &old_modes, &old_u)?,
-            None => manifold::project(model, &mut self.state),
+            None => {
+                manifold::project(model, &mut self.state);
+                old_state = self.state.clone();
+            }
         }
 
         let crossed = self.run.watches.each.iter().enumerate().filter(|(_, watch)| watch.has_crossed);
         crossed.for_each(|(slot, _)| self.system.contacts.arrive(slot));
+        if self.system.contacts.any_acts() && (renews || old_modes != self.system.branches.modes) {
+            self.let_go(&Moment { model, u: &old_u, modes: &old_modes }, &old_state);
+        }
         Ok(())
+    }
+
+    /// Frees each row whose gap or rate has jumped since the `old` moment, so that it is not taken for drift.
+    fn let_go(&mut self, old: &Moment<M>, old_state: &StateOf<M>) {
+        let old_gaps = old.model.surfaces(old_state, old.u, old.modes).0;
+        let old_rates = old.model.row_values(old_state, old.u, old.modes).rates;
+        let gaps = self.system.surfaces(&self.state).0;
+        let mut has_jumped = Slots::<M, _>::new(gaps.flat().len(), false);
+        for slot in 0..old.model.events().len() {
+            has_jumped[slot] = (gaps.flat()[slot] - old_gaps.flat()[slot]).abs() > self.touching(slot);
+        }
+        let u = self.system.input(&self.state);
+        let System { model, branches, contacts, sizes, .. } = &mut *self.system;
+        let moment = Moment { model: *model, u: &u, modes: &branches.modes };
+        contacts.let_go(&moment, &self.state, sizes, &old_rates, &has_jumped);
     }
 
     /// A kink in time keeps the momentum, and does work. One at a place would keep the energy, by an
@@ -425,9 +447,9 @@ impl<'a, 'b, M: Dynamics<T: Float>> Instant<'a, 'b, M> {
             true => M::T::lit(BRIEFEST_STEPS) * self.system.natural_step,
             false => briefest(self.system, self.state.t),
         };
-        let System { model, branches, contacts, sizes, .. } = &mut *self.system;
-        let moment = Moment { model: *model, u: &evaluation.u, modes: &branches.modes };
-        contacts.settle(&moment, &mut self.state, &evaluation.smooth, &gaps, sizes, briefest)?;
+        let scales = Scales { sizes: &self.system.sizes, briefest, step: self.system.longest_step };
+        let moment = Moment { model: self.system.model, u: &evaluation.u, modes: &self.system.branches.modes };
+        self.system.contacts.settle(&moment, &mut self.state, &evaluation.smooth, &gaps, &scales)?;
         stabilise(self.system, &mut self.state);
         self.follow();
         Ok(())

@@ -3,12 +3,13 @@
 //! The step is covered by pieces. On each, the margins' values and rates at the ends give cubics, which
 //! a third place checks. A piece is shortened until each cubic, widened by its error, stays clear of
 //! zero or is monotone. Then the ends tell all, however brief a crossing is, and however many there are.
+//! A cubic that misses the shape of its margin may be at the foot of a narrow bump, and is shortened too.
 
 use super::watch::{Phase, Watches};
-use crate::model::dense::axpy;
+use crate::model::dense::{axpy, largest};
 use crate::simulate::methods::{Path, Reached};
 use crate::simulate::outcome::Doubts;
-use crate::simulate::rounding::slack;
+use crate::simulate::rounding::{resolution, slack};
 use crate::simulate::system::System;
 use crate::{Dense, Dynamics, Float, Real};
 
@@ -18,11 +19,15 @@ const CHECK: f64 = 0.381966011250105;
 const NUDGE: f64 = 1.0 / 512.0;
 /// The error of a cubic is taken as this multiple of that at the check.
 const CAUTION: f64 = 2.0;
+/// A cubic has the shape of its margin if its error is below this share of its rise.
+const SHAPELY: f64 = 0.1;
+/// A piece is not shortened for its shape below this share of the widest, since a corner never gets one.
+const FINE_SHARE: f64 = 1.0 / 32.0;
 /// No piece is shorter than this share of the step, or this many roundings of the time.
 const SHORTEST_SHARE: f64 = 1e-10;
 const SHORTEST_ROUNDINGS: f64 = 16.0;
-/// Halvings would reach rounding in fewer rounds, but for times near zero.
-const MOST_ROUNDS: usize = 128;
+/// Every third round is a halving, and this many reach rounding.
+const MOST_ROUNDS: usize = 192;
 
 /// The margins at one time.
 #[derive(Clone)]
@@ -30,6 +35,12 @@ struct Probe<M: Dynamics> {
     t: M::T,
     values: M::E,
     rates: M::E,
+}
+
+#[derive(Clone, Copy)]
+struct Length {
+    is_fine: bool,
+    is_shortest: bool,
 }
 
 struct Scan<'a, 'b, 'c, M: Dynamics> {
@@ -40,11 +51,13 @@ struct Scan<'a, 'b, 'c, M: Dynamics> {
     roughness: M::E,
 }
 
-/// The first crossing in the last step, if it has one. The watches that cross there are marked.
+/// The first crossing in the last step, if it has one, by pieces up to the `widest` for their time.
+/// The watches that cross there are marked.
 pub fn first_crossing<M: Dynamics<T: Float>>(
     system: &mut System<M>,
     path: &mut Path<M>,
     watches: &mut Watches<M>,
+    widest: impl Fn(M::T) -> M::T,
     doubts: &mut Doubts,
 ) -> Option<Reached<M>> {
     if !system.branches.is_locked && watches.each.len() == system.model.branches().len() {
@@ -54,9 +67,12 @@ pub fn first_crossing<M: Dynamics<T: Float>>(
     let end = path.end.0.t;
     let shortest = Float::max(M::T::lit(SHORTEST_SHARE) * (end - start), M::T::lit(SHORTEST_ROUNDINGS) * slack(end));
     let roughness = M::E::zeroed(watches.each.len(), 1);
+    let fine = M::T::lit(FINE_SHARE) * Float::min(widest(start), end - start);
+    // What is only just leaving zero gets its band from where it is going.
+    system.note_sizes(&path.end.0);
+    let mut width = Float::min(Float::min(end - start, widest(start)), Float::max(watches.piece, fine));
     let mut scan = Scan { system, path, watches, roughness };
 
-    let mut width = end - start;
     let mut from = scan.probe(start, width);
     scan.watches.measure(scan.system, &scan.path.start.state, &from.values);
     while from.t < end {
@@ -64,11 +80,14 @@ pub fn first_crossing<M: Dynamics<T: Float>>(
         width = t - from.t;
         let to = scan.probe(t, -width);
         let check = scan.probe(M::T::lit(CHECK).mul_add(width, from.t), width);
-        if !scan.is_plain([&from, &check, &to], width <= shortest + shortest) {
+        let length = Length { is_fine: width <= fine, is_shortest: width <= shortest + shortest };
+        if !scan.is_plain([&from, &check, &to], length) {
             width = Float::max(check.t - from.t, shortest);
+            scan.watches.piece = width;
             from = scan.probe(from.t, width);
             continue;
         }
+        scan.watches.piece = Float::max(scan.watches.piece, width + width);
         for next in [check, to] {
             while scan.any_crosses(&next.values) {
                 if let Some(crossing) = scan.cross(&mut from, &next) {
@@ -80,7 +99,7 @@ pub fn first_crossing<M: Dynamics<T: Float>>(
             }
             from = next;
         }
-        width = width + width;
+        width = Float::min(width + width, widest(from.t));
     }
     scan.at_edge_of_domain(&from.values)
 }
@@ -102,7 +121,7 @@ impl<M: Dynamics<T: Float>> Scan<'_, '_, '_, M> {
     }
 
     /// Whether no margin can cross zero and come back within the piece. The shortest piece counts as plain.
-    fn is_plain(&mut self, [from, check, to]: [&Probe<M>; 3], is_shortest: bool) -> bool {
+    fn is_plain(&mut self, [from, check, to]: [&Probe<M>; 3], length: Length) -> bool {
         let lit = M::T::lit;
         let third = (to.t - from.t) / lit(3.0);
         let done = (check.t - from.t) / (to.t - from.t);
@@ -125,7 +144,9 @@ impl<M: Dynamics<T: Float>> Scan<'_, '_, '_, M> {
                 true => all_beyond(&points, error) || all_beyond(&rises, doubt),
                 false => !value(from).is_finite() && !value(to).is_finite(),
             };
-            if !is_plain && !is_shortest {
+            let allowed = lit(SHAPELY) * largest(&rises) + resolution::<M::T>() * largest(&points);
+            let is_misshapen = !length.is_fine && doubt > allowed;
+            if (!is_plain || is_misshapen) && !length.is_shortest {
                 return false;
             }
             if !is_plain && error.is_finite() {
@@ -168,10 +189,12 @@ impl<M: Dynamics<T: Float>> Scan<'_, '_, '_, M> {
         let mut values = [from.values.clone(), to.values.clone()];
         let mut weights = [one; 2];
         let mut last_moved = None;
+        // Near t = 0 the rounding of the time sets no end.
+        let finest = M::T::EPSILON * M::T::lit(FINE_SHARE) * (to.t - from.t);
         for round in 1..=MOST_ROUNDS {
             let [early, late] = times;
             let middle = half * (early + late);
-            if middle <= early || middle >= late {
+            if middle <= early || middle >= late || late - early <= finest {
                 break;
             }
             let crossed =

@@ -9,7 +9,7 @@ use crate::simulate::system::System;
 use crate::{Dense, Dynamics, Float, Real, StateOf};
 
 /// A margin that stays below this many bands has never properly left its surface.
-const SHALLOW: f64 = 1e3;
+const SHALLOW: f64 = 1e4;
 /// Directions in which the state is moved to find the bands. One alone might happen to lie in a surface.
 const DIRECTIONS: usize = 2;
 
@@ -19,7 +19,8 @@ pub enum Phase<T> {
     Idle,
     /// It has been above its band, and crosses at zero.
     Clear,
-    /// It started on its surface, at this margin. Only a whole band below that is a crossing, and no rounding.
+    /// It started on its surface, at this margin. Only a whole band below twice that is a crossing, so
+    /// a margin that an instant takes for rounding soon grows until one does not.
     Near(T),
 }
 
@@ -46,7 +47,7 @@ pub struct Watch<T> {
 impl<T: Float> Watch<T> {
     /// The margin at which it crosses.
     pub fn level(&self) -> T {
-        if let Phase::Near(start) = self.phase { start - self.band } else { T::lit(0.0) }
+        if let Phase::Near(start) = self.phase { start + start - self.band } else { T::lit(0.0) }
     }
 
     pub fn oriented(&self, value: T) -> T {
@@ -91,6 +92,8 @@ impl<T: Float> Watch<T> {
 
 pub struct Watches<M: Dynamics> {
     pub each: Slots<M, Watch<M::T>>,
+    /// The length of time over which the margins last looked like cubics.
+    pub piece: M::T,
     scenario: Option<usize>,
 }
 
@@ -111,7 +114,7 @@ impl<M: Dynamics<T: Float>> Watches<M> {
         let mut each = Slots::new(slots(model), idle);
         each.iter_mut().zip(model.events()).for_each(|(watch, event)| watch.both_ways = event.both_ways);
         branches_of(model).for_each(|(slot, _)| each[slot].is_strict = true);
-        Self { each, scenario }
+        Self { each, piece: M::T::lit(f64::INFINITY), scenario }
     }
 
     /// For an event its value, and for all else its margin. What is not watched has 1.
@@ -166,7 +169,8 @@ pub fn bands<M: Dynamics<T: Float>>(
         for (at, (entry, &size)) in x.flat_mut().iter_mut().zip(system.sizes.flat()).enumerate() {
             *entry = *entry + resolution::<M::T>() * size * irregular(at, direction);
         }
-        let moved = function(system, &system.model.state_from_vector(state.t + slack(state.t), &x));
+        let later = state.t + slack(state.t.abs() + system.natural_step);
+        let moved = function(system, &system.model.state_from_vector(later, &x));
         for (band, (&new, &old)) in bands.flat_mut().iter_mut().zip(moved.flat().iter().zip(values.flat())) {
             *band = Float::max(*band, largest(&[new - old]));
         }
