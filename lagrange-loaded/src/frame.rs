@@ -71,8 +71,9 @@ impl std::error::Error for WrongLength {}
 
 /// The memory of a call: what follows from the params, the arguments, the results, and then an engine's scratch.
 pub struct Frame {
-    /// The constants, or the params themselves for a function that runs once.
+    /// The params, and then the constants.
     pub fixed: Range<usize>,
+    params: usize,
     variables: Vec<(Kind, Range<usize>)>,
     pub results: Vec<Range<usize>>,
     pub size: usize,
@@ -86,17 +87,19 @@ impl Frame {
             size += length;
             size - length..size
         };
-        let fixed = next(if signature.runs_once { model.count(Kind::Param) } else { constants });
+        let params = model.count(Kind::Param);
+        let fixed = next(params + if signature.runs_once { 0 } else { constants });
         let kinds = signature.arguments.iter().flat_map(|argument| argument.kinds());
         let variables = kinds.map(|&kind| (kind, next(signature.count(model, kind)))).collect();
         let results = signature.results.iter().map(|result| next(result.shape.size())).collect();
-        Self { fixed, variables, results, size }
+        Self { fixed, params, variables, results, size }
     }
 
     /// Where an array starts, unless it is an engine's own.
     pub fn start(&self, array: Array) -> Option<usize> {
         match array {
-            Array::Constants | Array::Variables(Kind::Param) => Some(self.fixed.start),
+            Array::Variables(Kind::Param) => Some(self.fixed.start),
+            Array::Constants => Some(self.fixed.start + self.params),
             Array::Variables(kind) => self.variables.iter().find(|(own, _)| *own == kind).map(|(_, place)| place.start),
             Array::Result(at) => Some(self.results[at].start),
             Array::Buffer(_) | Array::Carry => None,

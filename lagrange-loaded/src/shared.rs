@@ -16,7 +16,7 @@ pub struct Prepared {
     pub signature: Signature,
     pub frame: Frame,
     pub kernel: Box<dyn Kernel>,
-    /// What computes its constants from the params, unless it reads those itself.
+    /// What computes its constants from the params, unless it runs once and has none.
     setup: Option<(Frame, Machine)>,
 }
 
@@ -27,7 +27,7 @@ impl Prepared {
         let mut memory = params.to_vec();
         memory.resize(machine.memory, T::lit(0.0));
         machine.run_lanes(&mut memory);
-        memory[frame.all_results()].to_vec()
+        [params, &memory[frame.all_results()]].concat()
     }
 }
 
