@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
-use lagrange_core::internal::{Argument, Derive, Loaded, Options, Role};
+use lagrange_core::internal::interface::Output;
+use lagrange_core::internal::{Derive, Loaded, Options};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=../cases");
@@ -15,17 +16,22 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     if cfg!(clippy) {
         paths.retain(|path| path.ends_with("ball_on_beam.lag") || path.ends_with("four_bar.lag"));
     }
-    let (mut models, mut cases) = (String::new(), String::new());
+    if !cfg!(feature = "huge") {
+        paths.retain(|path| !path.ends_with("size_one_huge_function.lag"));
+    }
+    let mut options = Options::default();
+    options.derives = vec![Derive::Linearize, Derive::ParamDerivatives];
+    let mut models = String::new();
+    let mut cases = String::new();
     for path in paths {
-        let options = Options { derives: vec![Derive::Linearize, Derive::ParamDerivatives], ..Options::default() };
-        let (mut loaded, stem) = (Loaded::from_file(&path, &options)?, path.file_stem().unwrap_or_default().display());
-        models += &format!("pub mod {stem} {{\n{}}}\n", loaded.rust());
-        let (equations, model) = (&loaded.equations, &loaded.equations.model);
-        let output = |(at, name): (usize, &String)| {
-            let takes_inputs = equations.arguments(Role::Output(at), Default::default()).contains(&Argument::Inputs);
-            format!("|m, s, _u| m.get_{name}(s{}).entries()", if takes_inputs { ", _u" } else { "" })
+        let mut loaded = Loaded::from_file(&path, &options)?;
+        let stem = path.file_stem().unwrap_or_default().display();
+        models += &format!("pub mod {stem} {{\n{}}}\n", loaded.rust()?);
+        let model = loaded.interface();
+        let output = |output: &Output| {
+            format!("|m, s, _u| m.get_{}(s{}).entries()", output.name, if output.takes_inputs { ", _u" } else { "" })
         };
-        let outputs: Vec<String> = model.outputs.iter().map(|output| &output.name).enumerate().map(output).collect();
+        let outputs: Vec<String> = model.outputs.iter().map(output).collect();
         let scenarios: Vec<String> =
             model.scenarios.iter().map(|scenario| format!("|m| m.scenario_{}()", scenario.name)).collect();
         cases += &format!(

@@ -1,4 +1,5 @@
-//! Each reference case as C: it compiles without a warning as C99 and as C++, and gives the case's answers.
+//! Each reference case as C: it compiles without a warning as C99 and as C++, and gives the case's answers
+//! in `double` and in `float`.
 
 mod suite;
 
@@ -6,10 +7,14 @@ use std::path::Path;
 use std::process::Command;
 
 use lagrange::prelude::*;
-use lagrange_core::internal::{Argument, Derive, Interpreted, Kind, Loaded, Role, Scalar, ascii};
+use lagrange_core::internal::{Interface, Kind, Loaded, Scalar, ascii};
+use lagrange_loaded::Mechanism;
+use serde_json::Value;
 use suite::{Answers, Case};
 
 const STRICT: [&str; 6] = ["-pedantic", "-Wall", "-Wextra", "-Werror", "-Wdouble-promotion", "-Wfloat-conversion"];
+/// A thousand roundings of a `float`.
+const FLOAT_TOLERANCE: f64 = 1024.0 * f32::EPSILON as f64;
 
 fn run(folder: &Path, command: &mut Command) -> String {
     let output = command.current_dir(folder).output().unwrap();
@@ -17,24 +22,20 @@ fn run(folder: &Path, command: &mut Command) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-/// Leaves the model in double precision as `m.o` and `m.h`.
-fn compile(loaded: &mut Loaded, folder: &Path) {
-    for scalar in [Scalar::Float, Scalar::Double] {
-        ["m.c", "m.h"]
-            .into_iter()
-            .zip(loaded.c("m", scalar))
-            .for_each(|(name, text)| std::fs::write(folder.join(name), text).unwrap());
-        let goal = if scalar == Scalar::Float { "-fsyntax-only" } else { "-c" };
-        run(folder, Command::new("gcc").args(["-std=c99", goal, "m.c"]).args(STRICT));
-    }
+/// Leaves the model as `m.o` and `m.h`.
+fn compile(loaded: &mut Loaded, scalar: Scalar, folder: &Path) {
+    let [source, header] = loaded.c("m", scalar).unwrap();
+    std::fs::write(folder.join("m.c"), source).unwrap();
+    std::fs::write(folder.join("m.h"), header).unwrap();
+    run(folder, Command::new("gcc").args(["-std=c99", "-c", "m.c"]).args(STRICT));
     run(folder, Command::new("g++").args(["-x", "c++", "-std=c++17", "-fsyntax-only", "m.c"]).args(STRICT));
 }
 
 /// A program that reads the params, t, q, q̇, z and u, and prints a line for each answer.
-fn driver(loaded: &Loaded) -> String {
-    let (equations, model) = (&loaded.equations, &loaded.equations.model);
+fn driver(model: &Interface, scalar: Scalar) -> String {
+    let real = if scalar == Scalar::Float { "float" } else { "double" };
     let [np, n, nz, nu, m] =
-        [Kind::Param, Kind::Velocity, Kind::State, Kind::Input, Kind::Multiplier].map(|kind| equations.count(kind));
+        [Kind::Param, Kind::Velocity, Kind::State, Kind::Input, Kind::Multiplier].map(|kind| model.count(kind));
     let mut calls = vec![
         ("get_W".to_owned(), false, vec![("W".to_owned(), n * n)]),
         ("get_RHS".into(), true, vec![("RHS".into(), n)]),
@@ -68,12 +69,9 @@ fn driver(loaded: &Loaded) -> String {
             ("constraints".into(), false, vec![("residuals".into(), m), ("_".into(), m), ("_".into(), m * n)])
         }),
     );
-    for (at, output) in model.outputs.iter().enumerate() {
-        let (name, takes_inputs) = (
-            format!("get_{}", output.name),
-            equations.arguments(Role::Output(at), Default::default()).contains(&Argument::Inputs),
-        );
-        calls.push((ascii(&name), takes_inputs, vec![(name, output.shape.size())]));
+    for output in &model.outputs {
+        let name = format!("get_{}", output.name);
+        calls.push((ascii(&name), output.takes_inputs, vec![(name, output.shape.size())]));
     }
     let call = |(function, takes_inputs, results): (String, bool, Vec<(String, usize)>)| {
         let (arguments, prints): (String, String) = results
@@ -89,27 +87,26 @@ fn driver(loaded: &Loaded) -> String {
     };
     format!(
         "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n#include \"m.h\"
-        static double x[2000], y[8][20000];
-        static void print(const char *key, double *y, int n) {{ printf(\"%s\", key); while (n--) {{ printf(\" %.17g\", *y); *y++ = 7; }} puts(\"\"); }}
+        static {real} x[2000], y[8][20000];
+        static void print(const char *key, {real} *y, int n) {{ printf(\"%s\", key); while (n--) {{ printf(\" %.17g\", *y); *y++ = 7; }} puts(\"\"); }}
         int main(int count, char **words) {{
             for (int i = 1; i < count; i++) x[i - 1] = atof(words[i]);
-            double *t = x + {np}, *q = t + 1, *qd = q + M_NQ, *z = qd + M_NV, *u = M_NU ? z + M_NZ : NULL;
+            {real} *t = x + {np}, *q = t + 1, *qd = q + M_NQ, *z = qd + M_NV, *u = M_NU ? z + M_NZ : NULL;
             m_params params; m_model model;
-            m_default_params(&params); memcpy(&params, x, {np} * sizeof(double)); m_init(&model, &params);
+            m_default_params(&params); memcpy(&params, x, {np} * sizeof({real})); m_init(&model, &params);
             {} }}",
         calls.into_iter().map(call).collect::<String>()
     )
 }
 
-fn check(path: &str) {
-    let (mut case, folder) = (Case::new(path), tempfile::tempdir().unwrap());
-    let written = &mut case.loaded.equations.model;
-    written.derives.extend([Derive::Linearize, Derive::ParamDerivatives].map(|derive| (derive, written.span)));
-    compile(&mut case.loaded, folder.path());
-    std::fs::write(folder.path().join("main.c"), driver(&case.loaded)).unwrap();
+fn check(path: &str, scalar: Scalar) {
+    let mut case = Case::new(path);
+    let folder = tempfile::tempdir().unwrap();
+    compile(&mut case.loaded, scalar, folder.path());
+    std::fs::write(folder.path().join("main.c"), driver(&case.loaded.interface(), scalar)).unwrap();
     run(folder.path(), Command::new("gcc").args(["main.c", "m.o", "-lm", "-o", "main"]));
-    let reader = Interpreted::new(&case.loaded.equations);
-    case.check(|point| -> Answers {
+    let reader = Mechanism::new(case.loaded.clone()).unwrap();
+    let answers = |point: &Value| -> Answers {
         let (model, state, u) = case.point(&reader, point);
         let numbers =
             [model.param_vector().as_slice(), &[state.t], model.state_to_vector(&state).as_slice(), u.as_slice()]
@@ -123,14 +120,25 @@ fn check(path: &str) {
             )
         };
         printed.lines().map(answer).collect()
-    });
+    };
+    match scalar {
+        Scalar::Double => case.check(answers),
+        Scalar::Float => case.check_within(FLOAT_TOLERANCE, 1.0, answers),
+    }
 }
 
 macro_rules! case {
     ($name:ident, $model:ident, $path:literal, $($rest:tt)*) => {
-        #[test]
-        fn $name() {
-            check($path);
+        mod $name {
+            #[test]
+            fn double() {
+                super::check($path, super::Scalar::Double);
+            }
+
+            #[test]
+            fn float() {
+                super::check($path, super::Scalar::Float);
+            }
         }
     };
 }
@@ -143,14 +151,17 @@ fn names_and_comments_cannot_break_the_source() {
         coords real, class, sinf; /// ***/\nparams NAN = 1e-60, M_NQ = 1e60, θ, theta, model = 2, buffer0 = 1; inputs int;
         kinetic real_dot^2 + class_dot^2 + sinf_dot^2; potential NAN * M_NQ * sin(sinf) + θ * theta * model * buffer0 * int * real;
         output init = real; event e when real falls to 0 { impact real; } scenario params { init real = 1; }";
-    compile(&mut Loaded::from_text(text, Path::new(""), None).unwrap(), tempfile::tempdir().unwrap().path());
+    let mut loaded = Loaded::from_text(text, Path::new(""), None).unwrap();
+    for scalar in [Scalar::Float, Scalar::Double] {
+        compile(&mut loaded, scalar, tempfile::tempdir().unwrap().path());
+    }
 }
 
 #[test]
 fn sines_in_float_are_within_two_ulp() {
     let (text, folder) =
         ("model M; coords x, y; output both = [sin(x), cos(x), cos(y)];", tempfile::tempdir().unwrap());
-    let [source, header] = Loaded::from_text(text, Path::new(""), None).unwrap().c("m", Scalar::Float);
+    let [source, header] = Loaded::from_text(text, Path::new(""), None).unwrap().c("m", Scalar::Float).unwrap();
     let main = r#"
         #include <stdio.h>
         int main(void) {
@@ -162,7 +173,8 @@ fn sines_in_float_are_within_two_ulp() {
                 m_get_both(&(m_model){{0}, {0}}, 0, q, q, got);
                 for (int at = 0; at < 3; at++) {
                     const double ulp = nextafterf(fabs(exact[at]), 2) - (float)fabs(exact[at]);
-                    if (!(fabs(got[at] - exact[at]) <= worst * ulp)) worst = fabs(got[at] - exact[at]) / ulp;
+                    const double error = fabs(got[at] - exact[at]) / ulp;
+                    if (isnan(error) || error > worst) worst = error;
                 }
             }
             printf("%g", worst);

@@ -2,10 +2,11 @@
 
 mod suite;
 
-use lagrange::Dense;
 use lagrange::nalgebra::DMatrix;
 use lagrange::prelude::*;
-use lagrange_core::internal::{Interpreted, Role};
+use lagrange::{Controller, Dense, Sample};
+use lagrange_core::internal::Role;
+use lagrange_loaded::Mechanism;
 use suite::Case;
 
 trait Entries {
@@ -46,26 +47,27 @@ impl Case {
                 ("dqdd_dqd", linear.dqdd_dqd.flat().to_vec()),
                 ("dqdd_du", linear.dqdd_du.flat().to_vec()),
             ];
-            let names = self
-                .loaded
-                .equations
-                .model
-                .outputs
-                .iter()
-                .map(|output| format!("get_{}", output.name))
-                .chain(["dqdd_dp".into()]);
+            let interface = self.loaded.interface();
+            let names = interface.outputs.iter().map(|output| format!("get_{}", output.name)).chain(["dqdd_dp".into()]);
             let extras = names.enumerate().map(|(at, name)| (name, extra(at, &model, &state, &u)));
             own.into_iter().map(|(key, entries)| (key.into(), entries)).chain(extras).collect()
         });
     }
 
-    fn check_runs<M: Dynamics<T = f64>>(&self, model: &M, scenarios: &[fn(&M) -> Simulation<M>]) {
+    /// Meets every sample of each run. `scenario` gives the run of the scenario with a number.
+    fn check_runs<M: Dynamics<T = f64>, C: Controller<M>>(&self, scenario: impl Fn(usize) -> Simulation<M, C>) {
         for run in self.json["runs"].as_array().into_iter().flatten() {
-            let at = self.loaded.equations.model.scenarios.iter().position(|scenario| run["scenario"] == scenario.name);
-            let end = scenarios[at.unwrap()](model).stream(|_| ()).unwrap().end.state;
-            for (key, got) in [("t", &[end.t][..]), ("q", end.q.flat()), ("qd", end.qd.flat()), ("z", end.z.flat())] {
-                if let Some(samples) = run[key].as_array() {
-                    self.compare(key, got, samples.last().unwrap(), run["tolerance"].as_f64().unwrap_or(1e-5), 1.0);
+            let at = self.loaded.interface().scenarios.iter().position(|scenario| run["scenario"] == scenario.name);
+            let times = run["t"].as_array().unwrap();
+            let tolerance = run["tolerance"].as_f64().unwrap_or(1e-5);
+            let trajectory = scenario(at.unwrap()).interval(times[1].as_f64().unwrap()).run().unwrap();
+            let samples = Vec::from_iter(trajectory.samples.iter().filter(|sample| sample.event.is_none()));
+            assert_eq!(samples.len(), times.len(), "the samples of {}", run["scenario"]);
+            for (at, Sample { state, .. }) in samples.into_iter().enumerate() {
+                let parts =
+                    [("t", &[state.t][..]), ("q", state.q.flat()), ("qd", state.qd.flat()), ("z", state.z.flat())];
+                for (key, got) in parts.into_iter().filter(|(key, _)| run.get(key).is_some()) {
+                    self.compare(&format!("{key} at {} s", times[at]), got, &run[key][at], tolerance, 1.0);
                 }
             }
         }
@@ -107,20 +109,23 @@ macro_rules! case {
             #[test]
             fn interpreted() {
                 let case = Case::new($path);
-                let outputs = case.loaded.equations.model.outputs.len();
+                let model = Mechanism::new(case.loaded.clone()).unwrap();
+                let outputs = model.interface().outputs.len();
                 let role = |at| if at < outputs { Role::Output(at) } else { Role::ParamDerivatives };
-                case.check_model(&Interpreted::new(&case.loaded.equations), |at, model, state, u| model.values(role(at), state, u).data.into());
+                case.check_model(&model, |at, model, state, u| model.values(role(at), state, u).data.into());
+                case.check_runs(|at| model.scenario(&model.interface().scenarios[at].name).unwrap());
             }
 
             #[test]
             fn compiled() {
                 let (case, model) = (Case::new($path), $model::<f64>::default());
                 let extras: &[Extra<$model>] = &[$($output,)* |model, state, u| model.dqdd_dp(state, u).entries()];
+                let scenarios: &[fn(&$model) -> Simulation<$model>] = &[$($scenario),*];
                 // Unoptimised, the largest case needs more than a test thread's stack.
                 std::thread::scope(|scope| {
                     let check = || {
                         case.check_model(&model, |at, model, state, u| extras[at](model, state, u));
-                        case.check_runs(&model, &[$($scenario),*]);
+                        case.check_runs(|at| scenarios[at](&model));
                         case.check_single(&$model::<f32>::default());
                     };
                     std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, check).unwrap();

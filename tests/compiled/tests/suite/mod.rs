@@ -6,7 +6,7 @@ use std::path::Path;
 use lagrange::nalgebra::DMatrix;
 use lagrange::prelude::*;
 use lagrange::{Dense, Float};
-use lagrange_core::internal::{Kind, Loaded, Options};
+use lagrange_core::internal::{Derive, Kind, Loaded, Options};
 use serde_json::Value;
 
 /// What a back end gives at one point: the keys of a case, and `get_NAME` for each output.
@@ -25,11 +25,13 @@ fn numbers(value: &Value) -> Vec<f64> {
 
 impl Case {
     pub fn new(path: &str) -> Self {
-        let loaded = Loaded::from_file(Path::new(path), &Options::default()).unwrap();
+        let mut options = Options::default();
+        options.derives = vec![Derive::Linearize, Derive::ParamDerivatives];
+        let loaded = Loaded::from_file(Path::new(path), &options).unwrap();
         let json: Value =
             serde_json::from_slice(&std::fs::read(Path::new(path).with_extension("json")).unwrap()).unwrap();
         let place = |theirs: &[Value], name: &String| theirs.iter().position(|other| other == name).unwrap();
-        let names = loaded.equations.model.names(Kind::Position);
+        let names = loaded.interface().names(Kind::Position);
         let order = json["coords"].as_array().map(|theirs| names.iter().map(|name| place(theirs, name)).collect());
         Self { loaded, json, order }
     }
@@ -55,7 +57,7 @@ impl Case {
     }
 
     pub fn point<M: Model<T: Float>>(&self, model: &M, point: &Value) -> (M, StateOf<M>, M::U) {
-        let (mut params, names) = (model.param_vector(), self.loaded.equations.model.names(Kind::Param));
+        let (mut params, names) = (model.param_vector(), self.loaded.interface().names(Kind::Param));
         let convert = <M::T as lagrange::Real>::lit;
         for (name, value) in point["set"].as_object().into_iter().flatten() {
             let is_named = |at: &usize| names[*at] == *name || names[*at].starts_with(&format!("{name}["));
@@ -71,15 +73,19 @@ impl Case {
     }
 
     pub fn check(&self, answer: impl Fn(&Value) -> Answers) {
-        let tolerance = self.json["tolerance"].as_f64().unwrap_or(1e-9);
+        self.check_within(self.json["tolerance"].as_f64().unwrap_or(1e-9), 1e-3, answer);
+    }
+
+    /// The tolerance is relative to the largest entry of each array, or to `least` if that is more.
+    pub fn check_within(&self, tolerance: f64, least: f64, answer: impl Fn(&Value) -> Answers) {
         let kinds =
             [("coords", Kind::Position), ("inputs", Kind::Input), ("params", Kind::Param), ("states", Kind::State)];
         for point in self.json["points"].as_array().unwrap() {
             let answers = answer(point);
-            let compare = |key: &str, want| self.compare(key, &answers[key], want, tolerance, 1e-3);
+            let compare = |key: &str, want| self.compare(key, &answers[key], want, tolerance, least);
             for (key, want) in point["expect"].as_object().unwrap() {
                 match (key.as_str(), kinds.iter().find(|kind| kind.0 == key)) {
-                    (_, Some(kind)) => assert_eq!(Value::from(self.loaded.equations.model.names(kind.1)), *want),
+                    (_, Some(kind)) => assert_eq!(Value::from(self.loaded.interface().names(kind.1)), *want),
                     ("outputs", _) => {
                         want.as_object().unwrap().iter().for_each(|(name, want)| compare(&format!("get_{name}"), want))
                     }
