@@ -19,7 +19,9 @@ pub use operation::{Deps, Op, Symbol};
 #[cfg(feature = "files")]
 pub use polynomial::Monomial;
 pub use polynomial::{Expander, Polynomial};
-pub use tape::{MARGIN, Rounded, Tape};
+#[cfg(feature = "interpret")]
+pub use tape::MARGIN;
+pub use tape::{Rounded, Tape};
 pub use traverse::Sampler;
 
 pub use crate::collections::{Map, Set};

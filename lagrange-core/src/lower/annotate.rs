@@ -64,15 +64,24 @@ fn formulas_of(function: &Function, equations: &mut Equations) -> Vec<(String, E
     let is_small = function.instructions.len() <= MOST_INSTRUCTIONS && shape.size() <= MOST_RESULTS;
     let Some(symbol) = function.signature.symbol.as_ref().filter(|_| is_small) else { return Vec::new() };
     let entries = equations.routes(function.role).swap_remove(0).swap_remove(0);
-    if is_solved(equations, &entries) { Vec::new() } else { labelled(symbol, shape, &entries) }
+    if is_solved(equations, &entries) {
+        return Vec::new();
+    }
+    // In the code below them, `C[0][1]` is in column 0. So they say `C[0, 1]` for row 0.
+    labelled(symbol, shape, &entries).into_iter().map(|(label, entry)| (label.replace("][", ", "), entry)).collect()
 }
 
 /// A name for a short product or quotient: `m*l^2` is `m_l2`, and `1/(m*l)` is `inv_m_l`.
+/// After a digit, an exponent is set apart: `l1^2` is `l1_pow2`.
 fn name_of(formula: &str) -> Option<String> {
     let is_product =
         !formula.contains([' ', '-', '.']) && formula.split('(').rev().skip(1).all(|before| before.ends_with('/'));
     let words = formula.strip_prefix("1/").map_or(formula.into(), |divisor| format!("inv_{divisor}"));
-    let name = words.replace('/', "_over_").replace('*', "_").replace(['^', '(', ')', '[', ']'], "");
+    let words = words.replace('/', "_over_").replace('*', "_").replace(['(', ')', '[', ']'], "");
+    let name = words.split('^').fold(String::new(), |name, part| {
+        let joint = if name.ends_with(|last: char| last.is_ascii_digit()) { "_pow" } else { "" };
+        name + joint + part
+    });
     let is_fit = is_product && name.chars().count() <= LONGEST_NAME && name.starts_with(char::is_alphabetic);
     is_fit.then_some(name)
 }

@@ -59,7 +59,7 @@ pub fn tokens<'a>(program: &'a Program, library: &TokenStream) -> TokenStream {
         // The names, numbers and comments in here are the model's own, whatever a lint thinks of them.
         #[allow(rustdoc::all, clippy::all, clippy::pedantic, clippy::nursery)]
         mod #private {
-            /// The closed forms, on plain arrays. A matrix is an array of its columns.
+            /// The closed forms, on plain arrays. A matrix is an array of its columns: `W[j][i]` is `W[i, j]` of the equations.
             mod kernels {
                 use ::lagrange::Real;
                 use ::lagrange::internal::fma;
