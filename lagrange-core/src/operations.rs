@@ -66,11 +66,13 @@ impl Unary {
 
     /// The name in a model, which is also that of the runtime's method.
     pub fn name(self) -> &'static str {
-        Self::TABLE[self as usize].1
+        let (_, name, _) = Self::TABLE[self as usize];
+        name
     }
 
     pub fn apply(self, x: f64) -> f64 {
-        Self::TABLE[self as usize].2(x)
+        let (_, _, evaluate) = Self::TABLE[self as usize];
+        evaluate(x)
     }
 }
 

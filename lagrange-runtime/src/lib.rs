@@ -36,8 +36,8 @@ pub use simulate::{Trajectory, simulate, sweep};
 pub mod internal {
     pub use crate::batch::lanes::of_models;
     pub use crate::model::dense::{entries, entries_mut, vector, zeros};
-    pub use crate::model::switches::{Branch, Event, Kink, Law, Row, RowValues};
-    pub use crate::model::{RateJacobian, linearization, rate_jacobian};
+    pub use crate::model::switches::{Branch, Event, Kink, Law, Row};
+    pub use crate::model::{RateJacobian, RowValues, linearization, rate_jacobian};
     pub use crate::scalar::fma;
     pub use crate::simulate::{DEFAULT_STEP, event_values, scenario};
     pub use crate::solve::{matmul, solve_constrained, solve_pivoted};

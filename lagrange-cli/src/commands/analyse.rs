@@ -123,7 +123,8 @@ impl Reduction {
     fn linear_model(&self) -> Result<(LinearModel, Value)> {
         let point = self.operating.point(self.equilibrium)?;
         let Point { model, state, u, is_found } = &point;
-        let (only, freedoms) = (coordinates(model, &self.only)?, freedom_names(model.interface()));
+        let only = coordinates(model, &self.only)?;
+        let freedoms = freedom_names(model.interface());
         let named = [coordinates(model, &self.independent)?, only.clone()].concat();
         let linear = LinearModel::new(model, state, u, &named)
             .and_then(|linear| if only.is_empty() { Ok(linear) } else { linear.only(&only) });
@@ -141,8 +142,8 @@ impl Reduction {
             ));
         }
         let written = model.interface();
-        let (all, mut report) =
-            ([freedoms, written.names(Kind::Velocity), written.names(Kind::State)].concat(), point.report());
+        let all = [freedoms, written.names(Kind::Velocity), written.names(Kind::State)].concat();
+        let mut report = point.report();
         report["states"] = linear.states.iter().map(|&at| all[at].clone()).collect();
         report["inputs"] = json!(written.names(Kind::Input));
         Ok((linear, report))
@@ -211,10 +212,8 @@ fn weights(flag: &str, Numbers(given): &Numbers, names: &Value) -> Result<DMatri
 impl Lqr {
     pub fn run(self) -> Result<()> {
         let (mut linear, mut report) = self.reduction.linear_model()?;
-        let (q, r) = (
-            weights("Q", &self.state_weights, &report["states"])?,
-            weights("R", &self.input_weights, &report["inputs"])?,
-        );
+        let q = weights("Q", &self.state_weights, &report["states"])?;
+        let r = weights("R", &self.input_weights, &report["inputs"])?;
         if let Some(period) = self.period {
             (linear.a, linear.b) = linear.sampled(period);
         }

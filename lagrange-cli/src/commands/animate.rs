@@ -44,16 +44,22 @@ impl Animate {
         let columns = Columns::new(model.interface());
         let [velocities, first_order, inputs] = [Panel::Velocities, Panel::States, Panel::Inputs]
             .map(|panel| table.optional(&columns.names, &columns.of(panel)));
-        let (velocities, first_order, inputs) = (velocities?, first_order?, inputs?);
+        let velocities = velocities?;
+        let first_order = first_order?;
+        let inputs = inputs?;
         let poses = table.times()?.into_iter().zip(table.required(&columns, Panel::Positions)?);
         let poses: Vec<State> = poses.map(|(t, q)| State { t, q, ..model.neutral() }).collect();
         if poses[0].t == poses[poses.len() - 1].t {
             bail!("`{}` has a single moment, so nothing moves", self.run.display());
         }
 
-        let (mut recording, mut first_energy, mut work, mut last) = (Recording::new(&columns), None, 0.0, None);
+        let mut recording = Recording::new(&columns);
+        let mut first_energy = None;
+        let mut work = 0.0;
+        let mut last = None;
         for (at, pose) in poses.iter().enumerate() {
-            let (before, after) = (&poses[at.saturating_sub(1)], &poses[(at + 1).min(poses.len() - 1)]);
+            let before = &poses[at.saturating_sub(1)];
+            let after = &poses[(at + 1).min(poses.len() - 1)];
             let differenced = || model.difference(after, before).rows(0, pose.qd.len()) / (after.t - before.t);
             let qd = velocities.as_ref().map_or_else(differenced, |velocities| velocities[at].clone());
             let state =

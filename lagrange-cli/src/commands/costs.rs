@@ -40,7 +40,8 @@ pub fn single_precision(model: &Mechanism) -> Value {
     let samples = if regular.is_empty() { singular } else { regular };
     let error = |(seed, state): (usize, State)| {
         let u = Vector::from_fn(model.layout().inputs, |at, _| ((at + 7 * seed) as f64).sin());
-        let (exact, single) = (model.forward_dynamics(&state, &u), model.forward_dynamics_in_f32(&state, &u));
+        let exact = model.forward_dynamics(&state, &u);
+        let single = model.forward_dynamics_in_f32(&state, &u);
         let error = if single.iter().all(|entry| entry.is_finite()) {
             (single - &exact).amax() / exact.amax().max(f64::MIN_POSITIVE)
         } else {
@@ -72,7 +73,8 @@ pub fn looser_geometry(flags: &ModelFlags, loaded: &Loaded) -> anyhow::Result<Va
         let model = Mechanism::new(looser).ok()?;
         let u = exact.zero_input();
         let change = |state: State| {
-            let (mass, force) = (exact.get_W(&state), exact.get_RHS(&state, &u));
+            let mass = exact.get_W(&state);
+            let force = exact.get_RHS(&state, &u);
             ((model.get_W(&state) - &mass).amax() / mass.amax())
                 .max((model.get_RHS(&state, &u) - &force).amax() / force.amax())
         };

@@ -58,7 +58,8 @@ impl Eval {
             derivatives(&mut report, &model, &state, &u, written.defaults.len());
         }
         if !self.accelerate.is_empty() {
-            let (names, mut values) = (freedom_names(written), vec![0.0; state.qd.len()]);
+            let names = freedom_names(written);
+            let mut values = vec![0.0; state.qd.len()];
             let places = self
                 .accelerate
                 .iter()
@@ -92,7 +93,9 @@ fn holds_null(value: &Value) -> bool {
 }
 
 fn dynamics(report: &mut Value, model: &Mechanism, state: &State, u: &Vector) -> Result<()> {
-    let (mass, force, qdd) = (model.get_W(state), model.get_RHS(state, u), model.forward_dynamics(state, u));
+    let mass = model.get_W(state);
+    let force = model.get_RHS(state, u);
+    let qdd = model.forward_dynamics(state, u);
     let constraints = model.constraints(state);
     model.failure()?;
     if !qdd.iter().all(|entry| entry.is_finite()) {

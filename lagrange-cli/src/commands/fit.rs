@@ -49,18 +49,22 @@ impl Fit {
             self.params.iter().map(|name| find(&names, name.trim(), "param")).collect::<Result<Vec<_>, _>>()?.concat();
         let fitted = if named.is_empty() { (0..names.len()).collect() } else { named };
 
-        let (times, positions, neutral) =
-            (table.times()?, table.required(&columns, Panel::Positions)?, model.neutral());
+        let times = table.times()?;
+        let positions = table.required(&columns, Panel::Positions)?;
+        let neutral = model.neutral();
         let inputs = (model.layout().inputs > 0).then(|| table.required(&columns, Panel::Inputs)).transpose()?;
         let [velocities, states] =
             [Panel::Velocities, Panel::States].map(|panel| table.optional(&columns.names, &columns.of(panel)));
-        let (velocities, states, none) = (velocities?, states?, model.zero_input());
+        let velocities = velocities?;
+        let states = states?;
+        let none = model.zero_input();
         let row = |at: usize| {
             let [qd, z, u] = [(&velocities, &neutral.qd), (&states, &neutral.z), (&inputs, &none)]
                 .map(|(column, zero)| column.as_ref().map_or(zero, |rows| &rows[at]).clone());
             (State { t: times[at], q: positions[at].clone(), qd, z }, u)
         };
-        let (mut log, mut channels) = (Log::new((0..times.len()).map(row)), freedom_names(written));
+        let mut log = Log::new((0..times.len()).map(row));
+        let mut channels = freedom_names(written);
         match velocities {
             Some(_) => channels.extend(written.names(Kind::Velocity)),
             None => log = log.without_velocities(),

@@ -68,12 +68,13 @@ impl Sim {
             );
         }
         let mut table = has_table.then(|| Destination::open(self.csv.as_deref())).transpose()?.map(Writer::new);
-        let (pictures, mut recording) =
-            (self.pictures.open()?, self.pictures.is_given().then(|| Recording::new(&columns)));
-        let (mut drifts, mut progress) =
-            (Drifts::new(&model)?, Progress::new(plan.simulation.initial_state().t, plan.duration));
+        let pictures = self.pictures.open()?;
+        let mut recording = self.pictures.is_given().then(|| Recording::new(&columns));
+        let mut drifts = Drifts::new(&model)?;
+        let mut progress = Progress::new(plan.simulation.initial_state().t, plan.duration);
 
-        let (mut first_energy, mut written) = (None, Ok(()));
+        let mut first_energy = None;
+        let mut written = Ok(());
         let mut is_unwanted = false;
         let simulation = plan.interval.into_iter().fold(plan.simulation, Simulation::interval);
         let outcome = simulation.stream_until(|sample| {

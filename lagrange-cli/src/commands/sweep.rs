@@ -29,7 +29,8 @@ fn axis(text: &str) -> Result<Setting, String> {
                 .ok()
                 .filter(|count| (2..=MOST_RUNS).contains(count))
                 .ok_or(format!("the count must be from 2 to {MOST_RUNS}"))?;
-            let (first, last) = (number(first)?, number(last)?);
+            let first = number(first)?;
+            let last = number(last)?;
             (0..count)
                 .map(|at| crate::report::values::rounded(first + (last - first) * at as f64 / (count - 1) as f64, 15))
                 .collect()

@@ -59,7 +59,8 @@ pub fn picture(path: &Path, title: &str, recording: &Recording, chosen: Option<&
         draw(&SVGBackend::with_string(&mut svg, size).into_drawing_area(), 1, title, recording, &panels)?;
         return Ok(svg.into_bytes());
     }
-    let (width, height) = (size.0 * PNG_SCALE, size.1 * PNG_SCALE);
+    let width = size.0 * PNG_SCALE;
+    let height = size.1 * PNG_SCALE;
     let mut image = image::RgbImage::new(width, height);
     draw(
         &BitMapBackend::with_buffer(&mut image, (width, height)).into_drawing_area(),

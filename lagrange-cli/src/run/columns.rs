@@ -115,7 +115,8 @@ impl Columns {
         let t = if (short - state.t).abs() <= 4.0 * f64::EPSILON * state.t.abs() { short } else { state.t };
         let mut row = [&[t], state.q.as_slice(), state.qd.as_slice(), state.z.as_slice(), u.as_slice()].concat();
         for (at, shape) in self.outputs.iter().enumerate() {
-            let (value, (height, width)) = (model.values(Role::Output(at), state, u), shape.dimensions());
+            let value = model.values(Role::Output(at), state, u);
+            let (height, width) = shape.dimensions();
             row.extend((0..height * width).map(|entry| value[entry % width * height + entry / width]));
         }
         if self.has_dynamics {

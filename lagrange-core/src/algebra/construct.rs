@@ -28,7 +28,8 @@ impl Graph {
             return if a == b { self.scale(2.0, a) } else { Expr::ZERO };
         }
         if let Some((x, y)) = self.pair(b, Op::Add) {
-            let (x, y) = (x.signed_as(b), y.signed_as(b));
+            let x = x.signed_as(b);
+            let y = y.signed_as(b);
             if x == -a || y == -a {
                 return if x == -a { y } else { x };
             }
@@ -108,7 +109,8 @@ impl Graph {
 
     pub fn div(&mut self, a: Expr, b: Expr) -> Expr {
         let negate = a.is_negated() != b.is_negated();
-        let (a, b) = (a.node(), b.node());
+        let a = a.node();
+        let b = b.node();
         let quotient = match (self.value(a), self.value(b)) {
             (Some(a), Some(b)) => self.constant(a / b),
             // The reciprocal of a power of two is exact.

@@ -22,7 +22,8 @@ impl Graph {
     /// The derivative of `node` by its operand in `slot`.
     fn partial(&mut self, node: Expr, slot: usize) -> Expr {
         let operands = self.operands(node);
-        let (a, b) = (operands[0], operands[operands.len() - 1]);
+        let a = operands[0];
+        let b = operands[operands.len() - 1];
         match (self.op(node), slot) {
             (Op::Add, _) => Expr::ONE,
             (Op::Mul, 0) => b,
@@ -249,7 +250,8 @@ impl Graph {
             None => part,
             Some(old) if old.guard == part.guard => Adjoint { value: self.add(old.value, part.value), ..old },
             Some(old) => {
-                let (a, b) = (self.guarded(old), self.guarded(part));
+                let a = self.guarded(old);
+                let b = self.guarded(part);
                 // Nothing is multiplied below a variable, so its sum needs no guard.
                 let guard =
                     if self.symbol(target.node()).is_some() { Expr::ONE } else { self.or(old.guard, part.guard) };

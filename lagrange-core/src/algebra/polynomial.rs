@@ -40,11 +40,11 @@ impl Polynomial {
     pub fn product(a: &[(Expr, i32)], b: &[(Expr, i32)]) -> Monomial {
         let mut product = a.to_vec();
         for &(atom, power) in b {
-            match product.iter().position(|factor| factor.0 >= atom) {
-                Some(at) if product[at].0 == atom && product[at].1 == -power => drop(product.remove(at)),
-                Some(at) if product[at].0 == atom => product[at].1 += power,
-                Some(at) => product.insert(at, (atom, power)),
-                None => product.push((atom, power)),
+            let at = product.partition_point(|&(other, _)| other < atom);
+            match product.get_mut(at).filter(|(other, _)| *other == atom) {
+                Some((_, own)) if *own == -power => drop(product.remove(at)),
+                Some((_, own)) => *own += power,
+                None => product.insert(at, (atom, power)),
             }
         }
         product
@@ -114,8 +114,10 @@ impl Expander {
     }
 
     fn combine(&mut self, graph: &mut Graph, node: Expr) -> Option<Polynomial> {
-        let (a, b) = (graph.operands(node)[0], graph.operands(node)[1]);
-        let (left, right) = (self.form(graph, a.node())?, self.form(graph, b.node())?);
+        let a = graph.operands(node)[0];
+        let b = graph.operands(node)[1];
+        let left = self.form(graph, a.node())?;
+        let right = self.form(graph, b.node())?;
         match graph.op(node) {
             Op::Add => {
                 self.spend(left.0.len() + right.0.len())?;
@@ -160,7 +162,8 @@ impl Expander {
 
     /// The sine and cosine of a sum, from those of its parts.
     fn angle_sum(&mut self, graph: &mut Graph, angle: Expr) -> Option<(Polynomial, Polynomial)> {
-        let (mut sin, mut cos) = (Polynomial::default(), Polynomial::single(Vec::new(), 1.0));
+        let mut sin = Polynomial::default();
+        let mut cos = Polynomial::single(Vec::new(), 1.0);
         let mut parts = vec![angle];
         while let Some(part) = parts.pop() {
             self.spend(1)?;
@@ -173,7 +176,8 @@ impl Expander {
                 Some(number) => Polynomial::single(Vec::new(), number),
                 None => Polynomial::single(vec![(e.node(), 1)], sign(e)),
             });
-            let (mut next_sin, mut next_cos) = (self.multiply(graph, &sin, &c)?, self.multiply(graph, &cos, &c)?);
+            let mut next_sin = self.multiply(graph, &sin, &c)?;
+            let mut next_cos = self.multiply(graph, &cos, &c)?;
             next_sin.add_scaled(&self.multiply(graph, &cos, &s)?, 1.0);
             next_cos.add_scaled(&self.multiply(graph, &sin, &s)?, -1.0);
             (sin, cos) = (next_sin, next_cos);

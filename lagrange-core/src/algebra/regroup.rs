@@ -58,7 +58,8 @@ impl Graph {
         let Some(power) = self.value(exponent).filter(|power| power.abs().fract() == 0.5 && power.abs() < 16.0) else {
             return self.pow(base, exponent);
         };
-        let (whole, root) = (self.powi(base, power.abs() as i32), self.unary(Unary::Sqrt, base));
+        let whole = self.powi(base, power.abs() as i32);
+        let root = self.unary(Unary::Sqrt, base);
         let positive = self.mul(whole, root);
         if power < 0.0 { self.div(Expr::ONE, positive) } else { positive }
     }
@@ -94,7 +95,8 @@ impl Regrouping<'_> {
         let operands = self.graph.operands(node).to_vec();
         let terms = match self.graph.op(node) {
             Op::Add => {
-                let (mut a, mut b) = (self.terms(operands[0]), self.terms(operands[1]));
+                let mut a = self.terms(operands[0]);
+                let mut b = self.terms(operands[1]);
                 if a.len() < b.len() {
                     std::mem::swap(&mut a, &mut b);
                 }
@@ -139,7 +141,8 @@ impl Regrouping<'_> {
         if terms.len() == 1 && terms[0].factors.len() < LONGEST_PRODUCT {
             return terms.swap_remove(0);
         }
-        let (mut term, whole) = (Term::ONE, self.build(terms));
+        let mut term = Term::ONE;
+        let whole = self.build(terms);
         term.multiply(self.graph, whole);
         term
     }

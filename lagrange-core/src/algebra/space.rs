@@ -28,7 +28,8 @@ pub fn skew([x, y, z]: Vec3) -> Mat3 {
 
 /// The rotation about the x, y or z axis with this sine and cosine.
 pub fn rotation(axis: usize, (sin, cos): (Expr, Expr)) -> Mat3 {
-    let (i, j) = ((axis + 1) % 3, (axis + 2) % 3);
+    let i = (axis + 1) % 3;
+    let j = (axis + 2) % 3;
     let mut m = IDENTITY;
     (m[i][i], m[i][j], m[j][i], m[j][j]) = (cos, -sin, sin, cos);
     m

@@ -29,7 +29,8 @@ impl Elaborator<'_> {
                     let help = "the square of a vector's length is `norm_squared(v)`, and a matrix's square `A * A`";
                     return fail(at, format!("{} has no power", left.value.describe()), help);
                 }
-                let (base, exponent) = (left.scalar()?, right.scalar()?);
+                let base = left.scalar()?;
+                let exponent = right.scalar()?;
                 Ok(Value::scalar(self.graph().pow(base, exponent)))
             }
             Operator::And | Operator::Or => {
@@ -55,7 +56,8 @@ impl Elaborator<'_> {
         right: &Operand,
         function: impl Fn(&mut Graph, Expr, Expr) -> Expr,
     ) -> Outcome<Value> {
-        let (a, b) = (left.array()?, right.array()?);
+        let a = left.array()?;
+        let b = right.array()?;
         if a.is_like(b) {
             self.work(a.entries.len(), at)?;
             let entries = a.entries.iter().zip(&*b.entries).map(|(&a, &b)| function(self.graph(), a, b));
@@ -79,7 +81,8 @@ impl Elaborator<'_> {
             let frame = self.frame(left)?;
             return self.frame_product(frame, right);
         }
-        let (a, b) = (left.array()?, right.array()?);
+        let a = left.array()?;
+        let b = right.array()?;
         let layout = match (a.layout, b.layout) {
             (Layout::Scalar, _) => return self.map(right, |graph, e| graph.mul(a.entries[0], e)),
             (_, Layout::Scalar) => return self.map(left, |graph, e| graph.mul(e, b.entries[0])),
@@ -100,7 +103,8 @@ impl Elaborator<'_> {
         if let Some(product) = a.as_mat3().zip(b.as_mat3()).and_then(|(a, b)| self.rotation_product(a, b)) {
             return Ok(Value::mat3(product));
         }
-        let (columns, width) = (b.transposed().entries, a.columns());
+        let columns = b.transposed().entries;
+        let width = a.columns();
         let entry =
             |at: usize| self.graph().dot(a.row(at / b.columns()), &columns[at % b.columns() * width..][..width]);
         Ok(Value::Array(Array { layout, entries: (0..a.rows() * b.columns()).map(entry).collect() }))

@@ -118,14 +118,16 @@ impl Elaborator<'_> {
     }
 
     pub(super) fn torque(&mut self, moment: &Expression, frame: &Expression) -> Outcome<()> {
-        let (moment, frame) = (self.evaluate(moment)?, self.evaluate(frame)?);
+        let moment = self.evaluate(moment)?;
+        let frame = self.evaluate(frame)?;
         let omega = self.twists(&frame)?.world.angular;
         self.add_loads(&omega, &moment.vec3()?, moment.span)
     }
 
     /// A moment and a force at the frame's origin, both in the frame's own axes.
     pub(super) fn wrench(&mut self, wrench: &Expression, frame: &Expression) -> Outcome<()> {
-        let (wrench, frame) = (self.evaluate(wrench)?, self.evaluate(frame)?);
+        let wrench = self.evaluate(wrench)?;
+        let frame = self.evaluate(frame)?;
         let twist = self.twists(&frame)?.body;
         self.add_loads(&twist.entries(), wrench.vector_of(6)?, wrench.span)
     }
@@ -138,14 +140,15 @@ impl Elaborator<'_> {
         self.work(100 * self.model.bodies.len(), span)?;
         let mut totals = Totals { mass: Expr::ZERO, first_moment: ORIGIN, momentum: ORIGIN, angular_momentum: ORIGIN };
         for body in self.model.bodies.clone() {
-            let (twist, pose) = (self.twists_of(body.frame).body, self.model.frames.pose(body.frame));
+            let twist = self.twists_of(body.frame).body;
+            let pose = self.model.frames.pose(body.frame);
             let graph = self.graph();
-            let (centre, velocity) =
-                (graph.place(pose, body.centre), graph.cross_add(twist.angular, body.centre, twist.linear));
+            let centre = graph.place(pose, body.centre);
+            let velocity = graph.cross_add(twist.angular, body.centre, twist.linear);
             let own = [graph.scale3(body.mass, velocity), graph.apply(body.inertia, twist.angular)];
             let [momentum, spin] = own.map(|v| graph.apply(pose.rotation, v));
-            let (first_moment, angular_momentum) =
-                (graph.scale3(body.mass, centre), graph.cross_add(centre, momentum, spin));
+            let first_moment = graph.scale3(body.mass, centre);
+            let angular_momentum = graph.cross_add(centre, momentum, spin);
             totals = Totals {
                 mass: graph.add(totals.mass, body.mass),
                 first_moment: graph.add3(totals.first_moment, first_moment),

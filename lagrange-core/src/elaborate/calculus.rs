@@ -58,7 +58,8 @@ impl Elaborator<'_> {
 
     pub(super) fn diff(&mut self, operand: &Operand, by: &Operand) -> Outcome<Value> {
         by.scalar()?;
-        let (array, variable) = (operand.array()?, self.variables(by)?);
+        let array = operand.array()?;
+        let variable = self.variables(by)?;
         self.sweep_over(&array.entries, 1, operand.span)?;
         let rows = self.graph().jacobian(&array.entries, variable);
         self.doubt_partial_by_time(&array.entries, variable, &rows, by.span);

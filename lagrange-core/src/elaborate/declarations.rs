@@ -253,7 +253,8 @@ impl Elaborator<'_> {
         if let Some(index) = index {
             let mut entries = old.vector()?.to_vec();
             self.work(entries.len(), old.span)?;
-            let (at, span) = (self.position_in(entries.len(), index)?, value.span);
+            let at = self.position_in(entries.len(), index)?;
+            let span = value.span;
             let entry = self.updated(&Operand { value: Value::scalar(entries[at]), span }, None, operator, value)?;
             entries[at] = Operand { value: entry, span }.scalar()?;
             return Ok(Value::vector(entries));

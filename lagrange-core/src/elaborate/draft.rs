@@ -84,7 +84,8 @@ fn quaternion(graph: &mut Graph, r: Mat3) -> [Expr; 4] {
             (i, j) => graph.add(r[i][j], r[j][i]),
         })
     });
-    let (mut best, mut largest) = (outer[3], outer[3][3]);
+    let mut best = outer[3];
+    let mut largest = outer[3][3];
     for (i, column) in outer.into_iter().enumerate().take(3) {
         let better = graph.binary(Binary::Less, largest, column[i]);
         best = from_fn(|k| graph.select(better, column[k], best[k]));

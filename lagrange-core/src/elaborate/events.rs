@@ -11,7 +11,8 @@ const WORDS: [&str; 4] = ["impact", "reset", "record", "stop"];
 
 impl Elaborator<'_> {
     pub(super) fn event(&mut self, written: &ast::Event) -> Outcome<()> {
-        let (value, level) = (self.evaluate(&written.value)?, self.evaluate(&written.level)?.scalar()?);
+        let value = self.evaluate(&written.value)?;
+        let level = self.evaluate(&written.level)?.scalar()?;
         let gap = self.graph().sub(value.scalar()?, level).negate_if(written.crossing == Crossing::Rises);
         let guard = written.guard.as_ref().map_or(Ok(Expr::ONE), |guard| self.evaluate(guard)?.condition())?;
         self.settled(&[gap, guard], Deps::NONE, value.span, "an event", "")?;

@@ -131,7 +131,8 @@ impl Elaborator<'_> {
     }
 
     fn range(&mut self, range: &Range) -> Outcome<std::ops::Range<i64>> {
-        let (start, end) = (self.evaluate(&range.start)?, self.evaluate(&range.end)?);
+        let start = self.evaluate(&range.start)?;
+        let end = self.evaluate(&range.end)?;
         Ok(self.integer(&start)?..self.integer(&end)?.saturating_add(range.inclusive.into()))
     }
 
@@ -142,7 +143,8 @@ impl Elaborator<'_> {
         self.spent.passes = self.spent.passes.saturating_add(passes);
         self.within(self.spent.passes, limits::PASSES, "loop passes", head.range.start.span.to(head.range.end.span))?;
         for index in range {
-            let (mark, index) = (self.scope.mark(), Value::scalar(self.graph().constant(index as f64)));
+            let mark = self.scope.mark();
+            let index = Value::scalar(self.graph().constant(index as f64));
             let outcome = self.scope.declare(&head.variable, Binding::Fixed(index)).and_then(|()| pass(self));
             self.scope.leave(mark);
             outcome?;
@@ -151,7 +153,8 @@ impl Elaborator<'_> {
     }
 
     fn each(&mut self, head: &Loop, item: &Expression) -> Outcome<Vec<Operand>> {
-        let (mark, mut items) = (self.scope.enter_block(), Vec::new());
+        let mark = self.scope.enter_block();
+        let mut items = Vec::new();
         let outcome = self.repeat(head, |this| this.evaluate(item).map(|item| items.push(item)));
         self.scope.leave(mark);
         outcome.map(|()| items)
@@ -225,7 +228,8 @@ impl Elaborator<'_> {
     }
 
     fn slice(&mut self, subject: &Expression, range: &Range) -> Outcome<Value> {
-        let (subject, bounds) = (self.evaluate(subject)?, self.range(range)?);
+        let subject = self.evaluate(subject)?;
+        let bounds = self.range(range)?;
         let array = subject.array()?;
         if !matches!(array.layout, Layout::Vector | Layout::Matrix { .. }) {
             return subject.mismatch("a vector or a matrix");
@@ -316,7 +320,8 @@ impl Elaborator<'_> {
         self.within(self.spent.calls, limits::CALLS, "function calls", name.span)?;
         let arguments = self.positional(name, arguments, function.parameters.len()..=function.parameters.len())?;
         let place = self.scope.place(&name.text).expect("the function was just found");
-        let (mark, origins) = (self.scope.enter_function(place), self.origins.len());
+        let mark = self.scope.enter_function(place);
+        let origins = self.origins.len();
         for (parameter, argument) in function.parameters.iter().zip(arguments) {
             self.scope.push(&parameter.text, Binding::Fixed(argument.value));
         }

@@ -117,7 +117,8 @@ impl Elaborator<'_> {
                 ));
             }
         }
-        let (first, second) = (self.known_rotation(a)?, self.known_rotation(b)?);
+        let first = self.known_rotation(a)?;
+        let second = self.known_rotation(b)?;
         let steps = Some(self.model.frames.turns(second)).filter(|steps| steps.len() <= LONGEST_REPLAY)?;
         let product = self.follow(first, steps);
         Some(self.model.frames.pose(product).rotation)
@@ -189,10 +190,12 @@ impl Elaborator<'_> {
 
     /// exp([S] q): a turn by |ω| q about the line through ω × v / |ω|², and a slide along it.
     pub(super) fn screw(&mut self, axis: &Operand, amount: &Operand) -> Outcome<Value> {
-        let (entries, q) = (axis.vector_of(6)?, amount.scalar()?);
+        let entries = axis.vector_of(6)?;
+        let q = amount.scalar()?;
         self.geometric(amount)?;
         self.forbid(entries, Deps::ALL, axis.span, "a screw axis", "it must be a constant")?;
-        let (omega, v): (Vec3, Vec3) = (from_fn(|i| entries[i]), from_fn(|i| entries[i + 3]));
+        let omega: Vec3 = from_fn(|i| entries[i]);
+        let v: Vec3 = from_fn(|i| entries[i + 3]);
         let graph = self.graph();
         let square = graph.dot(&omega, &omega);
         let rate = graph.value(square).map_or(0.0, f64::sqrt);
@@ -201,20 +204,24 @@ impl Elaborator<'_> {
             vec![self.shift_step(offset)]
         } else {
             let rate = if (rate - 1.0).abs() < 1e-15 { 1.0 } else { rate };
-            let (unit, angle) = (omega.map(|e| graph.scale(1.0 / rate, e)), graph.scale(rate, q));
+            let unit = omega.map(|e| graph.scale(1.0 / rate, e));
+            let angle = graph.scale(rate, q);
             let point = graph.cross(unit, v).map(|e| graph.scale(1.0 / rate, e));
             let pitch = graph.dot(&unit, &v);
             let advance = graph.mul(pitch, q);
-            let (turn, slide) = (Step::turn(graph, unit, angle), graph.scale3(advance, unit));
+            let turn = Step::turn(graph, unit, angle);
+            let slide = graph.scale3(advance, unit);
             vec![self.shift_step(point), turn, self.shift_step(slide), self.shift_step(negated(point))]
         };
         Ok(Value::Frame(self.follow(FrameId::WORLD, steps)))
     }
 
     pub(super) fn either_frame(&mut self, condition: Expr, then: FrameId, otherwise: FrameId) -> FrameId {
-        let ([a, b], graph) = ([then, otherwise].map(|frame| self.model.frames.pose(frame)), &mut self.model.graph);
+        let [a, b] = [then, otherwise].map(|frame| self.model.frames.pose(frame));
+        let graph = &mut self.model.graph;
         let mut either = |a: Vec3, b: Vec3| from_fn(|i| graph.select(condition, a[i], b[i]));
-        let (origin, rotation) = (either(a.origin, b.origin), from_fn(|i| either(a.rotation[i], b.rotation[i])));
+        let origin = either(a.origin, b.origin);
+        let rotation = from_fn(|i| either(a.rotation[i], b.rotation[i]));
         let steps = [self.shift_step(origin), Step::rotation(&mut self.model.graph, &mut self.model.chart, rotation)];
         self.follow(FrameId::WORLD, steps)
     }

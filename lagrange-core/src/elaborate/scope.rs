@@ -17,9 +17,14 @@ pub enum Binding {
     Poisoned,
 }
 
+struct Entry {
+    name: Rc<str>,
+    binding: Binding,
+}
+
 #[derive(Default)]
 pub struct Scope {
-    bindings: Vec<(Rc<str>, Binding)>,
+    bindings: Vec<Entry>,
     places: Map<Rc<str>, Vec<usize>>,
     /// What was declared between a function and the call that is being expanded.
     hidden: Range<usize>,
@@ -44,7 +49,7 @@ impl Scope {
     }
 
     pub fn get(&self, name: &str) -> Option<&Binding> {
-        self.place(name).map(|place| &self.bindings[place].1)
+        self.place(name).map(|place| &self.bindings[place].binding)
     }
 
     /// Whether `name` is declared, but only after the function that is being expanded.
@@ -53,13 +58,13 @@ impl Scope {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.bindings.iter().map(|binding| &*binding.0)
+        self.bindings.iter().map(|entry| &*entry.name)
     }
 
     /// Adds a name that may hide another.
     pub fn push(&mut self, name: &Rc<str>, binding: Binding) {
         self.places.entry(name.clone()).or_default().push(self.bindings.len());
-        self.bindings.push((name.clone(), binding));
+        self.bindings.push(Entry { name: name.clone(), binding });
     }
 
     pub fn declare(&mut self, name: &Name, binding: Binding) -> Outcome<()> {
@@ -78,7 +83,7 @@ impl Scope {
 
     pub fn rebind(&mut self, name: &str, binding: Binding) {
         if let Some(place) = self.place(name) {
-            self.bindings[place].1 = binding;
+            self.bindings[place].binding = binding;
         }
     }
 
@@ -101,7 +106,7 @@ impl Scope {
     }
 
     pub fn leave(&mut self, mark: Mark) {
-        for (name, _) in self.bindings.drain(mark.length..) {
+        for Entry { name, .. } in self.bindings.drain(mark.length..) {
             self.places.entry(name).or_default().pop();
         }
         (self.hidden, self.block) = (mark.hidden, mark.block);

@@ -174,7 +174,8 @@ impl Elaborator<'_> {
 
     fn energy(&mut self, kind: Energy, energy: &Expression) -> Outcome<()> {
         let operand = self.evaluate(energy)?;
-        let (e, span) = (operand.scalar()?, operand.span);
+        let e = operand.scalar()?;
+        let span = operand.span;
         if kind == Energy::Dissipation {
             return self.add_loads(&[e], &[-Expr::ONE], span);
         }
@@ -209,7 +210,8 @@ impl Elaborator<'_> {
         wanted: &str,
         help: &str,
     ) -> Outcome<Vec<(Expr, Expr)>> {
-        let (target, value) = (self.evaluate(&setting.target)?, self.evaluate(&setting.value)?);
+        let target = self.evaluate(&setting.target)?;
+        let value = self.evaluate(&setting.value)?;
         let is_variable = |&e: &Expr| self.model.graph.symbol(e).is_some() && self.model.graph.holds(e, kinds);
         let Some(variables) = target.array().ok().filter(|array| array.entries.iter().all(is_variable)) else {
             return fail(target.span, format!("this is not {wanted}"), help);
@@ -231,7 +233,8 @@ impl Elaborator<'_> {
     }
 
     fn force_at(&mut self, force: &Expression, point: &Expression) -> Outcome<()> {
-        let (force, point) = (self.evaluate(force)?, self.evaluate(point)?);
+        let force = self.evaluate(force)?;
+        let point = self.evaluate(point)?;
         let position = point.flat()?;
         let forbidden = Deps::VELOCITY | Deps::SOLVED;
         self.forbid(position, forbidden, point.span, "the point of a force", "give its position")?;
@@ -272,7 +275,8 @@ impl Elaborator<'_> {
     fn constraint(&mut self, name: Option<&Name>, left: &Expression, right: &Expression) -> Outcome<()> {
         let (left, right, span) = (self.evaluate(left)?, self.evaluate(right)?, left.span.to(right.span));
         let difference = Operand { value: self.operate(Operator::Sub, span, &left, &right)?, span };
-        let (rows, first) = (difference.flat()?, self.model.constraints.len());
+        let rows = difference.flat()?;
+        let first = self.model.constraints.len();
         self.settled(rows, Deps::SOLVED, span, "a constraint", ONLY_IN_OUTPUTS)?;
         self.forbid(
             rows,

@@ -81,7 +81,8 @@ impl Array {
     }
 
     pub fn transposed(&self) -> Self {
-        let (rows, columns) = (self.rows(), self.columns());
+        let rows = self.rows();
+        let columns = self.columns();
         let layout = match self.layout {
             Layout::Scalar => Layout::Scalar,
             Layout::Vector => Layout::Row,

@@ -153,7 +153,8 @@ fn part_ends(function: &Function) -> Vec<usize> {
         .collect();
     let total: usize = weights.iter().sum();
     let share = total.div_ceil(if total <= 3 * PART / 2 { 1 } else { total.div_ceil(PART) });
-    let (mut ends, mut weight) = (Vec::new(), 0);
+    let mut ends = Vec::new();
+    let mut weight = 0;
     for (at, own) in weights.iter().enumerate() {
         if weight >= share && *own > 0 {
             ends.push(at);
@@ -224,7 +225,8 @@ impl Builder<'_> {
                 self.part.statements.push(Statement::Call(number));
             }
             code => {
-                let (tree, size) = (Tree::Apply(code, operands), 1 + sizes.iter().sum::<usize>());
+                let tree = Tree::Apply(code, operands);
+                let size = 1 + sizes.iter().sum::<usize>();
                 if instruction.label.is_none() && self.fits_into_user(at, size) {
                     self.nested[at] = Some((tree, size));
                 } else {
@@ -279,7 +281,8 @@ impl Builder<'_> {
         };
         let statements = &mut self.part.statements;
         let Some((_, from, _)) = statements.last().and_then(run) else { return };
-        let (mut count, mut merged) = (0, 0);
+        let mut count = 0;
+        let mut merged = 0;
         for (earlier_to, earlier_from, length) in statements.iter().rev().map_while(run) {
             let precedes = |earlier: Place, last: Place| {
                 earlier.array == last.array && earlier.index + length + count == last.index + 1
@@ -298,7 +301,8 @@ impl Builder<'_> {
     }
 
     fn sin_cos(&mut self, at: usize, angles: Vec<Tree>) {
-        let (mut sines, mut cosines) = (vec![None; angles.len()], vec![None; angles.len()]);
+        let mut sines = vec![None; angles.len()];
+        let mut cosines = vec![None; angles.len()];
         let picks = self.users[at].clone();
         for &pick in &picks {
             let (function, lane, names) = match self.function.instructions[pick].code {

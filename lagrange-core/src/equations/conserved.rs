@@ -76,7 +76,8 @@ impl Equations {
         if !self.model.has_dynamics() || self.model.events.iter().any(|event| !event.jumps.is_empty()) {
             return Vec::new();
         }
-        let (force, rows) = (self.momentum_rate(), self.constraint_rows());
+        let force = self.momentum_rate();
+        let rows = self.constraint_rows();
         let demands: Vec<Vec<Expr>> = [force].into_iter().chain(rows).map(|force| self.along_fields(&force)).collect();
         let power = self.unsolved_power();
         let mut found = Vec::<Conserved>::new();
@@ -97,7 +98,8 @@ impl Equations {
 
     /// The combinations of fields on which every one of `demands` vanishes.
     fn momenta(&self, demands: &[Vec<Expr>], with_inputs: bool) -> Vec<(Quantity, String)> {
-        let (fields, names) = (demands[0].len(), self.field_names());
+        let fields = demands[0].len();
+        let names = self.field_names();
         let count = SPARE_SAMPLES + if fields > LARGEST_COMBINED { 0 } else { fields };
         let Some(samples) = self.samples(&demands.concat(), count, with_inputs) else { return Vec::new() };
         let mut combinations = Combinations::new(&samples, fields);

@@ -105,18 +105,22 @@ fn dependent_column(mut matrix: Vec<f64>, n: usize) -> Option<usize> {
 
 /// An error for each coordinate that moves no mass of its own.
 pub fn massless(model: &Model, mass: &Symmetric) -> Vec<Diagnostic> {
-    let (graph, n) = (&model.graph, mass.rows.len());
+    let graph = &model.graph;
+    let n = mass.rows.len();
     let groups =
         model.chart.velocities.iter().flat_map(|group| group.names().into_iter().map(|name| (name, group.span)));
     let places: Vec<_> = groups
-        .map(|(name, span)| (name.rsplit_once("_dot").map_or(name.clone(), |parts| parts.0.to_owned() + parts.1), span))
+        .map(|(name, span)| {
+            (name.rsplit_once("_dot").map_or(name.clone(), |(stem, index)| stem.to_owned() + index), span)
+        })
         .collect();
     let error = |at: usize, what: &str| {
-        let help = match places[at].1.file {
+        let (name, span) = &places[at];
+        let help = match span.file {
             0 => "give it kinetic energy, or tie it to the others with a `constraint`",
             _ => "give an <inertial> to a link that it moves, or lock the joint",
         };
-        Diagnostic::error(places[at].1, format!("`{}` moves no mass{what}", places[at].0)).help(help)
+        Diagnostic::error(*span, format!("`{name}` moves no mass{what}")).help(help)
     };
     let empty: Vec<_> = (0..n).filter(|&at| mass.rows[at].is_empty()).map(|at| error(at, "")).collect();
     if !empty.is_empty() || n > LARGEST_SAMPLED {

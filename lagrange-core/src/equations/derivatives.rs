@@ -58,14 +58,16 @@ impl Equations {
 
     /// The partial derivatives of `entries` by the variables of `kinds`.
     pub(super) fn partials(&mut self, entries: &[Expr], kinds: &[Kind]) -> Columns {
-        let (seeds, width) = (self.seeds(kinds), self.directions(kinds));
+        let seeds = self.seeds(kinds);
+        let width = self.directions(kinds);
         transposed(&dense_rows(self.graph().forward(entries, &seeds), width), width)
     }
 
     /// −F by each route, with q̈ and λ as variables: RHS + Aᵀ λ − W q̈, then −(A q̈ + γ).
     fn defects(&mut self) -> Vec<Vec<Expr>> {
-        let (rates, multipliers, velocities) =
-            (self.constraint_rates(), self.vars(Kind::Multiplier), self.vars(Kind::Velocity));
+        let rates = self.constraint_rates();
+        let multipliers = self.vars(Kind::Multiplier);
+        let velocities = self.vars(Kind::Velocity);
         let reactions = self.graph().pull_back(&rates.into_iter().zip(multipliers).collect::<Vec<_>>(), &velocities);
         let accelerations = self.constraint_accelerations();
         let residuals = self.residuals(Deps::NONE);
@@ -110,7 +112,8 @@ impl Equations {
         if matches!(solver, Solver::Constrained { .. }) {
             return None;
         }
-        let (graph, n) = (&mut self.model.graph, self.model.chart.nv);
+        let graph = &mut self.model.graph;
+        let n = self.model.chart.nv;
         let units: Columns =
             (0..n).map(|j| (0..n).map(|i| if i == j { Expr::ONE } else { Expr::ZERO }).collect()).collect();
         let inverse = solver.solve_many(graph, &units);
@@ -135,7 +138,8 @@ impl Equations {
     }
 
     fn along(&mut self, entries: &[Expr], kinds: &[Kind], sensitivities: &Columns) -> Columns {
-        let (mut seeds, width) = (self.seeds(kinds), self.directions(kinds));
+        let mut seeds = self.seeds(kinds);
+        let width = self.directions(kinds);
         for (at, unknown) in
             [self.vars(Kind::Acceleration), self.vars(Kind::Multiplier)].concat().into_iter().enumerate()
         {
@@ -148,7 +152,9 @@ impl Equations {
 
     /// The derivative of q̈ in the direction of the probe.
     pub(super) fn jacobian_vector_product(&mut self) -> Vec<Expr> {
-        let (defect, probe, mut seeds) = (self.defect(), self.vars(Kind::Probe), self.seeds(&STATE_AND_INPUT));
+        let defect = self.defect();
+        let probe = self.vars(Kind::Probe);
+        let mut seeds = self.seeds(&STATE_AND_INPUT);
         let mut variables: Vec<Expr> = seeds.keys().copied().collect();
         variables.sort_unstable();
         for variable in variables {
@@ -180,7 +186,8 @@ impl Equations {
         for &kind in kinds.iter().filter(|&&kind| kind != Kind::Position) {
             variables.extend(self.vars(kind));
         }
-        let (graph, chart) = (&mut self.model.graph, &self.model.chart);
+        let graph = &mut self.model.graph;
+        let chart = &self.model.chart;
         [chart.pull_back(graph, &weighted), graph.pull_back(&weighted, &variables)].concat()
     }
 
@@ -193,13 +200,15 @@ impl Equations {
 
     /// The Hessian of probe · q̈: Sᵀ ∇²(μ · −F) S with S = (1, dy/dx), and μ held fixed.
     pub(super) fn hessian(&mut self) -> Columns {
-        let (adjoint, width) = (self.adjoint(), self.directions(&STATE_AND_INPUT));
+        let adjoint = self.adjoint();
+        let width = self.directions(&STATE_AND_INPUT);
         let held = self.graph().vars(Kind::Probe, adjoint.len());
         let gradient =
             self.defect_gradient(&held, &[&STATE_AND_INPUT[..], &[Kind::Acceleration, Kind::Multiplier]].concat());
         let sensitivities = self.sensitivities(&STATE_AND_INPUT);
         let half = self.along(&gradient, &STATE_AND_INPUT, &sensitivities).concat();
-        let (graph, is_curved) = (&mut self.model.graph, !self.model.chart.free.is_empty());
+        let graph = &mut self.model.graph;
+        let is_curved = !self.model.chart.free.is_empty();
         let half = graph.substitute(&half, Deps::of(Kind::Probe), |symbol| adjoint[symbol.index]);
         let entry = |graph: &mut Graph, i: usize, j: usize| {
             let column = &half[j * gradient.len()..][..gradient.len()];
@@ -208,7 +217,8 @@ impl Equations {
         };
         let mut symmetric = |i: usize, j: usize| {
             // Rotations do not commute, so for a free body the two orders differ, and their mean is meant.
-            let (a, b) = (entry(graph, i, j), if is_curved { entry(graph, j, i) } else { entry(graph, i, j) });
+            let a = entry(graph, i, j);
+            let b = if is_curved { entry(graph, j, i) } else { entry(graph, i, j) };
             let sum = graph.add(a, b);
             graph.scale(0.5, sum)
         };

@@ -16,7 +16,8 @@ impl Equations {
     /// W q̈ − RHS by each route, with the variables among `zeroed` at zero.
     pub(super) fn residuals(&mut self, zeroed: Deps) -> Vec<Vec<Expr>> {
         let graph = &mut self.model.graph;
-        let (inertial, forces) = (graph.at_zero(&self.inertial, zeroed), graph.at_zero(&self.forces, zeroed));
+        let inertial = graph.at_zero(&self.inertial, zeroed);
+        let forces = graph.at_zero(&self.forces, zeroed);
         let mut routes = routes::with_normal_form(graph, inertial);
         routes.iter_mut().for_each(|route| *route = difference(graph, route, &forces));
         routes
@@ -30,7 +31,8 @@ impl Equations {
 
     /// Each constraint as a condition on the velocities, A q̇ + b = 0.
     pub(super) fn constraint_rates(&mut self) -> Vec<Expr> {
-        let (graph, chart) = (&mut self.model.graph, &mut self.model.chart);
+        let graph = &mut self.model.graph;
+        let chart = &mut self.model.chart;
         self.model
             .constraints
             .iter()
@@ -40,7 +42,8 @@ impl Equations {
 
     /// A, by rows.
     pub fn constraint_rows(&mut self) -> Vec<Vec<Expr>> {
-        let (rates, velocities) = (self.constraint_rates(), self.vars(Kind::Velocity));
+        let rates = self.constraint_rates();
+        let velocities = self.vars(Kind::Velocity);
         let graph = self.graph();
         let by_rows = rates.iter().flat_map(|&rate| graph.gradient(rate, &velocities)).collect();
         let by_columns = super::derivatives::dense_rows(graph.jacobian(&rates, &velocities), velocities.len()).concat();
@@ -59,8 +62,10 @@ impl Equations {
             let rows = self.constraint_rows();
             return masses.into_iter().map(|mass| Solver::Constrained { mass, rows: rows.clone() }).collect();
         }
-        let (velocities, lagrangian) = (self.vars(Kind::Velocity), self.lagrangian);
-        let (graph, n) = (&mut self.model.graph, velocities.len());
+        let velocities = self.vars(Kind::Velocity);
+        let lagrangian = self.lagrangian;
+        let graph = &mut self.model.graph;
+        let n = velocities.len();
         let mut solvers = Vec::new();
         if self.is_definite {
             for (mass, forward) in
@@ -84,8 +89,9 @@ impl Equations {
         if let Some(solution) = &self.solution {
             return solution.clone();
         }
-        let (solvers, mut sides, accelerations) =
-            (self.solvers(), self.right_hand_sides(), self.constraint_accelerations());
+        let solvers = self.solvers();
+        let mut sides = self.right_hand_sides();
+        let accelerations = self.constraint_accelerations();
         let graph = self.graph();
         let drift = graph.at_zero(&accelerations, Deps::ACCELERATION);
         sides.iter_mut().for_each(|side| side.extend(drift.iter().map(|&e| -e)));
@@ -115,7 +121,8 @@ impl Equations {
     }
 
     pub(super) fn energy(&mut self) -> Expr {
-        let (velocities, lagrangian) = (self.vars(Kind::Velocity), self.lagrangian);
+        let velocities = self.vars(Kind::Velocity);
+        let lagrangian = self.lagrangian;
         euler_lagrange::energy(self.graph(), lagrangian, &velocities)
     }
 
@@ -137,8 +144,8 @@ impl Equations {
             [Kind::Velocity, Kind::Multiplier, Kind::State, Kind::Time].map(|kind| self.vars(kind));
         let rates = self.constraint_rates();
         let graph = &mut self.model.graph;
-        let (driven, explicit) =
-            (graph.at_zero(&rates, Deps::VELOCITY), graph.gradient(self.lagrangian, &[time, states].concat()));
+        let driven = graph.at_zero(&rates, Deps::VELOCITY);
+        let explicit = graph.gradient(self.lagrangian, &[time, states].concat());
         let explicit_rates = [&[Expr::ONE], &self.model.rates[..]].concat();
         let parts = [
             graph.dot(&self.forces, &velocities),

@@ -50,7 +50,8 @@ pub fn inertial_loads(graph: &mut Graph, chart: &mut Chart, lagrangian: Expr) ->
     }
     // A free body's velocities are no rates of coordinates, which adds the Euler–Poincaré terms.
     for body in &chart.free {
-        let (omega, velocity) = (body.twist.angular, body.twist.linear);
+        let omega = body.twist.angular;
+        let velocity = body.twist.linear;
         let [spin, momentum] = [omega, velocity].map(|v| v.map(|e| momenta.get(&e).copied().unwrap_or(Expr::ZERO)));
         let gyroscopic = graph.cross(omega, spin);
         push(&mut loads, omega, graph.cross_add(velocity, momentum, gyroscopic));
@@ -85,7 +86,9 @@ pub fn graded_terms(graph: &Graph, lagrangian: Expr) -> Vec<(Expr, Option<u32>)>
         };
         degrees.insert(node, own);
     }
-    let (mut terms, mut pending, mut opened) = (Vec::new(), vec![lagrangian], Set::default());
+    let mut terms = Vec::new();
+    let mut pending = vec![lagrangian];
+    let mut opened = Set::default();
     while let Some(term) = pending.pop() {
         match graph.pair(term, Op::Add) {
             Some((a, b)) if degree(&degrees, term).is_none() && opened.insert(term) => {
@@ -99,7 +102,8 @@ pub fn graded_terms(graph: &Graph, lagrangian: Expr) -> Vec<(Expr, Option<u32>)>
 
 /// q̇·∂L/∂q̇ − L. By Euler's theorem a term of degree d gives d − 1 times itself.
 pub fn energy(graph: &mut Graph, lagrangian: Expr, velocities: &[Expr]) -> Expr {
-    let (mut energy, mut rest) = (Expr::ZERO, Expr::ZERO);
+    let mut energy = Expr::ZERO;
+    let mut rest = Expr::ZERO;
     for (term, degree) in graded_terms(graph, lagrangian).into_iter().rev() {
         match degree {
             Some(degree) => {

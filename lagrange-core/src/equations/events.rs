@@ -28,7 +28,8 @@ impl Equations {
 
     /// Each contact's rate J q̇ + ∂g/∂t, its acceleration at q̈ = 0, and J as a column.
     pub(super) fn contact_rows(&mut self) -> Blocks {
-        let (contacts, velocities) = (self.rows.contacts.clone(), self.vars(Kind::Velocity));
+        let contacts = self.rows.contacts.clone();
+        let velocities = self.vars(Kind::Velocity);
         let gaps: Vec<Expr> = self
             .model
             .events
@@ -36,10 +37,11 @@ impl Equations {
             .zip(contacts)
             .map(|(event, is_contact)| if is_contact { event.gap } else { Expr::ZERO })
             .collect();
-        let (graph, chart) = (&mut self.model.graph, &mut self.model.chart);
+        let graph = &mut self.model.graph;
+        let chart = &mut self.model.chart;
         let rates = chart.der(graph, &gaps);
-        let (accelerations, rows) =
-            (chart.der(graph, &rates), dense_rows(graph.jacobian(&rates, &velocities), velocities.len()));
+        let accelerations = chart.der(graph, &rates);
+        let rows = dense_rows(graph.jacobian(&rates, &velocities), velocities.len());
         let drifts = graph.at_zero(&accelerations, Deps::ACCELERATION);
         vec![rates, drifts, rows.concat()]
     }
@@ -78,8 +80,11 @@ impl Equations {
     /// The balance of momentum: W Δq̇ = Jᵀ Λ + Aᵀ μ, where the struck rates become −e times
     /// themselves, and those of the constraints zero.
     fn after_impact(&mut self, rates: &[Expr], restitution: Expr) -> Vec<Expr> {
-        let (velocities, kept, mut rows) = (self.vars(Kind::Velocity), self.constraint_rates(), self.constraint_rows());
-        let (mass, graph) = (self.masses[0].clone(), &mut self.model.graph);
+        let velocities = self.vars(Kind::Velocity);
+        let kept = self.constraint_rates();
+        let mut rows = self.constraint_rows();
+        let mass = self.masses[0].clone();
+        let graph = &mut self.model.graph;
         rows.extend(dense_rows(graph.jacobian(rates, &velocities), velocities.len()));
         let mut side = vec![Expr::ZERO; velocities.len()];
         side.extend(kept.into_iter().map(|rate| -rate));

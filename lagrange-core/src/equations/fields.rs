@@ -17,7 +17,8 @@ impl Equations {
     /// the three shifts and the three turns of all free bodies together.
     pub(super) fn along_fields(&mut self, force: &[Expr]) -> Vec<Expr> {
         let mut components: Vec<Expr> = self.coordinates().into_iter().map(|at| force[at]).collect();
-        let (graph, bodies) = (&mut self.model.graph, &self.model.chart.free);
+        let graph = &mut self.model.graph;
+        let bodies = &self.model.chart.free;
         for (turns, axis) in [false, true]
             .into_iter()
             .flat_map(|turns| IDENTITY.map(|axis| (turns, axis)))

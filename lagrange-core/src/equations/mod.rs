@@ -66,7 +66,8 @@ pub struct Equations {
 impl Equations {
     pub fn new(mut model: Model) -> Result<Self, Vec<Diagnostic>> {
         let tree = Tree::new(&mut model);
-        let (graph, chart) = (&mut model.graph, &mut model.chart);
+        let graph = &mut model.graph;
+        let chart = &mut model.chart;
         let velocities = graph.vars(Kind::Velocity, chart.nv);
         let energies = model.lagrangian.unwrap_or(Expr::ZERO);
         let of_bodies = tree.lagrangian(graph);

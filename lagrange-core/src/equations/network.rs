@@ -66,7 +66,8 @@ impl Network {
 
     /// A factor of a positive definite W, unless it takes more than `allowance` new nodes.
     pub fn factor(&self, graph: &mut Graph, allowance: usize) -> Option<Factor> {
-        let (mut matrix, limit) = (self.hessian.clone(), graph.size() + allowance);
+        let mut matrix = self.hessian.clone();
+        let limit = graph.size() + allowance;
         let mut steps = Vec::new();
         for node in self.order() {
             if node < self.velocities {
@@ -111,7 +112,8 @@ impl Network {
 
 /// The nodes of L that are affine in the velocities, have several users, and are no mere multiples.
 fn junctions(graph: &Graph, lagrangian: Expr) -> Vec<Expr> {
-    let (nodes, branched) = (graph.reach_holding(&[lagrangian], Deps::VELOCITY), under_branches(graph, lagrangian));
+    let nodes = graph.reach_holding(&[lagrangian], Deps::VELOCITY);
+    let branched = under_branches(graph, lagrangian);
     let mut affine = Set::default();
     for &node in &nodes {
         let moving: Vec<Expr> =

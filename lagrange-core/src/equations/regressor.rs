@@ -20,7 +20,8 @@ const MOST_DIGITS: usize = 8;
 impl Equations {
     pub(super) fn regressor(&mut self) -> Regressor {
         if self.regressor.is_none() {
-            let (of_bodies, of_energies) = (self.body_columns(), self.energy_columns());
+            let of_bodies = self.body_columns();
+            let of_energies = self.energy_columns();
             self.regressor = Some(self.base([of_bodies, of_energies].concat()));
         }
         self.regressor.clone().expect("just computed")
@@ -29,7 +30,9 @@ impl Equations {
     /// Each inertial parameter that its joint moves, with its column.
     fn body_columns(&mut self) -> Vec<(Expr, Vec<Expr>)> {
         let velocities = self.vars(Kind::Velocity);
-        let (graph, mut tree, mut parameters) = (&mut self.model.graph, self.tree.clone(), Vec::new());
+        let graph = &mut self.model.graph;
+        let mut tree = self.tree.clone();
+        let mut parameters = Vec::new();
         for link in &mut tree.links {
             let mut unknowns = [Expr::ZERO; 10];
             for &slot in link.moved {
@@ -38,8 +41,8 @@ impl Equations {
             }
             link.inertia = Inertia::from_entries(unknowns);
         }
-        let (loads, unknowns) =
-            (tree.joint_loads(graph, &mut self.model.chart), graph.vars(Kind::Probe, parameters.len()));
+        let loads = tree.joint_loads(graph, &mut self.model.chart);
+        let unknowns = graph.vars(Kind::Probe, parameters.len());
         let forces = euler_lagrange::generalized(graph, &loads, &velocities);
         let rows = dense_rows(graph.jacobian(&forces, &unknowns), unknowns.len());
         parameters.into_iter().zip(transposed(&rows, unknowns.len())).collect()
@@ -47,10 +50,12 @@ impl Equations {
 
     /// Each product of params that multiplies a term of the other energies and forces, with its column.
     fn energy_columns(&mut self) -> Vec<(Expr, Vec<Expr>)> {
-        let (velocities, graph) = (self.vars(Kind::Velocity), &mut self.model.graph);
+        let velocities = self.vars(Kind::Velocity);
+        let graph = &mut self.model.graph;
         let loads =
             euler_lagrange::inertial_loads(graph, &mut self.model.chart, self.model.lagrangian.unwrap_or(Expr::ZERO));
-        let (inertial, forces) = (euler_lagrange::generalized(graph, &loads, &velocities), self.forces.clone());
+        let inertial = euler_lagrange::generalized(graph, &loads, &velocities);
+        let forces = self.forces.clone();
         let residual = difference(graph, &inertial, &forces);
         let residual = graph.at_zero(&residual, Deps::INPUT);
         let mut columns = BTreeMap::new();
@@ -65,7 +70,8 @@ impl Equations {
     /// Keeps the columns that are independent on sampled states, and folds the others' parameters
     /// into theirs. The params are sampled too, so that the result holds for all their values.
     fn base(&mut self, all: Vec<(Expr, Vec<Expr>)>) -> Regressor {
-        let (n, entries): (_, Vec<Expr>) = (self.model.chart.nv, all.iter().flat_map(|pair| pair.1.clone()).collect());
+        let n = self.model.chart.nv;
+        let entries: Vec<Expr> = all.iter().flat_map(|pair| pair.1.clone()).collect();
         let sample = |number| {
             let sampler = Sampler(number);
             let spread = |symbol: crate::algebra::Symbol| {
@@ -85,8 +91,8 @@ impl Equations {
             samples.len() == wanted && graph.reach(column, |_| true).iter().all(|&e| graph.op(e) != Op::Select)
         };
 
-        let (mut base, mut orthogonal) =
-            (Regressor { columns: Vec::new(), parameters: Vec::new() }, Orthogonal::default());
+        let mut base = Regressor { columns: Vec::new(), parameters: Vec::new() };
+        let mut orthogonal = Orthogonal::default();
         for (at, (parameter, column)) in all.into_iter().enumerate() {
             let values = samples.iter().flat_map(|values| values[at * n..][..n].iter().copied()).collect();
             match is_sampled(graph, &column).then(|| orthogonal.express(values, base.columns.len())).flatten() {
@@ -165,10 +171,11 @@ fn separate(graph: &mut Graph, roots: &[Expr]) -> Vec<BTreeMap<Expr, Expr>> {
             Op::Add => parts.concat(),
             Op::Mul if parts[0].len() * parts[1].len() <= MOST_COEFFICIENTS => {
                 let pairs = parts[0].iter().flat_map(|a| parts[1].iter().map(move |b| (a, b)));
-                pairs.map(|(a, b)| (graph.mul(a.0, b.0), graph.mul(a.1, b.1))).collect()
+                pairs.map(|(&(c, e), &(other_c, other_e))| (graph.mul(c, other_c), graph.mul(e, other_e))).collect()
             }
             Op::Div if parts[1].len() == 1 => {
-                parts[0].iter().map(|a| (graph.div(a.0, parts[1][0].0), graph.div(a.1, parts[1][0].1))).collect()
+                let (other_c, other_e) = parts[1][0];
+                parts[0].iter().map(|&(c, e)| (graph.div(c, other_c), graph.div(e, other_e))).collect()
             }
             Op::Select => {
                 let branches = parts[1]

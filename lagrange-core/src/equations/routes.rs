@@ -45,6 +45,9 @@ pub fn shrunk(graph: &mut Graph, mass: &Symmetric) -> Symmetric {
     shrunk
 }
 
+/// Regrouping does not make a candidate the cheapest that costs more than this multiple of it.
+const WITHIN_REACH: usize = 3;
+
 /// The place of the cheapest candidate, and its entries regrouped.
 pub fn choose(graph: &mut Graph, candidates: &[Vec<Expr>]) -> (usize, Vec<Expr>) {
     if let [only] = candidates {
@@ -52,8 +55,10 @@ pub fn choose(graph: &mut Graph, candidates: &[Vec<Expr>]) -> (usize, Vec<Expr>)
     }
     let mut ranked: Vec<(usize, usize)> = candidates.iter().map(|entries| graph.cost(entries)).zip(0..).collect();
     ranked.sort_unstable();
-    let (mut finalists, mut spent) = (Vec::new(), 0);
-    for &(cost, at) in ranked.iter().take_while(|candidate| candidate.0 <= 3 * ranked[0].0) {
+    let mut finalists = Vec::new();
+    let mut spent = 0;
+    let (least, _) = ranked[0];
+    for &(cost, at) in ranked.iter().take_while(|&&(cost, _)| cost <= WITHIN_REACH * least) {
         spent += cost;
         if finalists.is_empty() || spent <= FINAL_ROUND {
             finalists.push((at, graph.regroup(&candidates[at])));

@@ -26,7 +26,8 @@ impl Solver {
                 blockwise(mass, columns, |indices, parts| solve_block(graph, mass.block(indices), indices.len(), parts))
             }
             Self::Constrained { mass, rows } => {
-                let (n, m) = (mass.rows.len(), rows.len());
+                let n = mass.rows.len();
+                let m = rows.len();
                 let arguments = [mass.dense(), rows.concat(), columns.concat()].concat();
                 let solved = graph.call(Routine::SolveConstrained { n, m, columns: columns.len() }, &arguments);
                 solved.chunks(n + m).map(<[Expr]>::to_vec).collect()

@@ -13,7 +13,8 @@ impl Orthogonal {
     /// `column` as a combination of the kept ones. If it is none, it is kept under `label`.
     pub fn express(&mut self, mut column: Vec<f64>, label: usize) -> Option<BTreeMap<usize, f64>> {
         let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-        let (length, mut weights) = (dot(&column, &column).sqrt(), BTreeMap::new());
+        let length = dot(&column, &column).sqrt();
+        let mut weights = BTreeMap::new();
         // A second pass restores the orthogonality that rounding costs the first.
         for (unit, make_up) in self.0.iter().chain(&self.0) {
             let along = dot(unit, &column);

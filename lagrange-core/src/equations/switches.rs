@@ -22,7 +22,8 @@ impl Equations {
 
         if !self.rows.all.is_empty() {
             let mut coupled = self.masses[0].clone();
-            let (rates, velocities) = (self.constraint_rates(), self.vars(Kind::Velocity));
+            let rates = self.constraint_rates();
+            let velocities = self.vars(Kind::Velocity);
             for row in self.graph().jacobian(&rates, &velocities) {
                 coupled.link(&Vec::from_iter(row.into_iter().map(|(column, _)| column)));
             }
@@ -56,7 +57,8 @@ impl Equations {
         }
         // A contact's guard must hold for a time. Any other is asked at one instant, where a tie counts.
         let guards: Vec<Expr> = self.model.events.iter().map(|event| event.guard).collect();
-        let (locked, plain) = (self.locked(&guards), self.solved(&guards));
+        let locked = self.locked(&guards);
+        let plain = self.solved(&guards);
         let guards = self
             .rows
             .contacts

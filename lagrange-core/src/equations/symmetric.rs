@@ -64,7 +64,8 @@ impl Symmetric {
         let mut seen = vec![false; self.rows.len()];
         let mut components = Vec::new();
         for first in 0..self.rows.len() {
-            let (mut component, mut pending) = (Vec::new(), vec![first]);
+            let mut component = Vec::new();
+            let mut pending = vec![first];
             while let Some(at) = pending.pop() {
                 if !std::mem::replace(&mut seen[at], true) {
                     component.push(at);

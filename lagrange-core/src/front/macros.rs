@@ -106,6 +106,7 @@ fn warn(([span, _], message): ([Span; 2], String)) -> TokenStream {
 
 /// rustc does not report the names that are missing from a module with a `compile_error!`, so none cascades.
 fn refuse(([first, last], message): ([Span; 2], String)) -> TokenStream {
-    let (path, arguments) = (quote_spanned!(first=> ::core::compile_error!), quote_spanned!(last=> { #message }));
+    let path = quote_spanned!(first=> ::core::compile_error!);
+    let arguments = quote_spanned!(last=> { #message });
     quote!(#path #arguments)
 }

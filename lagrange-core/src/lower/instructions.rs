@@ -71,8 +71,9 @@ struct Batches {
 
 impl Batches {
     fn new(graph: &Graph, nodes: &[Expr], tasks: &mut Vec<Task>) -> Self {
-        let (mut depths, mut levels, mut seen) =
-            (Map::<Expr, usize>::default(), Vec::<Vec<Expr>>::new(), Set::default());
+        let mut depths = Map::<Expr, usize>::default();
+        let mut levels = Vec::<Vec<Expr>>::new();
+        let mut seen = Set::default();
         for &node in nodes {
             let mut depth =
                 graph.operands(node).iter().filter_map(|e| depths.get(&e.node())).copied().max().unwrap_or(0);

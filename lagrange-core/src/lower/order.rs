@@ -58,7 +58,8 @@ pub fn ordered(tasks: Vec<Task>, ends: &[usize]) -> Vec<Instruction> {
 }
 
 fn depth_first(needs: &[Vec<usize>], ends: &[usize]) -> Vec<usize> {
-    let (mut order, mut entered) = (Vec::new(), vec![false; needs.len()]);
+    let mut order = Vec::new();
+    let mut entered = vec![false; needs.len()];
     let mut pending: Vec<(usize, bool)> = ends.iter().rev().map(|&end| (end, false)).collect();
     while let Some((task, is_ready)) = pending.pop() {
         if is_ready {
@@ -80,7 +81,8 @@ fn eagerly(tasks: &[Task], needs: &[Vec<usize>], order: &[usize]) -> Vec<usize> 
         needs[task].iter().for_each(|&need| users[need].push(task));
     }
     let mut uses_left: Vec<usize> = users.iter().map(Vec::len).collect();
-    let (mut eager, mut is_done) = (Vec::new(), vec![false; tasks.len()]);
+    let mut eager = Vec::new();
+    let mut is_done = vec![false; tasks.len()];
     let mut pending: Vec<usize> = order.iter().rev().copied().collect();
     while let Some(task) = pending.pop() {
         if is_done[task] {

@@ -58,7 +58,8 @@ impl Chart {
     pub fn add_coordinates(&mut self, graph: &mut Graph, group: Group) -> [Vec<Expr>; 3] {
         let mut variables = [const { Vec::new() }; 3];
         for _ in 0..group.size() {
-            let (position, velocity) = (graph.var(Kind::Position, self.nq), graph.var(Kind::Velocity, self.nv));
+            let position = graph.var(Kind::Position, self.nq);
+            let velocity = graph.var(Kind::Velocity, self.nv);
             self.set_rate(position, velocity);
             variables[0].push(position);
             variables[1].push(velocity);
@@ -78,7 +79,8 @@ impl Chart {
         let pose = Pose { rotation, origin: from_fn(|i| graph.var(Kind::Position, self.nq + i)) };
         let [linear, angular] = [0, 3].map(|first| from_fn(|i| graph.var(Kind::Velocity, self.nv + first + i)));
 
-        let (origin_rate, rotation_rate) = (graph.apply(rotation, linear), graph.compose(rotation, skew(angular)));
+        let origin_rate = graph.apply(rotation, linear);
+        let rotation_rate = graph.compose(rotation, skew(angular));
         let variables = pose.origin.iter().chain(rotation.as_flattened());
         for (&variable, &rate) in variables.zip(origin_rate.iter().chain(rotation_rate.as_flattened())) {
             self.set_rate(variable, rate);
@@ -179,10 +181,12 @@ impl Chart {
 
 /// R = 1 + 2 (w [v]× + [v]×²) / |q|² for q = (v, w).
 fn quaternion_matrix(graph: &mut Graph, quaternion: [Expr; 4]) -> Mat3 {
-    let (two, norm_squared) = (graph.constant(2.0), graph.dot(&quaternion, &quaternion));
+    let two = graph.constant(2.0);
+    let norm_squared = graph.dot(&quaternion, &quaternion);
     let factor = graph.div(two, norm_squared);
     let [x, y, z, w] = quaternion;
-    let (v, scaled) = ([x, y, z], graph.scale3(factor, [x, y, z]));
+    let v = [x, y, z];
+    let scaled = graph.scale3(factor, [x, y, z]);
     from_fn(|i| {
         from_fn(|j| {
             let (a, b) = if i == j { ((i + 1) % 3, (i + 2) % 3) } else { (i.min(j), i.max(j)) };

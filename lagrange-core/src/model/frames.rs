@@ -149,7 +149,8 @@ impl Frames {
             return known;
         }
         let local = step.pose(graph);
-        let (id, pose) = (FrameId(self.frames.len()), graph.compose_poses(self.pose(parent), local));
+        let id = FrameId(self.frames.len());
+        let pose = graph.compose_poses(self.pose(parent), local);
         self.frames.push(Frame { parent, step, pose, twists: None });
         self.interned.insert((parent, step), id);
         self.by_rotation.entry(pose.rotation).or_insert(id);
@@ -180,7 +181,8 @@ impl Frames {
         for id in unknown.into_iter().rev() {
             let Frame { parent, step, pose, .. } = self.frames[id.0];
             let [own, world] = self.frames[parent.0].twists.expect("parents come first");
-            let (local, relative) = (step.pose(graph), step.twist(graph, chart));
+            let local = step.pose(graph);
+            let relative = step.twist(graph, chart);
 
             let carried = graph.cross_add(own.angular, local.origin, own.linear);
             let [angular, linear] =
@@ -194,7 +196,8 @@ impl Frames {
             let arm = graph.apply(before, local.origin);
             // A turn leaves its axis where the parent has it, which is the shorter expression.
             let axes = if matches!(step, Step::Turn { .. }) { before } else { pose.rotation };
-            let (spin, slide) = (graph.apply(axes, relative.angular), graph.apply(axes, relative.linear));
+            let spin = graph.apply(axes, relative.angular);
+            let slide = graph.apply(axes, relative.linear);
             let moved = graph.add3(world.linear, slide);
             let world =
                 Twist { angular: graph.add3(world.angular, spin), linear: graph.cross_add(world.angular, arm, moved) };

@@ -37,7 +37,8 @@ impl Model {
         for &frame in anchors.keys() {
             let (before, step) = self.frames.origin_of(frame).expect("a joint is not the world");
             let parent = self.frames.mount(before).0;
-            let (from, to) = (anchor(self, parent), anchor(self, frame));
+            let from = anchor(self, parent);
+            let to = anchor(self, frame);
             if parent != FrameId::WORLD || matches!(step, Step::Turn { .. }) {
                 self.draw("rod", false, &[&from, &to]);
             }
@@ -48,10 +49,8 @@ impl Model {
         }
         let total = self.graph.sum(self.bodies.iter().map(|body| body.mass));
         for body in self.bodies.clone() {
-            let (from, centre) = (
-                anchor(self, self.frames.mount(body.frame).0),
-                self.graph.place(self.frames.pose(body.frame), body.centre),
-            );
+            let from = anchor(self, self.frames.mount(body.frame).0);
+            let centre = self.graph.place(self.frames.pose(body.frame), body.centre);
             let share = self.graph.div(body.mass, total);
             let size = self.graph.unary(Unary::Sqrt, share);
             self.draw("line", false, &[&from, &centre]);

@@ -18,9 +18,7 @@ macro_rules! catalogue {
         impl Role {
             /// All rows, whether or not this model has the function.
             pub fn all($model: &Interface) -> Vec<Self> {
-                let mut all = Vec::new();
-                $(catalogue!(@push all, $role $(, $count)?);)*
-                all
+                [$(catalogue!(@rows $role $(, $count)?)),*].concat()
             }
 
             pub fn signature(self, $model: &Interface) -> Signature {
@@ -32,8 +30,8 @@ macro_rules! catalogue {
         }
     };
     (@place $at:ident) => { usize };
-    (@push $all:ident, $role:ident) => { $all.push(Self::$role) };
-    (@push $all:ident, $role:ident, $count:expr) => { $all.extend((0..$count).map(Self::$role)) };
+    (@rows $role:ident) => { vec![Self::$role] };
+    (@rows $role:ident, $count:expr) => { Vec::from_iter((0..$count).map(Self::$role)) };
 }
 
 struct Sizes {

@@ -60,7 +60,8 @@ impl Function {
     /// The most scalars that are held at once, buffers and results included: an estimate of the stack.
     pub fn most_alive(&self) -> usize {
         let mut is_alive = vec![false; self.instructions.len()];
-        let (mut alive, mut most) = (0, 0);
+        let mut alive = 0;
+        let mut most = 0;
         for (at, instruction) in self.instructions.iter().enumerate().rev() {
             alive -= usize::from(is_alive[at]);
             for operand in &instruction.operands {

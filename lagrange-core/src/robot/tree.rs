@@ -58,7 +58,8 @@ fn resolve(links: &[Link], joints: &[Joint<Named>]) -> Checked<Vec<Joint>> {
     let joint_index = Index::new("joint", joints.iter().map(|joint| (joint.name.as_str(), joint.span)), &mut errors);
     let resolved = joints.iter().map(|joint| {
         let Joint { span, kind, origin, axis, damping, friction, limits, .. } = *joint;
-        let (parent, child) = (link_index.find(&joint.parent, &mut errors), link_index.find(&joint.child, &mut errors));
+        let parent = link_index.find(&joint.parent, &mut errors);
+        let child = link_index.find(&joint.child, &mut errors);
         let mimic = joint.mimic.as_ref().map(|mimic| Mimic {
             leader: joint_index.find(&mimic.leader, &mut errors),
             multiplier: mimic.multiplier,
@@ -100,7 +101,8 @@ fn follow_leaders(joints: &mut [Joint]) -> Result<(), Diagnostic> {
 /// The root, and each joint's rank in a walk from it.
 fn depth_first(links: &[Link], joints: &[Joint]) -> Result<(usize, Vec<usize>), Diagnostic> {
     let loop_help = "a robot's file is a tree; import it in a model, and close the loop with a `constraint`";
-    let (mut above, mut below) = (vec![None; links.len()], vec![Vec::new(); links.len()]);
+    let mut above = vec![None; links.len()];
+    let mut below = vec![Vec::new(); links.len()];
     for (at, joint) in joints.iter().enumerate().rev() {
         below[joint.parent].push(at);
         if let Some(other) = above[joint.child].replace(at) {

@@ -35,7 +35,8 @@ pub fn labelled(name: &str, shape: Shape, entries: &[Expr]) -> Vec<(String, Expr
 }
 
 fn sections(equations: &mut Equations) -> Vec<Section> {
-    let (n, m) = (equations.count(Kind::Velocity), equations.count(Kind::Multiplier));
+    let n = equations.count(Kind::Velocity);
+    let m = equations.count(Kind::Multiplier);
     let mut sections = Vec::new();
     let result = |equations: &mut Equations, role: Role| {
         let signature = role.signature(&equations.interface());
@@ -102,7 +103,8 @@ pub fn show(equations: &mut Equations, format: Format) -> String {
     };
     for Section { heading, lines } in sections.into_iter().filter(|section| !section.lines.is_empty()) {
         let (labels, entries): (Vec<String>, Vec<Expr>) = lines.into_iter().unzip();
-        let (known, formulas) = (writer.definitions.len(), writer.formulas(&entries));
+        let known = writer.definitions.len();
+        let formulas = writer.formulas(&entries);
         let is_shown =
             |(label, formula): &(String, Formula)| !label.ends_with(']') || !matches!(formula, Formula::Number(0.0));
         let lines =

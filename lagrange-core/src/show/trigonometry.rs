@@ -59,7 +59,8 @@ fn with_angle_sums(graph: &mut Graph, waves: &Polynomial) -> Option<Polynomial> 
         (monomial.iter().map(|factor| factor.1).sum::<i32>() <= HIGHEST_DEGREE).then_some(())?;
         let mut terms = vec![(Monomial::new(), number, 0.0)];
         for atom in monomial.iter().flat_map(|&(atom, power)| std::iter::repeat_n(atom, power as usize)) {
-            let (angle, is_sine) = (graph.operands(atom)[0], graph.op(atom) == Op::Unary(Unary::Sin));
+            let angle = graph.operands(atom)[0];
+            let is_sine = graph.op(atom) == Op::Unary(Unary::Sin);
             let turned = |(angles, re, im): &(Monomial, f64, f64), way: i32| {
                 let (re, im) = if is_sine { (im * f64::from(way), -re * f64::from(way)) } else { (*re, *im) };
                 (Polynomial::product(angles, &[(angle, way)]), re / 2.0, im / 2.0)

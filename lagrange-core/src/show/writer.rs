@@ -73,7 +73,8 @@ impl Writer {
             }
             let mut common = coefficients[0].0.clone();
             common.retain(|factor| coefficients.iter().all(|other| other.0.contains(factor)));
-            let (is_negative, mut inner) = (coefficients.iter().all(|term| term.1 < 0.0), Vec::new());
+            let is_negative = coefficients.iter().all(|term| term.1 < 0.0);
+            let mut inner = Vec::new();
             for (mut fixed, number) in coefficients {
                 fixed.retain(|factor| !common.contains(factor));
                 inner.push((
@@ -178,8 +179,8 @@ impl Writer {
         for node in nodes {
             let (parts, sizes): (Vec<_>, Vec<_>) =
                 self.graph.operands(node).iter().map(|&operand| get(self, &inline, operand)).unzip();
-            let (size, formula) =
-                (sizes.iter().sum::<usize>() + usize::from(!parts.is_empty()), self.node(node, parts));
+            let size = sizes.iter().sum::<usize>() + usize::from(!parts.is_empty());
+            let formula = self.node(node, parts);
             let is_plain_call = size == 1 && matches!(formula, Formula::Call(..));
             if size >= LINE || (size > 0 && uses[&node] > 1 && !is_plain_call) {
                 let name = self.namer.unique(&format!("w{}", self.definitions.len() + 1));

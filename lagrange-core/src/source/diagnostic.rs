@@ -59,7 +59,8 @@ impl Diagnostic {
     /// The message with `FILE:LINE:COLUMN` and the line, as rustc prints one.
     pub fn render(&self, sources: &Sources, colour: bool) -> String {
         let source = &sources.0[self.span.file];
-        let (text, path) = (source.text.as_str(), source.path.display().to_string());
+        let text = source.text.as_str();
+        let path = source.path.display().to_string();
         let start = text.floor_char_boundary(self.span.start);
         let line_start = text[..start].rfind('\n').map_or(0, |at| at + 1);
         let line_end = text[start..].find('\n').map_or(text.len(), |at| start + at);
@@ -94,7 +95,8 @@ fn shortened(text: &str) -> String {
 
 /// "did you mean `x`?", if one of `known` is near enough to `name`.
 pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    let (lower, length) = (name.to_lowercase(), name.chars().count());
+    let lower = name.to_lowercase();
+    let length = name.chars().count();
     let near = known.into_iter().filter(|other| other.len().abs_diff(name.len()) <= 8 && length <= 100);
     let (distance, best) = near.map(|other| (strsim::osa_distance(&lower, &other.to_lowercase()), other)).min()?;
     (distance <= (length + 1) / 3).then(|| format!("did you mean `{best}`?"))

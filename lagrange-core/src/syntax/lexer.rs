@@ -35,7 +35,8 @@ const MARKS: [&str; 32] = [
 
 pub fn tokenize(file: usize, text: &str) -> (Vec<Token>, Vec<Diagnostic>) {
     let mut lexer = Lexer { file, text, at: 0, doc: Vec::new() };
-    let (mut tokens, mut errors) = (Vec::new(), Vec::<Diagnostic>::new());
+    let mut tokens = Vec::new();
+    let mut errors = Vec::<Diagnostic>::new();
     while lexer.at < text.len() && errors.len() < limits::MESSAGES {
         let start = lexer.at;
         match lexer.next() {
@@ -78,7 +79,8 @@ impl<'a> Lexer<'a> {
 
     /// The next token, or nothing after white space or a comment.
     fn next(&mut self) -> Result<Option<Lexeme>, Diagnostic> {
-        let (start, rest) = (self.at, self.rest());
+        let start = self.at;
+        let rest = self.rest();
         let first = rest.chars().next().expect("there is text left");
         if first.is_whitespace() || matches!(first, '\u{feff}' | '\u{200b}') {
             self.at += first.len_utf8();
@@ -107,7 +109,8 @@ impl<'a> Lexer<'a> {
     }
 
     fn block_comment(&mut self) -> Result<(), Diagnostic> {
-        let (start, bytes) = (self.at, self.text.as_bytes());
+        let start = self.at;
+        let bytes = self.text.as_bytes();
         let mut depth = 0_usize;
         loop {
             let (step, length) = match bytes[self.at..] {

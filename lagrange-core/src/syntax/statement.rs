@@ -99,7 +99,8 @@ impl Parser {
 
     fn skip_statement(&mut self, start: usize) {
         let fault = std::mem::replace(&mut self.at, start);
-        let (mut braces, mut lists) = (0_usize, 0_usize);
+        let mut braces = 0_usize;
+        let mut lists = 0_usize;
         while !self.at_end() && (braces > 0 || !self.sees("}")) {
             let lexeme = self.ahead(0).lexeme.clone();
             self.advance();
@@ -128,7 +129,8 @@ impl Parser {
     }
 
     fn statement(&mut self) -> Parsed<Statement> {
-        let (doc, span) = (self.ahead(0).doc.clone(), self.ahead(0).span);
+        let doc = self.ahead(0).doc.clone();
+        let span = self.ahead(0).span;
         let action = match self.rule() {
             Some(rule) if !self.sees_assignment() => {
                 self.advance();
@@ -311,7 +313,8 @@ impl Parser {
     }
 
     fn choice(&mut self) -> Parsed<Action> {
-        let (condition, then) = (self.condition()?, self.braced()?);
+        let condition = self.condition()?;
+        let then = self.braced()?;
         let otherwise = match self.eat("else") {
             true if self.sees("if") => vec![self.nested(Self::statement)?],
             true => self.braced()?,

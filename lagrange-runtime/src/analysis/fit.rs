@@ -26,10 +26,16 @@ const BLIND: f64 = 1e-6;
 const SHORT: f64 = 1e-3;
 const MOST_SUBSTEPS: usize = 256;
 
+#[derive(Clone, Debug)]
+struct Reading<M: Model> {
+    state: StateOf<M>,
+    u: M::U,
+}
+
 /// Measured states with the inputs that were applied, by rising time.
 #[derive(Clone, Debug)]
 pub struct Log<M: Model> {
-    rows: Vec<(StateOf<M>, M::U)>,
+    rows: Vec<Reading<M>>,
     has_velocities: bool,
     has_states: bool,
 }
@@ -37,7 +43,11 @@ pub struct Log<M: Model> {
 impl<M: Model<T = f64>> Log<M> {
     /// A log in which the whole state is measured.
     pub fn new(rows: impl IntoIterator<Item = (StateOf<M>, M::U)>) -> Self {
-        Self { rows: rows.into_iter().collect(), has_velocities: true, has_states: true }
+        Self {
+            rows: rows.into_iter().map(|(state, u)| Reading { state, u }).collect(),
+            has_velocities: true,
+            has_states: true,
+        }
     }
 
     /// Says that the velocities are not measured.
@@ -107,16 +117,21 @@ struct Eliminated {
 impl<M: Dynamics<T = f64>> Problem<'_, M> {
     /// The misses of one piece, row after row, in units of the noise.
     fn misses(&self, model: &M, start: &StateOf<M>, piece: &Range<usize>) -> Vector {
-        let (mut state, mut misses, rows) = (start.clone(), Vec::new(), &self.log.rows[piece.clone()]);
-        for (at, (measured, u)) in rows.iter().enumerate() {
+        let mut state = start.clone();
+        let mut misses = Vec::new();
+        let rows = &self.log.rows[piece.clone()];
+        for (at, Reading { state: measured, u }) in rows.iter().enumerate() {
             project(model, &mut state);
             let miss = model.difference(&state, measured);
             misses.extend(self.channels.iter().zip(&self.noise).map(|(&channel, noise)| miss.flat()[channel] / noise));
-            let Some((next, next_u)) = rows.get(at + 1).filter(|next| next.0.t > measured.t) else { continue };
+            let Some(Reading { state: next, u: next_u }) = rows.get(at + 1).filter(|next| next.state.t > measured.t)
+            else {
+                continue;
+            };
             for _ in 0..self.substeps {
                 state = Explicit::Rk4.step(model, &state, (next.t - measured.t) / self.substeps as f64, |stage, _| {
-                    let (mut input, along) =
-                        (u.clone(), if self.is_held { 0.0 } else { (stage.t - measured.t) / (next.t - measured.t) });
+                    let mut input = u.clone();
+                    let along = if self.is_held { 0.0 } else { (stage.t - measured.t) / (next.t - measured.t) };
                     axpy(input.flat_mut(), -along, u.flat());
                     axpy(input.flat_mut(), along, next_u.flat());
                     model.rate(stage, &input)
@@ -147,13 +162,16 @@ impl<M: Dynamics<T = f64>> Problem<'_, M> {
 
     /// The triangular factor of the least squares in the params, with the misses as its last column.
     fn reduce(&self, estimate: &Estimate<M>) -> Result<(Matrix, Vec<Eliminated>), Error> {
-        let (model, count, size) = (&estimate.model, self.fitted.len(), estimate.model.layout().tangent());
+        let model = &estimate.model;
+        let count = self.fitted.len();
+        let size = estimate.model.layout().tangent();
         let unit = |length: usize, at: usize, sign: f64| {
             Vector::from_fn(length, |i, _| if i == at { sign * DELTA } else { 0.0 })
         };
         let varied: Vec<[M; 2]> =
             (0..count).map(|at| [1.0, -1.0].map(|sign| self.with_params(model, &unit(count, at, sign)))).collect();
-        let (mut factor, mut eliminated) = (Matrix::zeros(count + 1, count + 1), Vec::new());
+        let mut factor = Matrix::zeros(count + 1, count + 1);
+        let mut eliminated = Vec::new();
         for (piece, start) in self.pieces.iter().zip(&estimate.starts) {
             let slope = |[ahead, behind]: [Vector; 2]| (ahead - behind) / (2.0 * DELTA);
             let moved =
@@ -187,7 +205,8 @@ impl<M: Dynamics<T = f64>> Problem<'_, M> {
                 .component_mul(&self.noise);
             // No channel is trusted without bound, and none beyond the rounding of the differences.
             self.noise = spread.map(|noise| noise.max(1e-4 * spread.max()).max(1e-9));
-            let (cost, (factor, eliminated)) = (self.all_misses(estimate).norm_squared(), self.reduce(estimate)?);
+            let cost = self.all_misses(estimate).norm_squared();
+            let (factor, eliminated) = self.reduce(estimate)?;
             let triangle = factor.view((0, 0), (count, count)).into_owned();
             let step = -pseudo_inverse(&triangle, BLIND)? * factor.view((0, count), (count, 1));
             let trial = |halvings: i32| {
@@ -222,8 +241,9 @@ impl<M: Dynamics<T = f64>> Problem<'_, M> {
         let pieces: Vec<Range<usize>> =
             (0..count).map(|at| at * length..if at + 1 == count { rows.len() } else { (at + 1) * length }).collect();
         let start = |piece: &Range<usize>| {
-            let mut state = rows[piece.start].0.clone();
-            let (before, after) = (&rows[piece.start.saturating_sub(2)].0, &rows[piece.start + 2].0);
+            let mut state = rows[piece.start].state.clone();
+            let before = &rows[piece.start.saturating_sub(2)].state;
+            let after = &rows[piece.start + 2].state;
             if !self.log.has_velocities && after.t > before.t {
                 let moved = estimate.model.difference(after, before);
                 state
@@ -241,7 +261,8 @@ impl<M: Dynamics<T = f64>> Problem<'_, M> {
         // Steps are halved until that changes nothing beside the noise.
         while self.substeps < MOST_SUBSTEPS {
             let finer = Self { substeps: 2 * self.substeps, ..self.clone() };
-            let (rough, fine) = (self.all_misses(estimate), finer.all_misses(estimate));
+            let rough = self.all_misses(estimate);
+            let fine = finer.all_misses(estimate);
             if (&rough - &fine).norm() <= 1e-3 * fine.norm() || (&rough - &fine).amax() * self.noise.max() < 1e-7 {
                 break;
             }
@@ -255,7 +276,8 @@ impl<M: Dynamics<T = f64>> Problem<'_, M> {
     }
 
     fn round(&self, length: usize, estimate: &Estimate<M>) -> Result<(Self, Estimate<M>, Matrix), Error> {
-        let (mut problem, mut estimate) = (self.clone(), estimate.clone());
+        let mut problem = self.clone();
+        let mut estimate = estimate.clone();
         problem.cut(length, &mut estimate);
         let triangle = problem.refine(&mut estimate)?;
         Ok((problem, estimate, triangle))
@@ -280,7 +302,9 @@ impl<M: Dynamics<T = f64>> Problem<'_, M> {
 ///
 /// If the log is too short or out of order, or the search does not converge.
 pub fn fit<M: Dynamics<T = f64>>(model: &M, log: &Log<M>, fitted: &[usize]) -> Result<Fit<M>, Error> {
-    let (layout, params, rows) = (model.layout(), model.param_vector(), &log.rows);
+    let layout = model.layout();
+    let params = model.param_vector();
+    let rows = &log.rows;
     if fitted.is_empty()
         || fitted.iter().enumerate().any(|(at, place)| *place >= params.flat().len() || fitted[..at].contains(place))
     {
@@ -289,7 +313,7 @@ pub fn fit<M: Dynamics<T = f64>>(model: &M, log: &Log<M>, fitted: &[usize]) -> R
     if !model.events().is_empty() {
         return Err(Error::Unfit("the fit cannot serve a model with events"));
     }
-    if rows.len() < LENGTHS[0] + 2 * fitted.len() || !rows.is_sorted_by_key(|row| row.0.t) {
+    if rows.len() < LENGTHS[0] + 2 * fitted.len() || !rows.is_sorted_by_key(|row| row.state.t) {
         return Err(Error::Unfit("the log needs eight rows and two more for each param, by rising time"));
     }
     let is_measured = |&at: &usize| {
@@ -313,7 +337,7 @@ pub fn fit<M: Dynamics<T = f64>>(model: &M, log: &Log<M>, fitted: &[usize]) -> R
     };
     let held = rows
         .iter()
-        .any(|row| row.1 != rows[0].1)
+        .any(|row| row.u != rows[0].u)
         .then(|| Problem { is_held: true, ..problem.clone() }.solve(model).ok())
         .flatten();
     let (problem, estimate, triangle) = match (problem.solve(model), held) {

@@ -126,7 +126,9 @@ impl LinearModel {
     /// named coordinate no freedom.
     pub fn new<M: Linearize<T = f64>>(model: &M, state: &StateOf<M>, u: &M::U, named: &[usize]) -> Result<Self, Error> {
         let layout = model.layout();
-        let (n, m, size) = (layout.velocities, layout.holonomic.len(), layout.tangent());
+        let n = layout.velocities;
+        let m = layout.holonomic.len();
+        let size = layout.tangent();
         if named.iter().any(|&at| at >= n) {
             return Err(Error::Unfit("a named coordinate is out of range"));
         }
@@ -152,7 +154,8 @@ impl LinearModel {
         let states: Vec<usize> =
             positions.free.iter().copied().chain(velocities.free.iter().map(|at| n + at)).chain(2 * n..size).collect();
         let mut basis = Matrix::identity(size, size).select_columns(&states);
-        let (mut moved, mut sped) = (basis.rows(0, n).into_owned(), basis.rows(n, n).into_owned());
+        let mut moved = basis.rows(0, n).into_owned();
+        let mut sped = basis.rows(n, n).into_owned();
         complete(&mut moved, &positions, &holonomic, &Matrix::zeros(holonomic.nrows(), states.len()))?;
         complete(&mut sped, &velocities, &rows, &(whole.values.view((size, 0), (m, n)) * &moved))?;
         basis.rows_mut(0, n).copy_from(&moved);

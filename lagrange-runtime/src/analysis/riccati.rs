@@ -90,7 +90,10 @@ impl Regulator {
             return Err(Error::Unfit("a regulator needs a state and an input"));
         }
         let [a, b, q, r] = [a, b, q, r].map(|matrix| finite(matrix.clone()));
-        let (a, b, q, r) = (a?, b?, q?, r?);
+        let a = a?;
+        let b = b?;
+        let q = q?;
+        let r = r?;
         let factor = r.clone().cholesky().filter(|_| is_symmetric(&r));
         let factor = factor.ok_or(Error::Unfit("R must be symmetric, and every input's weight positive"))?;
         let g = finite(&b * factor.solve(&b.transpose()))?;
@@ -267,7 +270,9 @@ fn by_sign_function(a: &Matrix, g: &Matrix, q: &Matrix) -> Option<Matrix> {
 
 /// Each pass doubles the horizon (Anderson).
 fn by_doubling(a: &Matrix, g: &Matrix, q: &Matrix) -> Option<Matrix> {
-    let (mut a, mut g, mut p) = (a.clone(), g.clone(), q.clone());
+    let mut a = a.clone();
+    let mut g = g.clone();
+    let mut p = q.clone();
     for _ in 0..MOST_ITERATIONS {
         let factor = (Matrix::identity(a.nrows(), a.nrows()) + &g * &p).lu();
         let carried = factor.solve(&a)?;

@@ -8,7 +8,7 @@ pub mod threads;
 
 use self::lanes::{gather, gather_states, scatter, scatter_states};
 use crate::scalar::Job;
-use crate::{Dynamics, Explicit, Float, Linearization, Linearize, Model, Real, StateOf};
+use crate::{Dynamics, Explicit, Float, Model, Real, StateOf};
 
 /// Results that are worth handing to another thread.
 const RESULTS_PER_TASK: usize = 512;
@@ -25,11 +25,11 @@ pub trait Work<M: Dynamics>: Sync {
 
 /// A model on registers, and room for its arguments, which would be costly to make for each group.
 pub struct Wide<M: Dynamics> {
-    model: M,
+    pub model: M,
     /// The states of the group.
-    state: StateOf<M>,
-    u: M::U,
-    qdd: M::V,
+    pub state: StateOf<M>,
+    pub u: M::U,
+    pub qdd: M::V,
 }
 
 /// Some states, with the same number of arguments and of results for each.
@@ -52,7 +52,8 @@ pub fn run<M: Dynamics<T: Float>, W: Work<M>>(model: &M, work: &W, each: usize, 
     }
     let share = RESULTS_PER_TASK.div_ceil(each).next_multiple_of(MOST_LANES);
     threads::for_each_chunk(all.results, share * each, |first, results| {
-        let (states, given) = (&all.states[first / each..][..results.len() / each], &all.given[first..]);
+        let states = &all.states[first / each..][..results.len() / each];
+        let given = &all.given[first..];
         M::T::widest(Task { model, work, each, group: Group { states, given, results } });
     });
 }
@@ -67,8 +68,10 @@ struct Task<'a, M: Dynamics, W: Work<M>> {
 impl<M: Dynamics<T: Float>, W: Work<M>> Job<M::T> for Task<'_, M, W> {
     #[inline(always)]
     fn run<L: Real<Scalar = M::T>>(self) {
-        let (model, size) = (M::in_lanes::<L>(|_| self.model), L::LANES * self.each);
-        let (state, u) = (model.neutral(), model.zero_input());
+        let model = M::in_lanes::<L>(|_| self.model);
+        let size = L::LANES * self.each;
+        let state = model.neutral();
+        let u = model.zero_input();
         let mut wide = Wide { qdd: state.qd.clone(), model, state, u };
         let arguments = self.group.states.chunks(L::LANES).zip(self.group.given.chunks(size));
         for ((states, given), results) in arguments.zip(self.group.results.chunks_mut(size)) {
@@ -109,23 +112,6 @@ impl<M: Dynamics<T: Float>> Work<M> for Inverse {
     ) {
         gather(&mut wide.qdd, states.len(), |at| &given[at]);
         scatter(&wide.model.inverse_dynamics(&wide.state, &wide.qdd), results);
-    }
-}
-
-pub struct Derivatives;
-
-impl<M: Linearize<T: Float>> Work<M> for Derivatives {
-    type Given = M::U;
-    type Result = Linearization<M>;
-
-    #[inline(always)]
-    fn run<L: Real<Scalar = M::T>>(
-        &self,
-        wide: &mut Wide<M::Lanes<L>>,
-        Group { states, given, results }: Group<M, Self>,
-    ) {
-        gather(&mut wide.u, states.len(), |at| &given[at]);
-        M::with_derivatives(&wide.model).linearize(&wide.state, &wide.u).scatter(results);
     }
 }
 

@@ -3,7 +3,6 @@
 
 use core::array::from_fn;
 
-use super::Layout;
 use crate::Real;
 
 pub type Vec3<T> = [T; 3];
@@ -26,8 +25,10 @@ pub fn square<T: Real, const N: usize>(v: [T; N]) -> T {
 
 #[inline(always)]
 pub fn product<T: Real>(a: [T; 4], b: [T; 4]) -> [T; 4] {
-    let (u, v) = (read(&a, 0), read(&b, 0));
-    let ([x, y, z], w) = (cross(u, v), a[3] * b[3] - a[0] * b[0] - a[1] * b[1] - a[2] * b[2]);
+    let u = read(&a, 0);
+    let v = read(&b, 0);
+    let [x, y, z] = cross(u, v);
+    let w = a[3] * b[3] - a[0] * b[0] - a[1] * b[1] - a[2] * b[2];
     [x + a[3] * b[0] + b[3] * a[0], y + a[3] * b[1] + b[3] * a[1], z + a[3] * b[2] + b[3] * a[2], w]
 }
 
@@ -54,7 +55,8 @@ pub fn rotate<T: Real>(quaternion: [T; 4], v: Vec3<T>) -> Vec3<T> {
 /// The rate of the seven positions.
 #[inline(always)]
 pub fn rate<T: Real>(pose: [T; 7], twist: [T; 6]) -> [T; 7] {
-    let (quaternion, half) = (read(&pose, 3), T::lit(0.5));
+    let quaternion = read(&pose, 3);
+    let half = T::lit(0.5);
     let [x, y, z] = rotate(quaternion, read(&twist, 0));
     let [a, b, c, d] = product(quaternion, [half * twist[3], half * twist[4], half * twist[5], T::lit(0.0)]);
     [x, y, z, a, b, c, d]
@@ -64,7 +66,8 @@ pub fn rate<T: Real>(pose: [T; 7], twist: [T; 6]) -> [T; 7] {
 #[inline(always)]
 pub fn twist<T: Real>(pose: [T; 7], rate: [T; 7]) -> [T; 6] {
     let back = conjugate(read(&pose, 3));
-    let ([x, y, z], [a, b, c, _]) = (rotate(back, read(&rate, 0)), product(back, read(&rate, 3)));
+    let [x, y, z] = rotate(back, read(&rate, 0));
+    let [a, b, c, _] = product(back, read(&rate, 3));
     let factor = T::lit(2.0) / square(back);
     [x, y, z, factor * a, factor * b, factor * c]
 }
@@ -84,7 +87,9 @@ fn unless_small<T: Real>(square: T, exact: T, [a, b, c]: [f64; 3]) -> T {
 /// pose · exp(change)
 #[inline]
 pub fn displaced<T: Real>(pose: [T; 7], change: [T; 6]) -> [T; 7] {
-    let (w, one, two): (Vec3<T>, _, _) = (read(&change, 3), T::lit(1.0), T::lit(2.0));
+    let w: Vec3<T> = read(&change, 3);
+    let one = T::lit(1.0);
+    let two = T::lit(2.0);
     let angle = square(w).sqrt();
     let ([sin], [cos]) = T::sin_cos_all([angle / two]);
     let half = unless_small(square(w), sin / angle, [0.5, -1.0 / 48.0, 1.0 / 3840.0]);
@@ -97,9 +102,12 @@ pub fn displaced<T: Real>(pose: [T; 7], change: [T; 6]) -> [T; 7] {
 /// log(from⁻¹ · to)
 #[inline]
 pub fn difference<T: Real>(to: [T; 7], from: [T; 7]) -> [T; 6] {
-    let (back, one, two) = (conjugate(read(&normalised(from), 3)), T::lit(1.0), T::lit(2.0));
+    let back = conjugate(read(&normalised(from), 3));
+    let one = T::lit(1.0);
+    let two = T::lit(2.0);
     let turn = product(back, read(&normalised(to), 3));
-    let (sin, cos) = (square::<T, 3>(read(&turn, 0)).sqrt(), turn[3].abs());
+    let sin = square::<T, 3>(read(&turn, 0)).sqrt();
+    let cos = turn[3].abs();
     let angle = two * sin.atan2(cos);
     let ratio = unless_small(angle * angle, angle / sin, [2.0, 1.0 / 12.0, 7.0 / 2880.0]);
     let w: Vec3<T> = from_fn(|i| turn[3].less(T::lit(0.0)).select(-ratio, ratio) * turn[i]);
@@ -107,32 +115,4 @@ pub fn difference<T: Real>(to: [T; 7], from: [T; 7]) -> [T; 6] {
         unless_small(square(w), (one - ratio * cos / two) / square(w), [1.0 / 12.0, 1.0 / 720.0, 1.0 / 30240.0]);
     let [x, y, z] = series(rotate(back, from_fn(|i| to[i] - from[i])), w, T::lit(-0.5), quadratic);
     [x, y, z, w[0], w[1], w[2]]
-}
-
-/// Where a freedom stands in the positions and in the velocities.
-#[derive(Clone, Copy)]
-pub enum Freedom {
-    Coordinate(usize, usize),
-    Body(usize, usize),
-}
-
-impl Layout<'_> {
-    #[inline(always)]
-    pub(crate) fn for_each_freedom(&self, mut visit: impl FnMut(Freedom)) {
-        let (mut extra, mut next) = (0, 0);
-        for &[position, velocity] in self.free {
-            (next..velocity).for_each(|at| visit(Freedom::Coordinate(at + extra, at)));
-            visit(Freedom::Body(position, velocity));
-            (extra, next) = (extra + 1, velocity + 6);
-        }
-        (next..self.velocities).for_each(|at| visit(Freedom::Coordinate(at + extra, at)));
-    }
-
-    /// Gives each quaternion among the positions `q` the length 1.
-    #[inline(always)]
-    pub(crate) fn normalise<T: Real>(&self, q: &mut [T]) {
-        for &[position, _] in self.free {
-            super::dense::copy(q, position, &normalised(read(q, position)));
-        }
-    }
 }

@@ -3,10 +3,11 @@
 use core::array::from_fn;
 
 use super::dense::{axpy, copy, gemv, joined, piece};
-use super::free::{self, Freedom, cross, read};
+use super::free::{self, cross, read};
 use super::{Dense, Dynamics, Explicit, Model, StateOf};
-use crate::batch::lanes::lane;
-use crate::batch::{self, Group};
+use crate::batch::lanes::{gather, lane};
+use crate::batch::{self, Group, Wide, Work};
+use crate::model::layout::Freedom;
 use crate::{Float, Real};
 
 /// A model with `derive linearize`. Derivatives by a free body's pose are in the axes of its velocities.
@@ -50,7 +51,7 @@ pub trait Linearize: Dynamics {
     where
         Self::T: Float,
     {
-        batch::run(self, &batch::Derivatives, 1, Group { states, given: u, results });
+        batch::run(self, &Derivatives, 1, Group { states, given: u, results });
     }
 
     /// The state after [`step`](Dynamics::step), and its exact derivatives by the state and by the inputs.
@@ -73,10 +74,13 @@ pub trait Linearize: Dynamics {
                 .for_each(|slot| *slot = Some((stage.clone(), share, linearization.clone(), Self::X::clone(&rate))));
             rate
         });
-        let (size, inputs) = (self.layout().tangent(), self.layout().inputs);
-        let (mut a, mut b) = (Self::A::zeroed(size, size), Self::B::zeroed(size, inputs));
+        let size = self.layout().tangent();
+        let inputs = self.layout().inputs;
+        let mut a = Self::A::zeroed(size, size);
+        let mut b = Self::B::zeroed(size, inputs);
         for column in 0..size + inputs {
-            let (mut change, mut du) = (Self::D::zeroed(size, 1), self.zero_input());
+            let mut change = Self::D::zeroed(size, 1);
+            let mut du = self.zero_input();
             let (unit, jacobian, at) = if column < size {
                 (change.flat_mut(), a.flat_mut(), column)
             } else {
@@ -146,7 +150,8 @@ type Results<M> = (
 /// Puts the results of the generated function together.
 #[inline(always)]
 pub fn linearization<M: Linearize>(model: &M, state: &StateOf<M>, results: Results<M>) -> Linearization<M> {
-    let (layout, n) = (model.layout(), model.layout().velocities);
+    let layout = model.layout();
+    let n = model.layout().velocities;
     // A change in the body's axes turns with it: its rate is −ad(twist) times itself.
     let drift = (!layout.free.is_empty()).then(|| {
         let mut drift = M::W::zeroed(n, n);
@@ -219,10 +224,12 @@ impl<M: Linearize> Linearization<M> {
 
     /// The change of the state's rate for a change `dx` of the state as one vector.
     fn rate_tangent(&self, model: &M, state: &StateOf<M>, dx: &M::X, du: &M::U) -> M::X {
-        let (delta, one) = (model.state_from_vector(state.t, dx), M::T::lit(1.0));
+        let delta = model.state_from_vector(state.t, dx);
+        let one = M::T::lit(1.0);
         let moved = twist_of(model, &state.q, &delta.q);
         let change: M::D = joined([moved.flat(), delta.qd.flat(), delta.z.flat()]);
-        let (mut qdd, mut z_dot) = (M::V::zeroed(moved.flat().len(), 1), M::Z::zeroed(delta.z.flat().len(), 1));
+        let mut qdd = M::V::zeroed(moved.flat().len(), 1);
+        let mut z_dot = M::Z::zeroed(delta.z.flat().len(), 1);
         let by = [
             (self.dqdd_dq.flat(), moved.flat()),
             (self.dqdd_dqd.flat(), delta.qd.flat()),
@@ -250,8 +257,9 @@ fn twist_of<M: Dynamics>(model: &M, q: &M::Q, dq: &M::Q) -> M::V {
 fn position_rate_tangent<M: Dynamics>(model: &M, state: &StateOf<M>, delta: &StateOf<M>) -> M::Q {
     let mut tangent = model.position_rate(&StateOf::<M> { qd: delta.qd.clone(), ..state.clone() });
     for &[at, by] in model.layout().free {
-        let (pose, moved, twist): ([_; 7], [_; 7], [_; 6]) =
-            (read(state.q.flat(), at), read(delta.q.flat(), at), read(state.qd.flat(), by));
+        let pose: [_; 7] = read(state.q.flat(), at);
+        let moved: [_; 7] = read(delta.q.flat(), at);
+        let twist: [_; 6] = read(state.qd.flat(), by);
         let turned = free::rotate(read(&pose, 3), cross(read(&free::twist(pose, moved), 3), read(&twist, 0)));
         let spun = free::product(read(&moved, 3), [twist[3], twist[4], twist[5], M::T::lit(0.0)]);
         axpy(tangent.flat_mut().get_mut(at..).unwrap_or_default(), M::T::lit(1.0), &turned);
@@ -272,11 +280,14 @@ fn step_tangent<M: Linearize>(
     (change, du): (&M::D, &M::U),
     h: M::T,
 ) -> M::D {
-    let (layout, n) = (model.layout(), model.layout().velocities);
+    let layout = model.layout();
+    let n = model.layout().velocities;
     let dq = model.position_rate(&StateOf::<M> { qd: piece(change.flat(), 0, n), ..start.clone() });
     let first: M::X = joined([dq.flat(), change.flat().get(n..).unwrap_or_default()]);
     // The end before its quaternions were normalised, and its change.
-    let (mut raw, mut total, mut dx) = (model.state_to_vector(start), first.clone(), first.clone());
+    let mut raw = model.state_to_vector(start);
+    let mut total = first.clone();
+    let mut dx = first.clone();
     for ((state, share, linearization, rate), next) in stages.iter().flatten().zip([0.5, 0.5, 1.0, 1.0].map(M::T::lit))
     {
         let slope = linearization.rate_tangent(model, state, &dx, du);
@@ -285,8 +296,8 @@ fn step_tangent<M: Linearize>(
         dx = first.clone();
         axpy(dx.flat_mut(), h * next, slope.flat());
     }
-    let (mut delta, mut raw): (_, M::Q) =
-        (model.state_from_vector(end.t, &total), piece(raw.flat(), 0, layout.positions));
+    let mut delta = model.state_from_vector(end.t, &total);
+    let mut raw: M::Q = piece(raw.flat(), 0, layout.positions);
     if method == Explicit::SemiImplicitEuler {
         let midway = StateOf::<M> { q: start.q.clone(), ..end.clone() };
         (delta.q, raw) = (dq, start.q.clone());
@@ -297,18 +308,34 @@ fn step_tangent<M: Linearize>(
     joined([twist_of(model, &raw, &delta.q).flat(), delta.qd.flat(), delta.z.flat()])
 }
 
-/// Writes the derivatives of the state's rate by the state as one vector, then by the inputs.
-pub type RateJacobian<M> = fn(&M, &StateOf<M>, &<M as Model>::U, &mut [<M as Model>::T]);
-
 /// The [`RateJacobian`] of a model that has its derivatives.
 pub fn rate_jacobian<M: Linearize>(model: &M, state: &StateOf<M>, u: &M::U, columns: &mut [M::T]) {
-    let (linearization, size) = (model.linearize(state, u), model.state_to_vector(state).flat().len());
+    let linearization = model.linearize(state, u);
+    let size = model.state_to_vector(state).flat().len();
     for (at, column) in columns.chunks_mut(size).enumerate() {
-        let (mut dx, mut du) = (M::X::zeroed(size, 1), model.zero_input());
+        let mut dx = M::X::zeroed(size, 1);
+        let mut du = model.zero_input();
         match at.checked_sub(size) {
             None => copy(dx.flat_mut(), at, &[M::T::lit(1.0)]),
             Some(input) => copy(du.flat_mut(), input, &[M::T::lit(1.0)]),
         }
         copy(column, 0, linearization.rate_tangent(model, state, &dx, &du).flat());
+    }
+}
+
+struct Derivatives;
+
+impl<M: Linearize<T: Float>> Work<M> for Derivatives {
+    type Given = M::U;
+    type Result = Linearization<M>;
+
+    #[inline(always)]
+    fn run<L: Real<Scalar = M::T>>(
+        &self,
+        wide: &mut Wide<M::Lanes<L>>,
+        Group { states, given, results }: Group<M, Self>,
+    ) {
+        gather(&mut wide.u, states.len(), |at| &given[at]);
+        M::with_derivatives(&wide.model).linearize(&wide.state, &wide.u).scatter(results);
     }
 }

@@ -2,7 +2,6 @@
 
 use nalgebra::SVector;
 
-use super::Model;
 use super::dense::{IntoVector, vector};
 use crate::Real;
 
@@ -24,9 +23,6 @@ pub struct State<T, Q, V, Z> {
     /// The first-order states.
     pub z: Z,
 }
-
-/// The state of a model `M`.
-pub type StateOf<M> = State<<M as Model>::T, <M as Model>::Q, <M as Model>::V, <M as Model>::Z>;
 
 impl<T: Real, Q, V> State<T, Q, V, SVector<T, 0>> {
     /// At time zero, from arrays or vectors.

@@ -26,7 +26,8 @@ impl Explicit {
         h: M::T,
         mut rate: impl FnMut(&StateOf<M>, M::T) -> M::X,
     ) -> StateOf<M> {
-        let (start, lit) = (model.state_to_vector(state), M::T::lit);
+        let start = model.state_to_vector(state);
+        let lit = M::T::lit;
         let mut end = start.clone();
         if self == Self::Rk4 {
             let mut stage = state.clone();
@@ -36,7 +37,8 @@ impl Explicit {
                 (lit(1.0 / 3.0), lit(1.0)),
                 (lit(1.0 / 6.0), lit(1.0)),
             ] {
-                let (slope, mut ahead) = (rate(&stage, h * share), start.clone());
+                let slope = rate(&stage, h * share);
+                let mut ahead = start.clone();
                 axpy(end.flat_mut(), h * share, slope.flat());
                 axpy(ahead.flat_mut(), h * next, slope.flat());
                 stage = model.state_from_vector(h.mul_add(next, state.t), &ahead);

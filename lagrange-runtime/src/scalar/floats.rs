@@ -1,14 +1,14 @@
 //! `f32` and `f64` as [`Real`]. Nothing on `f32` computes in `f64`, which small processors emulate.
 
+use super::product::matmul_by;
+use super::real::Sealed;
 use super::sincos::{self, Pack};
 use super::{Float, Job, Real, vector};
-
-pub trait Sealed {}
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn matmul_in<P: Real, const W: usize>(n: usize, columns: usize, buffer: &mut [P::Scalar]) {
     let pack = |entries: [P::Scalar; W]| P::from_lanes(|at| entries[at]);
-    crate::solve::matmul_by(n, columns, buffer, pack, |pack| core::array::from_fn(|at| pack.lane(at)));
+    matmul_by(n, columns, buffer, pack, |pack| core::array::from_fn(|at| pack.lane(at)), P::lit(0.0), P::mul_add);
 }
 
 /// Functions that `std` has from the platform, and `libm` where there is none.

@@ -82,7 +82,8 @@ impl Precision for f32 {
         if !angle.is_finite() {
             return (Self::NAN, Self::NAN);
         }
-        let (mantissa, exponent) = (angle.to_bits() & 0x7f_ffff | 0x80_0000, angle.to_bits() >> 23 & 0xff);
+        let mantissa = angle.to_bits() & 0x7f_ffff | 0x80_0000;
+        let exponent = angle.to_bits() >> 23 & 0xff;
         // The bits of 2/π that count modulo four quarter turns, which is where a u128 wraps.
         let shift = 280 - exponent;
         let window = match shift.checked_sub(128) {
@@ -103,7 +104,8 @@ fn in_quadrant<P: Pack>(quadrant: P, head: P, tail: P) -> (P, P) {
     let r = head + tail;
     let z = r * r;
     let (sin, cos) = P::Scalar::series(z);
-    let (sin, cos) = (head + (r * z).mul_add(sin, tail), cos.mul_add(z, P::lit(1.0)));
+    let sin = head + (r * z).mul_add(sin, tail);
+    let cos = cos.mul_add(z, P::lit(1.0));
     let odd = quadrant.shifted(P::Scalar::BITS - 1);
     let lower_half = quadrant.shifted(P::Scalar::BITS - 2).and(P::lit(-0.0));
     (odd.by_sign(cos, sin).xor(lower_half), odd.by_sign(sin, cos).xor(lower_half.xor(odd)))
@@ -123,7 +125,9 @@ fn of_pack<P: Pack>(angle: P) -> (P, P) {
 #[allow(clippy::needless_range_loop, reason = "an iterator may not be inlined, and would lose the features")]
 #[allow(dead_code, reason = "a build without vector registers has no use for it")]
 pub fn of_packs<P: Pack, const N: usize>(angles: [P; N]) -> ([P; N], [P; N]) {
-    let (mut sines, mut cosines, mut is_huge) = (angles, angles, false);
+    let mut sines = angles;
+    let mut cosines = angles;
+    let mut is_huge = false;
     for at in 0..N {
         is_huge |= angles[at].abs().any_above(P::lit(P::Scalar::LIMIT));
         (sines[at], cosines[at]) = of_moderate(angles[at]);
@@ -161,7 +165,8 @@ fn with_huge<P: Pack>(angle: P) -> (P, P) {
 pub fn of_all<Narrow: Pack, Wide: Pack<Scalar = Narrow::Scalar>, const N: usize>(
     angles: [Narrow::Scalar; N],
 ) -> ([Narrow::Scalar; N], [Narrow::Scalar; N]) {
-    let (mut sines, mut cosines) = (angles, angles);
+    let mut sines = angles;
+    let mut cosines = angles;
     for whole in 0..N / Wide::LANES {
         fill::<Wide, N>(&angles, whole * Wide::LANES, &mut sines, &mut cosines);
     }

@@ -94,7 +94,8 @@ macro_rules! vector {
 
             $(#[inline(always)]
             fn from_pairs(pair: impl Fn(usize) -> [$float; 2]) -> [Self; 2] {
-                let (mut even, mut odd) = ([[0.0; 2]; $lanes / 2], [[0.0; 2]; $lanes / 2]);
+                let mut even = [[0.0; 2]; $lanes / 2];
+                let mut odd = [[0.0; 2]; $lanes / 2];
                 for at in 0..$lanes / 2 {
                     (even[at], odd[at]) = (pair(2 * at), pair(2 * at + 1));
                 }

@@ -4,7 +4,8 @@
 //! it, so the step is smooth and the crossing can be located on it. Where the motion on both sides
 //! heads for the branch, it *slides* along it, by the blend of both sides that keeps it there (Filippov).
 
-use crate::model::switches::{Branch, slots};
+use crate::model::switches::Branch;
+use crate::simulate::slots::slots;
 use crate::{Dense, Dynamics, Float, StateOf};
 
 /// Branches that the motion can slide along at one time. Each costs another evaluation.

@@ -12,7 +12,7 @@ use super::settings::{Method, Settings};
 use super::switching::{Observer, Switching, first_crossing};
 use super::system::System;
 use crate::model::dense::largest;
-use crate::model::switches::slots;
+use crate::simulate::slots::slots;
 use crate::{Dense, Dynamics, Explicit, Float, Real, StateOf};
 
 /// Where nothing happens, an adaptive step would grow until it passed over a smooth bump, or over
@@ -127,7 +127,7 @@ impl<'a, M: Dynamics<T: Float>> Run<'a, M> {
     fn with(mut self, stepper: &mut dyn Stepper<M>) -> Result<Summary<M>, Failure> {
         let model = self.system.model;
         let first_energy = model.energy(&self.now.state, &self.now.u);
-        if let Err(cause) = self.to_end(stepper) {
+        if let Err(cause) = self.reach_end(stepper) {
             let chattering = self.switching.as_ref().and_then(|switching| switching.chattering);
             let cause = match chattering {
                 Some(branch) if cause == Cause::StepCollapsed => Cause::Sliding(branch),
@@ -159,7 +159,7 @@ impl<'a, M: Dynamics<T: Float>> Run<'a, M> {
         self.switching.as_ref()?.stop
     }
 
-    fn to_end(&mut self, stepper: &mut dyn Stepper<M>) -> Result<(), Cause> {
+    fn reach_end(&mut self, stepper: &mut dyn Stepper<M>) -> Result<(), Cause> {
         let end = self.now.state.t + self.settings.duration;
         let mut flow = (self.observe)(&self.now);
         // Contacts that touch may close at once.

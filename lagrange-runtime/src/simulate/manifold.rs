@@ -5,7 +5,8 @@ mod misses;
 pub use misses::check;
 
 use crate::model::dense::{axpy, copy, gemv, largest, piece};
-use crate::model::free::{Freedom, read};
+use crate::model::free::read;
+use crate::model::layout::Freedom;
 use crate::solve::{Cutoff, RowSizes, constrained_length, noise_floor, rank_tolerance, solve_constrained_within};
 use crate::{Cause, Constraints, Dense, Dynamics, Float, Real, StateOf};
 
@@ -41,7 +42,8 @@ pub struct Correction<M: Dynamics> {
 impl<M: Dynamics<T: Float>> Correction<M> {
     /// In the metric `mass`, or the plain one. `entry` gives A by row and column.
     pub fn new(model: &M, mass: Option<&M::W>, entry: impl Fn(usize, usize) -> M::T) -> Self {
-        let (n, m) = (model.layout().velocities, model.layout().holonomic.len());
+        let n = model.layout().velocities;
+        let m = model.layout().holonomic.len();
         let mut buffer = M::Scratch::zeroed(constrained_length(n, m), 1);
         match mass {
             Some(mass) => copy(buffer.flat_mut(), 0, mass.flat()),
@@ -57,7 +59,9 @@ impl<M: Dynamics<T: Float>> Correction<M> {
     }
 
     fn solve_within(mut self, force: &[M::T], miss: &[M::T], cutoff: Cutoff<M::T>) -> (M::V, M::C, usize) {
-        let (n, m, start) = (self.n, self.m, self.n * (self.n + self.m));
+        let n = self.n;
+        let m = self.m;
+        let start = self.n * (self.n + self.m);
         copy(self.buffer.flat_mut(), start, force);
         miss.iter().enumerate().for_each(|(row, &miss)| copy(self.buffer.flat_mut(), start + n + row, &[-miss]));
         let rank = solve_constrained_within(cutoff, n, m, 1, self.buffer.flat_mut());
@@ -244,12 +248,15 @@ pub fn project<M: Dynamics<T: Float>>(model: &M, state: &mut StateOf<M>) {
 /// [`Cause::Constraint`] with the row that is missed most, if one is missed by more than 1e-6 of
 /// its own terms (1e-3 in `f32`).
 pub fn assemble<M: Dynamics<T: Float>>(model: &M, state: &StateOf<M>, guessed: &M::X) -> Result<StateOf<M>, Cause> {
-    let (layout, zero, mut state) = (model.layout(), M::T::lit(0.0), state.clone());
+    let layout = model.layout();
+    let zero = M::T::lit(0.0);
+    let mut state = state.clone();
     layout.normalise(state.q.flat_mut());
     if layout.holonomic.is_empty() {
         return Ok(state);
     }
-    let (guessed, mut poses) = (model.state_from_vector(zero, guessed), state.qd.clone());
+    let guessed = model.state_from_vector(zero, guessed);
+    let mut poses = state.qd.clone();
     layout.for_each_freedom(|freedom| match freedom {
         Freedom::Coordinate(at, by) => copy(poses.flat_mut(), by, guessed.q.flat().get(at..=at).unwrap_or_default()),
         Freedom::Body(at, by) => copy(poses.flat_mut(), by, guessed.q.flat().get(at..at + 6).unwrap_or_default()),

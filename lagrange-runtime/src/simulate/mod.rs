@@ -23,6 +23,7 @@ mod methods;
 mod outcome;
 mod rounding;
 mod settings;
+mod slots;
 #[cfg(feature = "alloc")]
 mod sweep;
 mod switching;

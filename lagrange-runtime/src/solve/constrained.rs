@@ -107,7 +107,8 @@ struct System<'a, T> {
 impl<T: Float> System<'_, T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn reduce(&mut self, tolerance: T) -> usize {
-        let (steps, mut least) = (self.m.min(self.n), T::lit(0.0));
+        let steps = self.m.min(self.n);
+        let mut least = T::lit(0.0);
         // The first steps are written out, so that their loops have constant bounds and the compiler unrolls them.
         macro_rules! written_out {
             ($($k:literal)*) => {$(
@@ -127,7 +128,9 @@ impl<T: Float> System<'_, T> {
     /// Removes one more unknown, if a pivot above `least` is left. The first pivot sets `least`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn step(&mut self, k: usize, tolerance: T, least: &mut T) -> bool {
-        let (mut size, mut unknown, mut row) = (T::lit(0.0), k, k);
+        let mut size = T::lit(0.0);
+        let mut unknown = k;
+        let mut row = k;
         // Each row has its own maximum, so that few comparisons wait for each other.
         for i in k..self.m {
             let mut largest = T::lit(0.0);
@@ -189,7 +192,8 @@ impl<T: Float> System<'_, T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn remove(&mut self, k: usize) {
         let Self { n, m, columns, w, rows, x, .. } = self;
-        let (n, m) = (*n, *m);
+        let n = *n;
+        let m = *m;
         let is_sparse = n >= SMALLEST_SPARSE;
         let zero = T::lit(0.0);
         let reciprocal = T::lit(1.0) / rows.get(k, k);
@@ -316,7 +320,8 @@ impl<T: Float> System<'_, T> {
     #[inline]
     fn least_multipliers(&mut self, rank: usize, mut scratch: &mut [T]) {
         let Self { n, m, columns, rows, x, .. } = self;
-        let (mut gram, mut weights) = (Grid::take(&mut scratch, *m, *m), Grid::take(&mut scratch, *m, 1));
+        let mut gram = Grid::take(&mut scratch, *m, *m);
+        let mut weights = Grid::take(&mut scratch, *m, 1);
         let lower = |i: usize, k: usize| {
             if i > k { rows.get(k, i) * rows.get(k, k) } else { T::from_index(usize::from(i == k)) }
         };
@@ -338,7 +343,8 @@ impl<T: Float> System<'_, T> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn restore_order(&mut self, rank: usize) {
         for k in (0..rank).rev() {
-            let (unknown, row) = (self.swaps.get(k, 0).to_index(), self.swaps.get(self.n + k, 0).to_index());
+            let unknown = self.swaps.get(k, 0).to_index();
+            let row = self.swaps.get(self.n + k, 0).to_index();
             for column in 0..self.columns {
                 self.x.swap((k, column), (unknown, column));
                 self.x.swap((self.n + k, column), (self.n + row, column));

@@ -51,7 +51,8 @@ impl<'a, T: Real> Grid<'a, T> {
 
     #[inline(always)]
     fn swap(&mut self, (i, j): (usize, usize), (k, l): (usize, usize)) {
-        let (a, b) = (self.get(i, j), self.get(k, l));
+        let a = self.get(i, j);
+        let b = self.get(k, l);
         self.set(i, j, b);
         self.set(k, l, a);
     }
@@ -60,7 +61,8 @@ impl<'a, T: Real> Grid<'a, T> {
 /// `buffer` holds an n×n matrix A, then `columns` columns B, which become A⁻¹ B.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn solve_pivoted<T: Float>(n: usize, columns: usize, mut buffer: &mut [T]) {
-    let (mut a, mut b) = (Grid::take(&mut buffer, n, n), Grid::take(&mut buffer, n, columns));
+    let mut a = Grid::take(&mut buffer, n, n);
+    let mut b = Grid::take(&mut buffer, n, columns);
     eliminate(&mut a, &mut b, 0..n, columns);
 }
 
@@ -108,39 +110,4 @@ fn eliminate<T: Float>(a: &mut Grid<T>, b: &mut Grid<T>, block: core::ops::Range
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn matmul<T: Real>(n: usize, columns: usize, buffer: &mut [T]) {
     T::matmul(n, columns, buffer);
-}
-
-/// Columns at a time. Their sums do not wait for each other.
-const BLOCK: usize = 4;
-
-/// [`matmul`] with `W` rows at a time in a `P`, which `pack` makes and `unpack` takes apart. It needs n ≥ `W`.
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub fn matmul_by<T: Real, P: Real, const W: usize>(
-    n: usize,
-    columns: usize,
-    buffer: &mut [T],
-    pack: impl Fn([T; W]) -> P,
-    unpack: impl Fn(P) -> [T; W],
-) {
-    let Some((a, rest)) = buffer.split_at_mut_checked(n * n) else { return };
-    let Some((b, product)) = rest.split_at_mut_checked(n * columns) else { return };
-    // The last block of rows, and of columns, overlaps the one before instead of being short.
-    for block in 0..columns.div_ceil(BLOCK) {
-        let starts: [usize; BLOCK] = core::array::from_fn(|at| n * (block * BLOCK + at).min(columns - 1));
-        let [Some(b0), Some(b1), Some(b2), Some(b3)] = starts.map(|start| b.get(start..start + n)) else { return };
-        for rows in 0..n.div_ceil(W) {
-            let (row, mut sums) = ((rows * W).min(n - W), [P::lit(0.0); BLOCK]);
-            for k in 0..n {
-                let Some(&entries) = a.get(k * n + row..).and_then(<[T]>::first_chunk) else { return };
-                for (sum, column) in sums.iter_mut().zip([b0, b1, b2, b3]) {
-                    *sum = pack(entries).mul_add(pack([column[k]; W]), *sum);
-                }
-            }
-            for (sum, start) in sums.into_iter().zip(starts) {
-                if let Some(entries) = product.get_mut(start + row..).and_then(<[T]>::first_chunk_mut) {
-                    *entries = unpack(sum);
-                }
-            }
-        }
-    }
 }

@@ -79,7 +79,8 @@ impl Elaborator<'_> {
         imported: &mut Imported,
     ) -> Outcome<Vec<FrameId>> {
         // A follower may come before its leader, so all coordinates are made first.
-        let (mut positions, mut steps) = (Vec::new(), Vec::new());
+        let mut positions = Vec::new();
+        let mut steps = Vec::new();
         for (at, joint) in robot.joints.iter().enumerate() {
             let mut position = options.locked.get(&at).copied();
             steps.push(match joint.kind {
@@ -138,8 +139,8 @@ impl Elaborator<'_> {
             [("x", JointKind::Prismatic, x), ("y", JointKind::Prismatic, y), ("angle", JointKind::Revolute, normal)];
         let step = |(suffix, kind, axis)| {
             let name = format!("{}_{suffix}", joint.name);
-            let (position, axis) =
-                (self.add_joint_coordinate(&name, joint.span, imported)?, self.graph().constant3(axis));
+            let position = self.add_joint_coordinate(&name, joint.span, imported)?;
+            let axis = self.graph().constant3(axis);
             self.joint_losses(joint, position, options)?;
             imported.joints.push((name, position));
             Ok(self.joint_step(kind, axis, position))
@@ -148,7 +149,8 @@ impl Elaborator<'_> {
     }
 
     fn joint_losses(&mut self, joint: &Joint, position: Expr, options: &Options) -> Outcome<()> {
-        let (graph, chart) = (&mut self.model.graph, &mut self.model.chart);
+        let graph = &mut self.model.graph;
+        let chart = &mut self.model.chart;
         let rate = chart.der1(graph, position);
         let direction = match options.friction {
             None => Expr::ZERO,
@@ -164,9 +166,11 @@ impl Elaborator<'_> {
     }
 
     fn add_rotor(&mut self, inertia: Expr, position: Expr) {
-        let (graph, chart) = (&mut self.model.graph, &mut self.model.chart);
+        let graph = &mut self.model.graph;
+        let chart = &mut self.model.chart;
         let rate = chart.der1(graph, position);
-        let (half, square) = (graph.scale(0.5, inertia), graph.mul(rate, rate));
+        let half = graph.scale(0.5, inertia);
+        let square = graph.mul(rate, rate);
         let energy = graph.mul(half, square);
         self.add_to_lagrangian(energy);
     }

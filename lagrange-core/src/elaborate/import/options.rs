@@ -39,7 +39,8 @@ impl Elaborator<'_> {
     pub(super) fn import_options(&mut self, properties: &[Property], robot: &Robot) -> Outcome<Options> {
         let mut options = Options { tolerance: TOLERANCE, ..Options::default() };
         for property in properties {
-            let (word, items) = (&property.word, &property.items[..]);
+            let word = &property.word;
+            let items = &property.items[..];
             match (&*word.text, items) {
                 ("floating", []) => options.floating = true,
                 ("inertial_params", []) => options.inertial_params = true,

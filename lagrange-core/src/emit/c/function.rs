@@ -104,10 +104,8 @@ impl Printer<'_> {
         let (last, parts) = self.listing.parts.split_last().expect("a listing has a part");
         let mut text = String::new();
         for (number, part) in parts.iter().enumerate() {
-            let (name, arguments): (_, Vec<String>) = (
-                format!("part{number}_{}", self.name),
-                part.arrays().into_iter().map(|array| self.array(array)).collect(),
-            );
+            let name = format!("part{number}_{}", self.name);
+            let arguments: Vec<String> = part.arrays().into_iter().map(|array| self.array(array)).collect();
             text += &block(
                 &format!("static NOINLINE void {name}({})", self.declarations(part.arrays(), "RESTRICT ").join(", ")),
                 self.statements(part),

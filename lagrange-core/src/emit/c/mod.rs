@@ -59,11 +59,10 @@ pub fn text<'a>(program: &'a Program, stem: &str, scalar: Scalar) -> [String; 2]
     let reserved = || RESERVED.split_whitespace().chain(macros.iter().map(String::as_str));
     let functions: Vec<String> =
         Unary::all().flat_map(|function| [function.name().to_owned(), format!("{}f", function.name())]).collect();
-    let (variables, locals) = (
-        Variables::new(model),
+    let variables = Variables::new(model);
+    let locals =
         Namer::avoiding(reserved().chain(IN_BODIES.split_whitespace()).chain(functions.iter().map(String::as_str)))
-            .shunning(host::may_be_macro),
-    );
+            .shunning(host::may_be_macro);
     let mut public = Namer::avoiding(["init", "default_params", "params", "model"]);
     let mut printer = |function: &'a Function| Printer {
         function,
@@ -73,8 +72,8 @@ pub fn text<'a>(program: &'a Program, stem: &str, scalar: Scalar) -> [String; 2]
         scalar,
         has_states: model.count(Kind::State) > 0,
     };
-    let (printers, setup): (Vec<Printer>, _) =
-        (program.functions.iter().map(&mut printer).collect(), printer(&program.setup));
+    let printers: Vec<Printer> = program.functions.iter().map(&mut printer).collect();
+    let setup = printer(&program.setup);
 
     let real = scalar.name();
     let multipliers: Vec<String> = model.constraints.iter().map(|row| row.name.clone()).collect();

@@ -20,7 +20,8 @@ pub fn text(program: &Program, library: &str) -> String {
     module.attrs.push(parse_quote!(#[rustfmt::skip]));
     module.attrs.push(parse_quote!(#[allow(unused_imports, nonstandard_style)]));
 
-    let (name, params) = (public_ident(&program.interface.name), params_ident(&program.interface.name));
+    let name = public_ident(&program.interface.name);
+    let params = params_ident(&program.interface.name);
     let items = module.content.iter().flat_map(|content| &content.1);
     let members: Vec<_> = items.filter_map(inherent).flat_map(|block| &block.items).filter_map(public_name).collect();
     file.items.push(parse_quote! {

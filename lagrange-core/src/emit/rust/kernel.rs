@@ -47,7 +47,9 @@ impl Kernel<'_> {
     }
 
     fn parameter(&self, array: Array, is_written: bool) -> TokenStream {
-        let (name, length, mutable) = (self.array(array), self.length(array), is_written.then(|| quote!(mut)));
+        let name = self.array(array);
+        let length = self.length(array);
+        let mutable = is_written.then(|| quote!(mut));
         match (array, self.shape(array)) {
             (Array::Variables(Kind::Time), _) => quote!(#name: T),
             (_, Some(Shape::Scalar)) => quote!(#name: &mut T),
@@ -78,7 +80,8 @@ impl Kernel<'_> {
         let locals =
             (0..self.function.calls.len()).map(Array::Buffer).chain((self.listing.carry > 0).then_some(Array::Carry));
         let locals = locals.map(|array| {
-            let (name, length) = (self.array(array), self.length(array));
+            let name = self.array(array);
+            let length = self.length(array);
             quote!(let #name = &mut [T::lit(0.0); #length];)
         });
         let (body, parts) = match &self.listing.parts[..] {
@@ -104,7 +107,9 @@ impl Kernel<'_> {
 
     /// The call of a part, and its definition.
     fn part(&self, number: usize, part: &Part) -> (TokenStream, TokenStream) {
-        let (name, arrays, body) = (format_ident!("part{number}"), part.arrays(), self.statements(part));
+        let name = format_ident!("part{number}");
+        let arrays = part.arrays();
+        let body = self.statements(part);
         let arguments = arrays.iter().map(|&array| self.array(array));
         let parameters =
             arrays.iter().map(|&array| self.parameter(array, array == Array::Carry || part.written.contains(&array)));
@@ -133,12 +138,14 @@ impl Kernel<'_> {
     fn statement(&self, statement: &Statement) -> TokenStream {
         match statement {
             Statement::Let(name, tree) => {
-                let (name, value) = (ident(name), self.expression(tree, Binding::Sum));
+                let name = ident(name);
+                let value = self.expression(tree, Binding::Sum);
                 quote!(let #name = #value;)
             }
             Statement::Set(place, tree) => {
                 let is_apart = self.is_irregular() && !matches!(tree, Tree::Literal(_) | Tree::Entry(_));
-                let (place, value) = (self.place(*place), self.expression(tree, Binding::Sum));
+                let place = self.place(*place);
+                let value = self.expression(tree, Binding::Sum);
                 if is_apart { quote!(#place = T::apart(#value);) } else { quote!(#place = #value;) }
             }
             Statement::Copy { to, from, count } => {
@@ -156,8 +163,10 @@ impl Kernel<'_> {
                 quote!(let ([#(#sines),*], [#(#cosines),*]) = T::sin_cos_all([#(#angles),*]);)
             }
             Statement::Call(number) => {
-                let (routine, buffer) = (self.function.calls[*number], self.array(Array::Buffer(*number)));
-                let (name, sizes) = (ident(routine.name()), routine.sizes().into_iter().map(index));
+                let routine = self.function.calls[*number];
+                let buffer = self.array(Array::Buffer(*number));
+                let name = ident(routine.name());
+                let sizes = routine.sizes().into_iter().map(index);
                 match routine {
                     Routine::Matmul { .. } => quote!(::lagrange::internal::#name(#(#sizes,)* #buffer);),
                     _ => quote!(T::each_lane(#buffer, |buffer| ::lagrange::internal::#name(#(#sizes,)* buffer));),
@@ -209,7 +218,8 @@ impl Kernel<'_> {
 
     fn operation(&self, code: Code, operands: &[Tree]) -> (Binding, TokenStream) {
         let infix = |binding, a, mark: TokenStream, b, right| {
-            let (a, b) = (self.expression(a, binding), self.expression(b, right));
+            let a = self.expression(a, binding);
+            let b = self.expression(b, right);
             (binding, quote!(#a #mark #b))
         };
         let callee = match (code, operands) {

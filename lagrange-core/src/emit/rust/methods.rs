@@ -11,7 +11,8 @@ use crate::program::interface::Scenario;
 use crate::program::{Argument, Array, Block, Home, METHODS, Role, Shape, Wrapper};
 
 fn type_of(shape: Shape) -> TokenStream {
-    let (rows, columns) = (index(shape.dimensions().0), index(shape.dimensions().1));
+    let rows = index(shape.dimensions().0);
+    let columns = index(shape.dimensions().1);
     match shape {
         Shape::Scalar => quote!(T),
         Shape::Vector(_) => quote!(::lagrange::SVector<T, #rows>),
@@ -35,8 +36,10 @@ impl Kernel<'_> {
         let parameters = self.parameters();
         let declarations =
             self.function.signature.results.iter().enumerate().map(|(at, &Block { name, shape, .. })| {
-                let (name, mutable) = (ident(name), parameters.contains(&Array::Result(at)).then(|| quote!(mut)));
-                let (rows, columns) = (index(shape.dimensions().0), index(shape.dimensions().1));
+                let name = ident(name);
+                let mutable = parameters.contains(&Array::Result(at)).then(|| quote!(mut));
+                let rows = index(shape.dimensions().0);
+                let columns = index(shape.dimensions().1);
                 if shape == Shape::Scalar {
                     quote!(let #mutable #name = T::lit(0.0);)
                 } else {
@@ -142,7 +145,9 @@ impl Module<'_> {
     }
 
     fn model_trait(&self) -> TokenStream {
-        let (name, model, [nq, nv, nz, nu, _]) = (&self.name, &self.model, self.counts());
+        let name = &self.name;
+        let model = &self.model;
+        let [nq, nv, nz, nu, _] = self.counts();
         let lengths = [
             ("Q", nq),
             ("V", nv),
@@ -179,7 +184,8 @@ impl Module<'_> {
     }
 
     fn dynamics_trait(&self, methods: &[TokenStream], has_jacobian: bool) -> TokenStream {
-        let (name, [_, n, _, _, m]) = (&self.name, self.counts());
+        let name = &self.name;
+        let [_, n, _, _, m] = self.counts();
         let scratch = Routine::SolveConstrained { n, m, columns: 1 }.buffer_len();
         let types = associated(&[
             ("W", Shape::Matrix(n, n)),
@@ -229,7 +235,8 @@ impl Module<'_> {
 
     /// `linearize` is always inlined, so that its large results are written where the caller wants them.
     fn linearize_trait(&self, method: &TokenStream) -> TokenStream {
-        let (name, [_, n, nz, nu, _]) = (&self.name, self.counts());
+        let name = &self.name;
+        let [_, n, nz, nu, _] = self.counts();
         let size = 2 * n + nz;
         let shapes =
             [("VZ", n, nz), ("VU", n, nu), ("ZD", nz, size), ("ZU", nz, nu), ("A", size, size), ("B", size, nu)];
@@ -251,10 +258,11 @@ impl Module<'_> {
 
     fn scenario(&self, at: usize, scenario: &Scenario) -> TokenStream {
         let kernel = |role| self.kernel(role).expect("every scenario has its kernels");
-        let (set, init) =
-            (kernel(Role::ScenarioParams(at)).run(&quote!(self)), kernel(Role::ScenarioStart(at)).run(&quote!(model)));
+        let set = kernel(Role::ScenarioParams(at)).run(&quote!(self));
+        let init = kernel(Role::ScenarioStart(at)).run(&quote!(model));
         let control = kernel(Role::ScenarioControl(at));
-        let (state, run) = (control.argument(Argument::State, false), control.run(&quote!(_model)));
+        let state = control.argument(Argument::State, false);
+        let run = control.run(&quote!(_model));
         let docs = docs(&if scenario.doc.is_empty() {
             format!("The scenario `{}`, ready to run.", scenario.name)
         } else {

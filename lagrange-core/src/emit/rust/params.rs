@@ -20,7 +20,8 @@ struct Field<'a> {
 impl Field<'_> {
     /// The field's value, from one expression for each entry of the flat array.
     fn value(&self, entry: impl Fn(usize) -> TokenStream) -> TokenStream {
-        let (name, entries) = (&self.name, (self.first..self.first + self.group.size()).map(entry));
+        let name = &self.name;
+        let entries = (self.first..self.first + self.group.size()).map(entry);
         if self.group.length.is_some() { quote!(#name: [#(#entries),*]) } else { quote!(#name: #(#entries)*) }
     }
 
@@ -33,7 +34,8 @@ impl Field<'_> {
 
 impl Module<'_> {
     fn fields(&self) -> Vec<Field<'_>> {
-        let (groups, mut fields) = (&self.model.params, Vec::<Field>::new());
+        let groups = &self.model.params;
+        let mut fields = Vec::<Field>::new();
         for group in groups {
             let mut name = public_ident(&group.name);
             // A name that had to change gives way to one that the user wrote.
@@ -50,7 +52,9 @@ impl Module<'_> {
     }
 
     pub(super) fn types(&self) -> TokenStream {
-        let (model, name, fields) = (&self.model, &self.name, self.fields());
+        let model = &self.model;
+        let name = &self.name;
+        let fields = self.fields();
         let params = params_ident(&model.name);
         let declarations = fields.iter().map(|Field { name, group, .. }| {
             let docs =
@@ -62,8 +66,10 @@ impl Module<'_> {
         let marker_value = is_empty.then(|| quote!(scalar: ::core::marker::PhantomData));
         let argument = if self.model.count(Kind::Param) == 0 { quote!(_params) } else { quote!(params) };
 
-        let (params_docs, model_docs) = (docs(&format!("The params of `{}`.", model.name)), docs(&self.model_doc()));
-        let (count, constants) = (index(model.defaults.len()), index(self.program.constants()));
+        let params_docs = docs(&format!("The params of `{}`.", model.name));
+        let model_docs = docs(&self.model_doc());
+        let count = index(model.defaults.len());
+        let constants = index(self.program.constants());
         let flat = fields.iter().flat_map(Field::entries);
         let read_back = fields.iter().map(|field| {
             field.value(|at| {
@@ -86,7 +92,8 @@ impl Module<'_> {
             ),
         ];
         let names = names.map(|(constant, names, of)| {
-            let (constant, docs) = (super::ident(constant), docs(&format!("The names of {of}.")));
+            let constant = super::ident(constant);
+            let docs = docs(&format!("The names of {of}."));
             quote!(#docs pub const #constant: &'static [&'static ::core::primitive::str] = &[#(#names),*];)
         });
         let defaults = self.defaults(&fields, marker_value.as_ref());
@@ -138,7 +145,8 @@ impl Module<'_> {
 
     /// `Default` for both types, if every param has one. The constants are folded now, so it costs nothing.
     fn defaults(&self, fields: &[Field], marker: Option<&TokenStream>) -> Option<TokenStream> {
-        let (model, name) = (&self.model, &self.name);
+        let model = &self.model;
+        let name = &self.name;
         let values: Vec<f64> = model.defaults.iter().copied().collect::<Option<_>>()?;
         let params = params_ident(&model.name);
         let fields = fields.iter().map(|field| field.value(|at| literal(values[at])));

@@ -49,7 +49,8 @@ impl Tree {
                 limits::enforce_nodes(first_size + (SURE * forecast) as usize);
             }
             for (&column, &twist) in &subspaces[at] {
-                let (mut wrench, mut above) = (composites[at].momentum(graph, twist), at);
+                let mut wrench = composites[at].momentum(graph, twist);
+                let mut above = at;
                 loop {
                     steps += 1;
                     for (&row, axis) in subspaces[above].iter().filter(|entry| above != at || *entry.0 <= column) {

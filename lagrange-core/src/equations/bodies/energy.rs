@@ -18,13 +18,15 @@ impl Tree {
     pub fn lagrangian(&self, graph: &mut Graph) -> Expr {
         let ground = Place { twist: Twist::REST, gravity: self.gravity, depth: Expr::ZERO };
         let mut places = Vec::<Place>::new();
-        let (mut kinetic, mut work) = (Expr::ZERO, graph.dot(&self.gravity, &self.ground.moment));
+        let mut kinetic = Expr::ZERO;
+        let mut work = graph.dot(&self.gravity, &self.ground.moment);
         for link in &self.links {
             let parent = link.parent.map_or(ground, |parent| places[parent]);
             let at_origin = graph.cross_add(parent.twist.angular, link.offset, parent.twist.linear);
             let [omega, velocity, gravity] =
                 [parent.twist.angular, at_origin, parent.gravity].map(|v| link.inward(graph, v));
-            let (omega, velocity) = (graph.add3(omega, link.twist.angular), graph.add3(velocity, link.twist.linear));
+            let omega = graph.add3(omega, link.twist.angular);
+            let velocity = graph.add3(velocity, link.twist.linear);
             let descent = graph.dot(&parent.gravity, &link.offset);
             let depth = graph.add(parent.depth, descent);
             places.push(Place { twist: Twist { angular: omega, linear: velocity }, gravity, depth });

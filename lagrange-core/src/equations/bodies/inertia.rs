@@ -25,7 +25,8 @@ impl Inertia {
 
     /// The mass, the three moments, and xx, xy, xz, yy, yz, zz.
     pub fn entries(self) -> [Expr; 10] {
-        let ([x, y, z], [[xx, xy, xz], [_, yy, yz], [_, _, zz]]) = (self.moment, self.tensor);
+        let [x, y, z] = self.moment;
+        let [[xx, xy, xz], [_, yy, yz], [_, _, zz]] = self.tensor;
         [self.mass, x, y, z, xx, xy, xz, yy, yz, zz]
     }
 
@@ -59,12 +60,15 @@ impl Inertia {
         let tensor = match turn {
             // In the plane of the turn, R I Rᵀ keeps the trace and needs one combination e.
             Turn::About(k, (sin, cos)) if !sin.is_zero() && !cos.is_zero() => {
-                let (i, j) = ((k + 1) % 3, (k + 2) % 3);
-                let (gap, twice) = (graph.sub(old[i][i], old[j][j]), graph.scale(2.0, old[i][j]));
+                let i = (k + 1) % 3;
+                let j = (k + 2) % 3;
+                let gap = graph.sub(old[i][i], old[j][j]);
+                let twice = graph.scale(2.0, old[i][j]);
                 let e = graph.dot(&[sin, cos], &[gap, twice]);
                 let mut new = old;
                 (new[i][i], new[j][j]) = (graph.mul_add(-sin, e, old[i][i]), graph.mul_add(sin, e, old[j][j]));
-                let (product, column) = (graph.mul_add(cos, e, -old[i][j]), graph.apply(turn.matrix(), old[k]));
+                let product = graph.mul_add(cos, e, -old[i][j]);
+                let column = graph.apply(turn.matrix(), old[k]);
                 (new[i][j], new[j][i], new[k], new[i][k], new[j][k]) = (product, product, column, column[i], column[j]);
                 new
             }
@@ -75,7 +79,8 @@ impl Inertia {
 
     /// The parallel-axis theorem, for a frame whose origin is at `p`.
     fn shifted(self, graph: &mut Graph, p: Vec3) -> Self {
-        let (h, weighted) = (self.moment, graph.scale3(self.mass, p));
+        let h = self.moment;
+        let weighted = graph.scale3(self.mass, p);
         // The change of the second moment Σ m x xᵀ.
         let mut second = |i: usize, j: usize| graph.dot(&[weighted[i], p[i], p[j]], &[p[j], h[j], h[i]]);
         let change: Mat3 = from_fn(|i| from_fn(|j| second(i.min(j), i.max(j))));
@@ -92,7 +97,8 @@ impl Inertia {
 
     /// The angular and the linear momentum at a twist.
     pub fn momentum(self, graph: &mut Graph, twist: Twist) -> Twist {
-        let (spin, translation) = (graph.apply(self.tensor, twist.angular), graph.scale3(self.mass, twist.linear));
+        let spin = graph.apply(self.tensor, twist.angular);
+        let translation = graph.scale3(self.mass, twist.linear);
         Twist {
             angular: graph.cross_add(self.moment, twist.linear, spin),
             linear: graph.cross_add(twist.angular, self.moment, translation),

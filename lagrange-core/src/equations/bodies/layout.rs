@@ -46,7 +46,8 @@ impl Tree {
             let (still, moved): (_, &[usize]) = match joint.step {
                 Step::Turn { .. } => {
                     link.turns.pop();
-                    let (o, across) = (Expr::ZERO, tensor[1][1]);
+                    let o = Expr::ZERO;
+                    let across = tensor[1][1];
                     (
                         Inertia { mass, moment: [o, o, moment[2]], tensor: [[across, o, o], [o, across, o], ORIGIN] },
                         &[1, 2, 4, 5, 6, 8, 9],
@@ -58,17 +59,16 @@ impl Tree {
                 _ => continue,
             };
             (self.links[at].inertia, self.links[at].moved) = (link.inertia.minus(graph, still), moved);
-            let (handed, parent) = (
-                still.in_parent_of(graph, &link),
-                link.parent.map_or(&mut self.ground, |parent| &mut self.links[parent].inertia),
-            );
+            let handed = still.in_parent_of(graph, &link);
+            let parent = link.parent.map_or(&mut self.ground, |parent| &mut self.links[parent].inertia);
             *parent = parent.plus(graph, handed);
         }
     }
 }
 
 fn collect(model: &mut Model) -> (Vec<Joint>, Inertia) {
-    let (graph, frames) = (&mut model.graph, &model.frames);
+    let graph = &mut model.graph;
+    let frames = &model.frames;
     let mut moving = BTreeMap::new();
     for body in &model.bodies {
         let mut frame = frames.mount(body.frame).0;
@@ -86,13 +86,12 @@ fn collect(model: &mut Model) -> (Vec<Joint>, Inertia) {
         inertia: Inertia::ZERO,
         chosen: Pose::IDENTITY,
     };
-    let (mut joints, mut ground): (Vec<Joint>, _) = (moving.into_values().map(joint).collect(), Inertia::ZERO);
+    let mut joints: Vec<Joint> = moving.into_values().map(joint).collect();
+    let mut ground = Inertia::ZERO;
     for body in &model.bodies {
         let (frame, pose) = frames.mount(body.frame);
-        let (added, total) = (
-            Inertia::of(graph, body).placed(graph, pose),
-            place(frame).map_or(&mut ground, |at| &mut joints[at].inertia),
-        );
+        let added = Inertia::of(graph, body).placed(graph, pose);
+        let total = place(frame).map_or(&mut ground, |at| &mut joints[at].inertia);
         *total = total.plus(graph, added);
     }
     (joints, ground)
@@ -136,7 +135,8 @@ fn for_leaf(graph: &mut Graph, joints: &[Joint], at: usize) -> (f64, Expr) {
     let moment = graph.apply(transpose(joints[at].chosen.rotation), joints[at].inertia.moment);
     let Pose { rotation, origin } = placement(graph, joints, at);
     let axis = [rotation[0][2], rotation[1][2]];
-    let (lean, ahead) = (graph.dot(&axis, &axis), graph.dot(&axis, &origin));
+    let lean = graph.dot(&axis, &axis);
+    let ahead = graph.dot(&axis, &origin);
     let is_crossing = graph.value(lean).is_some_and(|lean| lean > NEARLY_PARALLEL.powi(2));
     (
         heading(graph, moment[0], moment[1]).unwrap_or(0.0),
@@ -146,7 +146,8 @@ fn for_leaf(graph: &mut Graph, joints: &[Joint], at: usize) -> (f64, Expr) {
 
 /// The angle of a constant vector in the plane, if it has one.
 fn heading(graph: &Graph, x: Expr, y: Expr) -> Option<f64> {
-    let (x, y) = (graph.value(x)?, graph.value(y)?);
+    let x = graph.value(x)?;
+    let y = graph.value(y)?;
     (x != 0.0 || y != 0.0).then(|| y.atan2(x))
 }
 
@@ -180,8 +181,10 @@ fn euler_angles(graph: &Graph, rotation: Mat3) -> Option<[f64; 3]> {
 }
 
 fn link(model: &mut Model, joints: &[Joint], at: usize) -> Link {
-    let (graph, joint) = (&mut model.graph, &joints[at]);
-    let (fixed, back) = (placement(graph, joints, at), graph.invert_pose(joint.chosen));
+    let graph = &mut model.graph;
+    let joint = &joints[at];
+    let fixed = placement(graph, joints, at);
+    let back = graph.invert_pose(joint.chosen);
     let (offset, turns, twist) = match joint.step {
         Step::Turn { angle, .. } => {
             let (mut turns, zero) = match euler_angles(graph, fixed.rotation) {
@@ -190,7 +193,8 @@ fn link(model: &mut Model, joints: &[Joint], at: usize) -> Link {
                 }
                 None => (vec![Turn::General(fixed.rotation)], 0.0),
             };
-            let (zero, rate) = (graph.constant(zero), model.chart.der1(graph, angle));
+            let zero = graph.constant(zero);
+            let rate = model.chart.der1(graph, angle);
             let angle = graph.add(angle, zero);
             turns.push(Turn::About(2, graph.sin_cos(angle)));
             (fixed.origin, turns, Twist { angular: [Expr::ZERO, Expr::ZERO, rate], ..Twist::REST })

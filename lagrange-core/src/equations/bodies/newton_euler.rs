@@ -34,13 +34,16 @@ impl Motion {
         let tensor = inertia.tensor;
         // I α + ω × I ω, arranged to reuse the entries of the gradient.
         let euler = from_fn(|i| {
-            let (j, k) = ((i + 1) % 3, (i + 2) % 3);
-            let (gap, product) = (graph.sub(tensor[k][k], tensor[j][j]), graph.mul(omega[j], omega[k]));
+            let j = (i + 1) % 3;
+            let k = (i + 2) % 3;
+            let gap = graph.sub(tensor[k][k], tensor[j][j]);
+            let product = graph.mul(omega[j], omega[k]);
             let squares = graph.dot(&[omega[j], -omega[k]], &[omega[j], omega[k]]);
             let motions = [alpha[i], product, -gradient[k][i], gradient[j][i], squares];
             graph.dot(&[tensor[i][i], gap, tensor[i][j], tensor[i][k], tensor[j][k]], &motions)
         });
-        let (carried, swung) = (graph.scale3(inertia.mass, acceleration), graph.apply(gradient, inertia.moment));
+        let carried = graph.scale3(inertia.mass, acceleration);
+        let swung = graph.apply(gradient, inertia.moment);
         Twist { angular: graph.cross_add(inertia.moment, acceleration, euler), linear: graph.add3(carried, swung) }
     }
 }
@@ -49,9 +52,11 @@ impl Tree {
     /// The forces at the joints that the motion needs, against inertia and gravity.
     pub fn joint_loads(&self, graph: &mut Graph, chart: &mut Chart) -> Vec<Load> {
         let ground = Motion::new(graph, ORIGIN, ORIGIN, negated(self.gravity));
-        let (mut motions, mut wrenches) = (Vec::<Motion>::new(), Vec::new());
+        let mut motions = Vec::<Motion>::new();
+        let mut wrenches = Vec::new();
         for link in &self.links {
-            let (parent, relative) = (link.parent.map_or(ground, |parent| motions[parent]), link.twist);
+            let parent = link.parent.map_or(ground, |parent| motions[parent]);
+            let relative = link.twist;
             let swing = graph.apply(parent.gradient, link.offset);
             let at_origin = graph.add3(parent.acceleration, swing);
             let [carried, alpha, acceleration] = [parent.omega, parent.alpha, at_origin].map(|v| link.inward(graph, v));
@@ -62,10 +67,8 @@ impl Tree {
                     graph.add3(inherited, rate)
                 });
             let coriolis = graph.add3(carried, omega);
-            let (alpha, acceleration) = (
-                graph.cross_add(carried, relative.angular, alpha),
-                graph.cross_add(coriolis, relative.linear, acceleration),
-            );
+            let alpha = graph.cross_add(carried, relative.angular, alpha);
+            let acceleration = graph.cross_add(coriolis, relative.linear, acceleration);
             let motion = Motion::new(graph, omega, alpha, acceleration);
             wrenches.push(motion.wrench(graph, link.inertia));
             motions.push(motion);
@@ -75,7 +78,8 @@ impl Tree {
             let pairs = link.twist.entries().into_iter().zip(wrenches[at].entries());
             loads.extend(pairs.map(|(velocity, force)| Load { velocity, force }));
             if let Some(parent) = link.parent {
-                let (own, passed) = (wrenches[parent], link.outward(graph, wrenches[at]));
+                let own = wrenches[parent];
+                let passed = link.outward(graph, wrenches[at]);
                 wrenches[parent] = Twist {
                     angular: graph.add3(own.angular, passed.angular),
                     linear: graph.add3(own.linear, passed.linear),

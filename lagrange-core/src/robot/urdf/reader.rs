@@ -32,7 +32,8 @@ const LIMIT: [&str; 11] = [
 ];
 
 pub fn robot(robot: Element, diagnostics: &mut Vec<Diagnostic>) -> (Vec<Link>, Vec<Joint<Named>>) {
-    let (mut links, mut joints) = (Vec::new(), Vec::new());
+    let mut links = Vec::new();
+    let mut joints = Vec::new();
     if robot.tag() != "robot" {
         let message = format!("a URDF starts with `robot`, but this file with `{}`", robot.tag());
         diagnostics.push(Diagnostic::error(robot.span(), message).help("convert SDF or MJCF to URDF first"));
@@ -102,7 +103,9 @@ fn inertial(element: Element, owner: &str, diagnostics: &mut Vec<Diagnostic>) ->
 /// An inertia is that of a body if the second moment ½ tr(I) − I has no negative eigenvalue.
 fn is_possible([xx, xy, xz, yy, yz, zz]: [f64; 6]) -> bool {
     let half = (xx + yy + zz) * (0.5 + 1e-6);
-    let (a, b, c) = (half - xx, half - yy, half - zz);
+    let a = half - xx;
+    let b = half - yy;
+    let c = half - zz;
     let minors = a * b - xy * xy + a * c - xz * xz + b * c - yz * yz;
     let determinant = a * b * c - 2.0 * xy * yz * xz - a * yz * yz - b * xz * xz - c * xy * xy;
     half >= 0.0 && minors >= 0.0 && determinant >= 0.0
@@ -133,13 +136,15 @@ fn origin(parent: Element, owner: &str, diagnostics: &mut Vec<Diagnostic>) -> Re
 
 /// By half-angle sums, which stay exact at a pitch of 90 degrees.
 fn roll_pitch_yaw([x, y, z, w]: [f64; 4]) -> [f64; 3] {
-    let (sum, difference) = ((z + x).atan2(w - y), (z - x).atan2(w + y));
+    let sum = (z + x).atan2(w - y);
+    let difference = (z - x).atan2(w + y);
     let pitch = 2.0 * (z - x).hypot(w + y).atan2((z + x).hypot(w - y)) - std::f64::consts::FRAC_PI_2;
     [sum - difference, pitch, sum + difference]
 }
 
 fn joint(element: Element, diagnostics: &mut Vec<Diagnostic>) -> Read<Joint<Named>> {
-    let (Named { text: name, span }, type_name) = (element.required("name")?, element.required("type")?);
+    let Named { text: name, span } = element.required("name")?;
+    let type_name = element.required("type")?;
     let owner = format!("joint `{name}`");
     let Some((_, kind)) = JOINT_TYPES.into_iter().find(|known| known.0 == type_name.text.trim()) else {
         let types = JOINT_TYPES.map(|known| known.0);
@@ -157,7 +162,9 @@ fn joint(element: Element, diagnostics: &mut Vec<Diagnostic>) -> Read<Joint<Name
         Some(end) => end.required("link").inspect(|_| end.warn_of_extras(&["link"], &[], &owner, diagnostics)),
         None => Err(Diagnostic::error(span, format!("{owner} has no {tag}")).help(format!("add <{tag} link=\"…\"/>"))),
     };
-    let (parent, child, origin) = (link("parent")?, link("child")?, origin(element, &owner, diagnostics)?);
+    let parent = link("parent")?;
+    let child = link("child")?;
+    let origin = origin(element, &owner, diagnostics)?;
     let mut joint = Joint {
         name,
         span,
@@ -195,7 +202,8 @@ fn motion(element: Element, joint: &mut Joint<Named>, owner: &str, diagnostics: 
         joint.friction = dynamics.number("friction")?.unwrap_or(0.0);
     }
     if let Some(mimic) = part("mimic", &["joint", "multiplier", "offset"]) {
-        let (multiplier, offset) = (mimic.number("multiplier")?.unwrap_or(1.0), mimic.number("offset")?.unwrap_or(0.0));
+        let multiplier = mimic.number("multiplier")?.unwrap_or(1.0);
+        let offset = mimic.number("offset")?.unwrap_or(0.0);
         joint.mimic = Some(Mimic { leader: mimic.required("joint")?, multiplier, offset });
     }
     if let Some(limit) = part("limit", &LIMIT) {

@@ -1,6 +1,7 @@
 //! Generated source of format 1 knows only events. Here the rest follows from what it has.
 
-use super::{Law, Row, RowValues};
+use super::{Law, Row};
+use crate::model::RowValues;
 use crate::model::dense::{axpy, copy, dot, piece};
 use crate::solve::{constrained_length, solve_constrained};
 use crate::{Dense, Dynamics, Real, StateOf};

@@ -5,9 +5,7 @@
 
 pub(super) mod first_format;
 
-use core::ops::{Deref, DerefMut, Range};
-
-use super::{Dense, Dynamics, Model};
+use core::ops::Range;
 
 /// An `event`, a `contact` or a joint's stop. It happens when its value falls through zero.
 #[derive(Clone, Copy, Debug)]
@@ -79,49 +77,5 @@ impl Row {
 
     pub(crate) fn entries(&self) -> Range<usize> {
         self.offset..self.offset + self.width
-    }
-}
-
-/// The rows at one state, by slot.
-pub struct RowValues<M: Dynamics> {
-    /// J q̇ + b
-    pub rates: M::E,
-    /// The rate of that at q̈ = 0.
-    pub drifts: M::E,
-    /// The size of a friction while it slides. For a slip it is per unit of the contact's force.
-    pub sliding: M::E,
-    /// The same at rest.
-    pub holding: M::E,
-    /// Each J, at its offset.
-    pub jacobians: M::VE,
-}
-
-pub(crate) fn slots<M: Dynamics>(model: &M) -> usize {
-    let own_slots = model.rows().filter(|row| row.law != Law::Contact).count();
-    model.events().len() + model.branches().len() + own_slots
-}
-
-/// One `U` for each slot. For a generated model it is an array.
-pub(crate) struct Slots<M: Dynamics, U: Copy>(<M::E as Dense<<M as Model>::T>>::Each<U>);
-
-impl<M: Dynamics, U: Copy> Slots<M, U> {
-    pub fn new(length: usize, value: U) -> Self {
-        Self(M::E::each(length, value))
-    }
-}
-
-impl<M: Dynamics, U: Copy> Deref for Slots<M, U> {
-    type Target = [U];
-
-    #[inline]
-    fn deref(&self) -> &[U] {
-        self.0.as_ref()
-    }
-}
-
-impl<M: Dynamics, U: Copy> DerefMut for Slots<M, U> {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut [U] {
-        self.0.as_mut()
     }
 }

@@ -1,8 +1,10 @@
 //! The rows at one state, each with the motion that a unit force along it gives.
 
+use crate::model::RowValues;
 use crate::model::dense::{copy, dot, dot_of_sizes, largest};
-use crate::model::switches::{Row, RowValues, Slots};
+use crate::model::switches::Row;
 use crate::simulate::rounding::resolution;
+use crate::simulate::slots::Slots;
 use crate::{Dense, Dynamics, Float, Real, StateOf};
 
 /// A solve leaves the rounding of the fastest velocity in all others: this fraction of the resolution.

@@ -6,11 +6,12 @@
 
 use super::geometry::{Geometry, Moment, Speeds};
 use super::problem::{Grip, Island, Problem, Unknown};
-use super::rest::{Contacts, Gap, is_near};
+use super::rest::{Contacts, Gap, Parts, is_near};
 use crate::model::dense::axpy;
-use crate::model::switches::{Law, Row, Slots};
+use crate::model::switches::{Law, Row};
 use crate::simulate::outcome::{Cause, Doubt, Doubts};
 use crate::simulate::rounding::resolution;
+use crate::simulate::slots::Slots;
 use crate::{Dense, Dynamics, Float, Real, StateOf};
 
 /// A light body between heavy ones passes a blow back and forth. With any loss the limit is that all
@@ -39,7 +40,7 @@ pub fn strike<M: Dynamics<T: Float>>(
     doubts: &mut Doubts,
 ) -> Result<Slots<M, bool>, Cause> {
     let zero = M::T::lit(0.0);
-    let (rows, status, basis) = contacts.parts();
+    let Parts { rows, status, basis } = contacts.parts();
     let is_struck = |row: &Row| matches!(row.law, Law::Strike(event) if happens(event));
     let is_wanted = |row: &Row| is_struck(row) || (row.law != Law::Dry && is_near(row, gaps));
     let geometry = Geometry::new(moment, state, rows, is_wanted);

@@ -8,8 +8,9 @@ use core::ops::Range;
 use super::basis::{Basis, Equation};
 use super::geometry::Geometry;
 use crate::model::dense::{axpy, dot_of_sizes};
-use crate::model::switches::{Law, Row, Slots};
+use crate::model::switches::{Law, Row};
 use crate::simulate::rounding::resolution;
+use crate::simulate::slots::Slots;
 use crate::{Dense, Dynamics, Float, Real};
 
 /// A row's value is zero within this many times the resolution of its terms.

@@ -4,8 +4,9 @@ use super::basis::Basis;
 use super::geometry::{Geometry, Moment, Speeds};
 use super::problem::{Direction, Grip, Island, Problem, Unknown};
 use crate::model::dense::{axpy, dot, gemv, joined};
-use crate::model::switches::{Law, Row, Slots, slots};
+use crate::model::switches::{Law, Row};
 use crate::simulate::outcome::Cause;
+use crate::simulate::slots::{Slots, slots};
 use crate::{Dense, Dynamics, Float, Real, StateOf};
 
 /// A contact's gap at an instant, if it touches.
@@ -49,6 +50,12 @@ pub struct Contacts<M: Dynamics> {
     basis: Basis<M>,
 }
 
+pub(super) struct Parts<'a, M: Dynamics> {
+    pub rows: &'a [Row],
+    pub status: &'a mut [Status<M::T>],
+    pub basis: &'a mut Basis<M>,
+}
+
 impl<M: Dynamics<T: Float>> Contacts<M> {
     pub fn new(model: &M) -> Self {
         let mut rows = Slots::new(slots(model), Row { law: Law::Dry, slot: 0, first: 0, width: 0, offset: 0 });
@@ -62,8 +69,8 @@ impl<M: Dynamics<T: Float>> Contacts<M> {
         &self.rows[..self.count]
     }
 
-    pub(super) fn parts(&mut self) -> (&[Row], &mut [Status<M::T>], &mut Basis<M>) {
-        (&self.rows[..self.count], &mut self.status, &mut self.basis)
+    pub(super) fn parts(&mut self) -> Parts<'_, M> {
+        Parts { rows: &self.rows[..self.count], status: &mut self.status, basis: &mut self.basis }
     }
 
     /// Whether the row in this slot has a force.
@@ -92,7 +99,7 @@ impl<M: Dynamics<T: Float>> Contacts<M> {
         old_rates: &M::E,
         has_jumped: &[bool],
     ) {
-        let (rows, status, _) = self.parts();
+        let Parts { rows, status, .. } = self.parts();
         let geometry = Geometry::new(moment, state, rows, |_| false);
         let speeds = Speeds::new(moment, state, sizes);
         for row in rows {
@@ -107,7 +114,7 @@ impl<M: Dynamics<T: Float>> Contacts<M> {
     /// Adds the rows' forces to the accelerations `qdd`, and gives their power. Each row that acts gets
     /// a margin, which is positive for as long as its grip is right.
     pub fn act(&mut self, moment: &Moment<M>, state: &StateOf<M>, qdd: &mut M::V, margins: &mut M::E) -> M::T {
-        let (rows, status, basis) = self.parts();
+        let Parts { rows, status, basis } = self.parts();
         let acts = |row: &Row| status[row.slot].grip != Grip::Off;
         let geometry = Geometry::new(moment, state, rows, acts);
         let mut problem = Problem::new(&geometry, basis, moment.ordered(qdd.flat()));
@@ -143,7 +150,7 @@ impl<M: Dynamics<T: Float>> Contacts<M> {
 
     /// Removes the drift of a step from the rows that hold: their rates, and the contacts' `gaps`.
     pub fn stabilise(&mut self, moment: &Moment<M>, state: &mut StateOf<M>, gaps: &M::E) {
-        let (rows, status, basis) = self.parts();
+        let Parts { rows, status, basis } = self.parts();
         let holds = |row: &Row| status[row.slot].grip == Grip::Held;
         if !rows.iter().any(holds) {
             return;
@@ -161,7 +168,7 @@ impl<M: Dynamics<T: Float>> Contacts<M> {
 
     /// Pushes the contacts that have sunk back out, by the least change in the metric of W.
     pub fn lift(&mut self, moment: &Moment<M>, state: &mut StateOf<M>, gaps: &[Option<Gap<M::T>>]) {
-        let (mut rows, _, basis) = self.parts();
+        let Parts { mut rows, basis, .. } = self.parts();
         let gap_of = |row: &Row| gaps[row.slot].filter(|_| row.law == Law::Contact);
         let geometry = Geometry::new(moment, state, rows, |row| gap_of(row).is_some());
         let mut problem = Problem::new(&geometry, basis, moment.zeros());
@@ -193,7 +200,7 @@ impl<M: Dynamics<T: Float>> Contacts<M> {
         scales: &Scales<M>,
     ) -> Result<(), Cause> {
         let Scales { sizes, briefest, step } = *scales;
-        let (rows, status, basis) = self.parts();
+        let Parts { rows, status, basis } = self.parts();
         let speeds = Speeds::new(moment, state, sizes);
         let mut geometry = Geometry::new(moment, state, rows, |row| is_near(row, gaps));
         for row in rows {

@@ -6,7 +6,8 @@
 use core::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use crate::model::dense::{copy, largest};
-use crate::model::free::{Freedom, read};
+use crate::model::free::read;
+use crate::model::layout::Freedom;
 use crate::solve::RowSizes;
 use crate::{Cause, Constraints, Dense, Dynamics, Float, Real, StateOf};
 

@@ -41,7 +41,8 @@ impl<T: Float> Fixed<T> {
 
 impl<M: Dynamics<T: Float>> Stepper<M> for Fixed<M::T> {
     fn step(&mut self, system: &mut System<M>, from: &Sample<M>, stop: M::T) -> Result<Reached<M>, Cause> {
-        let (end, mut work) = (self.grid.next(from.state.t, stop), from.work);
+        let end = self.grid.next(from.state.t, stop);
+        let mut work = from.work;
         let state = self.method.step(system.model, &from.state, end - from.state.t, |stage, share| {
             let rate = system.rate_at(stage);
             work = work + share * rate.work;

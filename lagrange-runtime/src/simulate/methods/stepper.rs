@@ -61,7 +61,8 @@ impl<'a, M: Dynamics<T: Float>> Path<'a, M> {
     }
 
     fn on_cubic(&mut self, system: &mut System<M>, t: M::T) -> Reached<M> {
-        let (start, (end, end_work)) = (self.start, self.end);
+        let start = self.start;
+        let (end, end_work) = self.end;
         let [first_rate, last_rate] =
             self.rates.get_or_insert_with(|| [&start.state, end].map(|at| system.rate_at(at)));
         let one = M::T::lit(1.0);

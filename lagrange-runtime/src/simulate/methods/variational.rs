@@ -19,6 +19,9 @@ use crate::simulate::system::System;
 use crate::solve::rank_tolerance;
 use crate::{Constraints, Dense, Dynamics, Float, Real, StateOf};
 
+/// Rows count as redundant within this multiple of their error, but never above this share of their size.
+const RANK_MARGIN: f64 = 100.0;
+const LOOSEST_RANK: f64 = 1e-3;
 const MOST_ITERATIONS: usize = 100;
 
 /// A pair with S stages. The last row of `a` is also the quadrature's weights b.
@@ -137,13 +140,16 @@ impl<T: Float, const S: usize> Variational<T, S> {
             lack
         });
         let corrections: [_; S] = from_fn(|i| {
-            let (mut lack, constraints) = (M::V::zeroed(momentum.flat().len(), 1), &stages[i].constraints);
+            let mut lack = M::V::zeroed(momentum.flat().len(), 1);
+            let constraints = &stages[i].constraints;
             self.mix[i].iter().zip(&lacks).for_each(|(&weight, other)| axpy(lack.flat_mut(), weight, other.flat()));
             let mut miss = constraints.residuals.clone();
             miss.flat_mut().iter_mut().for_each(|residual| *residual = *residual / h);
-            // Off the manifold, redundant rows look independent by about the distance from it.
+            // Off the manifold, redundant rows look independent by about the distance from it, beside the size.
+            let size = Float::min(largest(stages[i].state.q.flat()), T::lit(1.0));
             let distance = largest(constraints.residuals.flat()) / largest(constraints.jacobian.flat());
-            let tolerance = Float::min(T::lit(100.0) * Float::max(rank_tolerance(), distance), T::lit(1e-3));
+            let tolerance =
+                Float::min(T::lit(RANK_MARGIN) * Float::max(rank_tolerance(), distance / size), T::lit(LOOSEST_RANK));
             let entry = |row, column| if i == 0 { T::lit(0.0) } else { constraints.entry(row, column) };
             Correction::new(model, Some(mass), entry).solve(lack.flat(), miss.flat(), tolerance)
         });
@@ -164,9 +170,11 @@ fn legendre<M: Dynamics<T: Float>>(
     momentum: &M::V,
     scale: M::T,
 ) -> Result<(), Cause> {
-    let (mut progress, mass) = (Progress(M::T::lit(f64::INFINITY)), model.get_W(state));
+    let mut progress = Progress(M::T::lit(f64::INFINITY));
+    let mass = model.get_W(state);
     for _ in 0..MOST_ITERATIONS {
-        let (mut lack, constraints) = (momentum.clone(), model.constraints(state));
+        let mut lack = momentum.clone();
+        let constraints = model.constraints(state);
         axpy(lack.flat_mut(), M::T::lit(-1.0), model.momentum(state).flat());
         let correction = Correction::new(model, Some(&mass), |row, column| constraints.entry(row, column));
         let change = correction.solve(lack.flat(), constraints.rates.flat(), rank_tolerance()).0;
@@ -180,10 +188,15 @@ fn legendre<M: Dynamics<T: Float>>(
 
 impl<M: Dynamics<T: Float>, const S: usize> Stepper<M> for Variational<M::T, S> {
     fn step(&mut self, system: &mut System<M>, from: &Sample<M>, stop: M::T) -> Result<Reached<M>, Cause> {
-        let (model, start, lit) = (system.model, &from.state, M::T::lit);
+        let model = system.model;
+        let start = &from.state;
+        let lit = M::T::lit;
         let end = self.grid.next(start.t, stop);
-        let (h, mut momentum, mass) = (end - start.t, model.momentum(start), model.get_W(start));
-        let (acceleration, multipliers) = (model.forward_dynamics(start, &from.u), model.multipliers(start, &from.u));
+        let h = end - start.t;
+        let mut momentum = model.momentum(start);
+        let mass = model.get_W(start);
+        let acceleration = model.forward_dynamics(start, &from.u);
+        let multipliers = model.multipliers(start, &from.u);
         let mut stages: [Stage<M>; S] = self.a.map(|weights| {
             let elapsed = h * weights.into_iter().fold(lit(0.0), |sum, weight| sum + weight);
             let mut state = start.clone().at(start.t + elapsed);
@@ -198,8 +211,8 @@ impl<M: Dynamics<T: Float>, const S: usize> Stepper<M> for Variational<M::T, S> 
         stages[S - 1].multipliers.flat_mut().fill(lit(0.0));
         // With constraints, rounding in the positions limits the velocities too.
         let resolution = if multipliers.flat().is_empty() { lit(1e-3) } else { lit(1.0) } * largest(start.q.flat()) / h;
-        let (scale, mut progress) =
-            (largest(start.qd.flat()) + h * largest(acceleration.flat()) + resolution, Progress(lit(f64::INFINITY)));
+        let scale = largest(start.qd.flat()) + h * largest(acceleration.flat()) + resolution;
+        let mut progress = Progress(lit(f64::INFINITY));
         for iteration in 0.. {
             self.evaluate(system, &mut stages, start, h);
             let correction = self.correct(model, &mut stages, &momentum, &mass, h);

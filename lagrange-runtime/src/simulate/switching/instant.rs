@@ -9,12 +9,13 @@ use core::ops::ControlFlow;
 use super::modes;
 use super::watch::{Phase, Watch, Watches, bands};
 use crate::model::dense::{gemv, largest};
-use crate::model::switches::{Kink, Law, Slots};
+use crate::model::switches::{Kink, Law};
 use crate::simulate::contact::{Gap, Moment, Scales, strike};
 use crate::simulate::manifold;
 use crate::simulate::outcome::{Cause, Doubt, Doubts, Sample};
 use crate::simulate::rounding::{resolution, slack};
 use crate::simulate::settings::{Method, Settings};
+use crate::simulate::slots::Slots;
 use crate::simulate::system::System;
 use crate::{Dense, Dynamics, Float, Real, StateOf};
 

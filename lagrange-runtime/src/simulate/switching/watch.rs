@@ -1,10 +1,10 @@
 //! The margins of a run, and what is known of each.
 
 use crate::model::dense::largest;
-use crate::model::switches::{Slots, slots};
 use crate::simulate::branches::branches_of;
 use crate::simulate::outcome::{Doubt, Doubts};
 use crate::simulate::rounding::{irregular, resolution, slack};
+use crate::simulate::slots::{Slots, slots};
 use crate::simulate::system::System;
 use crate::{Dense, Dynamics, Float, Real, StateOf};
 
