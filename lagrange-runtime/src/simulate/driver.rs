@@ -128,7 +128,7 @@ impl<'a, M: Dynamics<T: Float>> Run<'a, M> {
         let model = self.system.model;
         let first_energy = model.energy(&self.now.state, &self.now.u);
         if let Err(cause) = self.reach_end(stepper) {
-            let chattering = self.switching.as_ref().and_then(|switching| switching.chattering);
+            let chattering = self.switching.as_ref().and_then(|switching| switching.chatter.branch);
             let cause = match chattering {
                 Some(branch) if cause == Cause::StepCollapsed => Cause::Sliding(branch),
                 _ => self.system.fault(&self.now.state).unwrap_or(cause),
@@ -146,7 +146,7 @@ impl<'a, M: Dynamics<T: Float>> Run<'a, M> {
         balance::doubt(self.settings, &energies).into_iter().for_each(|doubt| self.doubts.raise(doubt));
         Ok(Summary {
             steps: self.steps,
-            events: self.switching.as_ref().map_or(0, |switching| switching.events),
+            events: self.switching.as_ref().map_or(0, |switching| switching.record.events),
             rejected: stepper.rejected(),
             evaluations: self.system.evaluations,
             energy_balance: energies.balance,
@@ -156,7 +156,7 @@ impl<'a, M: Dynamics<T: Float>> Run<'a, M> {
     }
 
     fn stop(&self) -> Option<usize> {
-        self.switching.as_ref()?.stop
+        self.switching.as_ref()?.record.stop
     }
 
     fn reach_end(&mut self, stepper: &mut dyn Stepper<M>) -> Result<(), Cause> {
@@ -184,7 +184,8 @@ impl<'a, M: Dynamics<T: Float>> Run<'a, M> {
             && let Some(switching) = &mut self.switching
         {
             let widest = |t| longest_look(self.settings, t);
-            crossing = first_crossing(&mut self.system, &mut path, &mut switching.watches, widest, &mut self.doubts);
+            crossing =
+                first_crossing(&mut self.system, &mut path, &mut switching.record.watches, widest, &mut self.doubts);
         }
         let (state, work) = crossing.as_ref().unwrap_or(&whole);
 
@@ -225,7 +226,7 @@ impl<'a, M: Dynamics<T: Float>> Run<'a, M> {
             return Err(Cause::NotFinite);
         }
         self.steps += 1;
-        let chatters = self.switching.as_ref().is_some_and(|switching| switching.chattering.is_some());
+        let chatters = self.switching.as_ref().is_some_and(|switching| switching.chatter.branch.is_some());
         if self.steps.is_multiple_of(PATIENCE) || (chatters && self.steps.is_multiple_of(PATIENCE_WITH_CHATTER)) {
             let least = match chatters {
                 true => M::T::lit(PATIENCE_WITH_CHATTER as f64 / MOST_STEPS_WITH_CHATTER) * (end - self.now.state.t),
