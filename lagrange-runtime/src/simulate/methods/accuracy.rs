@@ -28,8 +28,9 @@ const PROBE_OF_STEP: f64 = 1e-4;
 const DRIVEN: f64 = 16.0;
 /// An error is followed this far: from a position to a velocity, and from that to its position.
 const HOPS: usize = 2;
-/// A rejection by the own sizes alone is always looked into, and of the others one in this many.
-const REJECTIONS_PER_PROBE: u32 = 16;
+/// A rejection is looked into if the own sizes make its error this many times as large, and of the others one in this many.
+const STRICTER: f64 = 64.0;
+const REJECTIONS_PER_PROBE: u32 = 32;
 
 pub struct Attempt<'a, M: Dynamics> {
     pub t: M::T,
@@ -75,14 +76,24 @@ impl<M: Dynamics<T: Float>> Accuracy<M> {
     pub fn judge(&mut self, system: &mut System<M>, attempt: &Attempt<M>, measure: impl Fn(&Self) -> M::T) -> M::T {
         self.allow(system, attempt);
         let error = measure(self);
-        if error > M::T::lit(1.0) && error.is_finite() { self.look_into(system, attempt, &measure) } else { error }
+        if error > M::T::lit(1.0) && error.is_finite() {
+            self.look_into(system, attempt, error, &measure)
+        } else {
+            error
+        }
     }
 
     #[cold]
-    fn look_into(&mut self, system: &mut System<M>, attempt: &Attempt<M>, measure: &dyn Fn(&Self) -> M::T) -> M::T {
+    fn look_into(
+        &mut self,
+        system: &mut System<M>,
+        attempt: &Attempt<M>,
+        error: M::T,
+        measure: &dyn Fn(&Self) -> M::T,
+    ) -> M::T {
         self.rejections += 1;
         self.allow(system, &Attempt { is_shortest: true, ..*attempt });
-        if measure(self) <= M::T::lit(1.0) || self.rejections.is_multiple_of(REJECTIONS_PER_PROBE) {
+        if M::T::lit(STRICTER) * measure(self) <= error || self.rejections.is_multiple_of(REJECTIONS_PER_PROBE) {
             self.measure_blur(system, attempt);
         }
         self.allow(system, attempt);

@@ -49,7 +49,7 @@ impl<M: Dynamics<T: Float>> Adaptive<M> {
     }
 
     /// `base + h Σ weight × rate`
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn combined(&self, mut base: Point<M>, weights: &[f64]) -> Point<M> {
         for (&weight, rate) in weights.iter().zip(&self.rates).filter(|pair| *pair.0 != 0.0) {
             base.add(self.h * M::T::lit(weight), rate);
@@ -73,11 +73,15 @@ impl<M: Dynamics<T: Float>> Adaptive<M> {
         if !largest(self.rates[self.tableau.end + 1].x.flat()).is_finite() {
             return M::T::lit(f64::NAN);
         }
-        let [fine, crude] = self.tableau.errors.map(|weights| self.combined(self.start.zeroed(), weights).x);
+        let [fine, crude] = self.tableau.errors;
+        let estimate = |weights| self.combined(self.start.zeroed(), weights).x;
+        let fine = estimate(fine);
+        let crude = (!crude.is_empty()).then(|| estimate(crude));
         let is_shortest = self.size.is_shortest(system, self.t, self.h);
         let attempt = Attempt { t: self.t, h: self.h, memory: self.h, start: &self.start, end: &self.end, is_shortest };
         self.accuracy.judge(system, &attempt, |accuracy| {
             let fine = accuracy.mean_square(fine.flat());
+            let Some(crude) = &crude else { return fine.sqrt() };
             let tempered = accuracy.mean_square(crude.flat()).mul_add(M::T::lit(CRUDE_SHARE), fine);
             if fine == M::T::lit(0.0) { fine } else { fine / tempered.sqrt() }
         })

@@ -3,7 +3,7 @@
 use crate::simulate::outcome::Cause;
 use crate::simulate::rounding::slack;
 use crate::simulate::system::{Point, System};
-use crate::{Dense, Dynamics, Float};
+use crate::{Dense, Dynamics, Float, Real};
 
 /// The usual bounds and margin (Hairer, Nørsett and Wanner, II.4).
 const SAFETY: f64 = 0.9;
@@ -19,7 +19,8 @@ const SHORTEST_SHARE: f64 = 1e-9;
 const SHORTEST_ROUNDINGS: f64 = 16.0;
 
 pub struct StepSize<T> {
-    error_order: T,
+    /// The power of the error that the step goes with.
+    exponent: f32,
     /// Zero before the first step.
     pub next: T,
     /// The error of the last attempt, if it was rejected.
@@ -31,7 +32,7 @@ pub struct StepSize<T> {
 impl<T: Float> StepSize<T> {
     pub fn new(error_order: f64) -> Self {
         Self {
-            error_order: T::lit(error_order),
+            exponent: -1.0 / error_order as f32,
             next: T::lit(0.0),
             last_failure: None,
             met_undefined: false,
@@ -85,7 +86,9 @@ impl<T: Float> StepSize<T> {
     pub fn accepts(&mut self, h: T, error: T) -> bool {
         let one = T::lit(1.0);
         let is_kept = error <= one;
-        let ideal = if error.is_finite() { T::lit(SAFETY) * error.pow(-one / self.error_order) } else { T::lit(0.0) };
+        // The next step waits for this power, and few digits of it are enough.
+        let factor = T::lit(Real::pow(error.to_f64() as f32, self.exponent).into());
+        let ideal = if error.is_finite() { T::lit(SAFETY) * factor } else { T::lit(0.0) };
         let most = if self.last_failure.is_some() { one } else { T::lit(MOST_GROWTH) };
         let next = h * Float::min(Float::max(ideal, T::lit(MOST_SHRINKING)), most);
         // A step that was cut short by a stop says little about the next.
