@@ -61,5 +61,5 @@ pub mod internal {
     pub use crate::playback::Playback;
     pub use crate::rank::{affordable_samples, scattered};
     pub use crate::request::{PointRequest, RunRequest};
-    pub use crate::scenario::{Inputs, Plan};
+    pub use crate::scenario::{Inputs, Plan, stream_until};
 }

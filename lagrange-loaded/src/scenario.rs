@@ -1,8 +1,10 @@
 //! From a model, a scenario and a request to a run that is ready to start.
 
+use std::ops::ControlFlow;
+
 use lagrange_core::Error;
 use lagrange_core::internal::{METHODS, Role, did_you_mean};
-use lagrange_runtime::{Controller, Method, Model, Simulation, internal};
+use lagrange_runtime::{Controller, Failure, Method, Model, Sample, Simulation, Summary, internal};
 
 use crate::mechanism::{Mechanism, State, Vector};
 use crate::names::find;
@@ -75,6 +77,19 @@ pub struct Plan<'a> {
     pub rows: f64,
     /// The scenario and the method, for a title.
     pub caption: String,
+}
+
+/// [`Simulation::stream_until`]. Since this is not generic, the simulator is compiled here, once, and an unoptimised
+/// build of any crate that runs a [`Mechanism`] shares it.
+///
+/// # Errors
+///
+/// If the run cannot start or go on.
+pub fn stream_until(
+    simulation: Simulation<Mechanism, Inputs>,
+    observe: &mut dyn FnMut(&Sample<Mechanism>) -> ControlFlow<()>,
+) -> Result<Summary<Mechanism>, Failure> {
+    simulation.stream_until(observe)
 }
 
 /// What a scenario says of a run. Without one it says nothing.

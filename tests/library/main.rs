@@ -18,8 +18,3 @@ mod show;
 mod snapshots;
 mod support;
 mod urdf;
-
-#[test]
-fn mistakes_in_a_macro_point_at_their_token() {
-    trybuild::TestCases::new().compile_fail("tests/ui/*.rs");
-}

@@ -76,7 +76,7 @@ impl Sim {
         let (mut first_energy, mut written) = (None, Ok(()));
         let mut is_unwanted = false;
         let simulation = plan.interval.into_iter().fold(plan.simulation, Simulation::interval);
-        let outcome = simulation.stream_until(|sample| {
+        let outcome = lagrange_loaded::internal::stream_until(simulation, &mut |sample| {
             let is_first = first_energy.is_none();
             let row = columns.row(&model, (&sample.state, &sample.u, sample.work), &mut first_energy);
             if let Some(table) = &mut table {

@@ -101,6 +101,9 @@ fn driver(model: &Interface, scalar: Scalar) -> String {
 
 fn check(path: &str, scalar: Scalar) {
     let mut case = Case::new(path);
+    if scalar == Scalar::Float {
+        case.json["points"].as_array_mut().unwrap().retain(|point| point.get("beyond_f32").is_none());
+    }
     let folder = tempfile::tempdir().unwrap();
     compile(&mut case.loaded, scalar, folder.path());
     std::fs::write(folder.path().join("main.c"), driver(&case.loaded.interface(), scalar)).unwrap();
