@@ -28,9 +28,11 @@ const PROBE_OF_STEP: f64 = 1e-4;
 const DRIVEN: f64 = 16.0;
 /// An error is followed this far: from a position to a velocity, and from that to its position.
 const HOPS: usize = 2;
-/// A rejection is looked into if the own sizes make its error this many times as large, and of the others one in this many.
+/// Each rejection gets a look, and so does one attempt in this many, since steps may crawl without any.
+const ATTEMPTS_PER_LOOK: u32 = 128;
+/// A look measures the rates if the own sizes make the error this many times as large, and so does one in this many.
 const STRICTER: f64 = 64.0;
-const REJECTIONS_PER_PROBE: u32 = 32;
+const LOOKS_PER_PROBE: u32 = 32;
 
 pub struct Attempt<'a, M: Dynamics> {
     pub t: M::T,
@@ -56,12 +58,13 @@ pub struct Accuracy<M: Dynamics> {
     blur: Option<Blur<M>>,
     /// The reciprocal of the error that each variable may have.
     weights: M::X,
-    rejections: u32,
+    attempts: u32,
+    looks: u32,
 }
 
 impl<M: Dynamics<T: Float>> Accuracy<M> {
     pub fn new(model: &M, tolerance: M::T) -> Self {
-        Self { tolerance, blur: None, weights: model.state_to_vector(&model.neutral()), rejections: 0 }
+        Self { tolerance, blur: None, weights: model.state_to_vector(&model.neutral()), attempts: 0, looks: 0 }
     }
 
     /// The mean square of `error`, in units of what is allowed.
@@ -76,11 +79,9 @@ impl<M: Dynamics<T: Float>> Accuracy<M> {
     pub fn judge(&mut self, system: &mut System<M>, attempt: &Attempt<M>, measure: impl Fn(&Self) -> M::T) -> M::T {
         self.allow(system, attempt);
         let error = measure(self);
-        if error > M::T::lit(1.0) && error.is_finite() {
-            self.look_into(system, attempt, error, &measure)
-        } else {
-            error
-        }
+        self.attempts = self.attempts.wrapping_add(1);
+        let is_suspect = error > M::T::lit(1.0) || self.attempts.is_multiple_of(ATTEMPTS_PER_LOOK);
+        if is_suspect && error.is_finite() { self.look_into(system, attempt, error, &measure) } else { error }
     }
 
     #[cold]
@@ -91,9 +92,9 @@ impl<M: Dynamics<T: Float>> Accuracy<M> {
         error: M::T,
         measure: &dyn Fn(&Self) -> M::T,
     ) -> M::T {
-        self.rejections += 1;
+        self.looks = self.looks.wrapping_add(1);
         self.allow(system, &Attempt { is_shortest: true, ..*attempt });
-        if M::T::lit(STRICTER) * measure(self) <= error || self.rejections.is_multiple_of(REJECTIONS_PER_PROBE) {
+        if M::T::lit(STRICTER) * measure(self) <= error || self.looks.is_multiple_of(LOOKS_PER_PROBE) {
             self.measure_blur(system, attempt);
         }
         self.allow(system, attempt);
@@ -156,7 +157,7 @@ impl<M: Dynamics<T: Float>> Accuracy<M> {
         let mut spacing = system.sizes.clone();
         for (at, entry) in spacing.flat_mut().iter_mut().enumerate() {
             let units = Float::max(M::T::lit(PROBE_OF_SIZE) * *entry, M::T::lit(PROBE_AT_LEAST));
-            *entry = units * M::T::EPSILON * irregular(at, self.rejections as usize);
+            *entry = units * M::T::EPSILON * irregular(at, self.looks as usize);
         }
         let of_time = M::T::lit(PROBE_OF_SIZE) * M::T::EPSILON * attempt.t.abs();
         let tick = Float::max(of_time, M::T::lit(PROBE_OF_STEP) * attempt.h);
@@ -178,7 +179,7 @@ impl<M: Dynamics<T: Float>> Accuracy<M> {
                 let own = self.tolerance * (entry.abs() + Float::min(size, M::T::lit(1.0)));
                 let driven = attempt.memory * change.x.flat()[at].abs();
                 let error = if driven > M::T::lit(DRIVEN) * own { Float::min(driven, self.tolerance) } else { own };
-                *entry = error.mul_add(irregular(at, self.rejections as usize), *entry);
+                *entry = error.mul_add(irregular(at, self.looks as usize), *entry);
             }
             change = system.rate(attempt.t, &moved);
             change.add(M::T::lit(-1.0), &rate);
