@@ -17,7 +17,6 @@ macro_rules! catalogue {
 
         impl Role {
             /// All rows, whether or not this model has the function.
-            #[allow(clippy::vec_init_then_push, reason = "some rows push many")]
             pub fn all($model: &Interface) -> Vec<Self> {
                 [$(catalogue!(@rows $role $(, $count)?)),*].concat()
             }

@@ -5,8 +5,8 @@
 //! the row whose law is broken most starts to hold. Without Coulomb's coupling of a limit to a
 //! contact's force the problem is convex, and this ends at its exact solution.
 
-use super::problem::{Direction, Grip, Island, Problem};
-use crate::model::switches::Law;
+use super::problem::{Direction, Grip, Island, Problem, Unknown};
+use crate::model::switches::{Law, Row};
 use crate::simulate::outcome::Cause;
 use crate::{Dynamics, Float, Real};
 
@@ -26,6 +26,7 @@ impl<M: Dynamics<T: Float>> Problem<'_, M> {
         let zero = M::T::lit(0.0);
         island.rows.iter().for_each(|row| self.unknowns[row.slot].force = zero);
         let mut last_closed = None;
+        let mut last_turned = None;
         for _ in 0..PATIENCE * island.rows.len() {
             let contradiction = self.solve(island, true);
             let is_direction = contradiction.is_some();
@@ -42,9 +43,17 @@ impl<M: Dynamics<T: Float>> Problem<'_, M> {
                 self.release(island, &block);
                 continue;
             }
-            let Some(at) = self.most_broken(island) else { return Ok(()) };
-            // A contact that opens again at once is pulled in by its own friction, which has to stick first.
-            self.engage(island, at, last_closed == Some(at));
+            let broken = self.most_broken(island, last_turned.take()).or_else(|| self.most_broken(island, None));
+            let Some(at) = broken else { return Ok(()) };
+            let is_repeat = last_closed == Some(at);
+            if is_repeat && matches!(island.rows[at].law, Law::Slip(_)) {
+                // It loses its load faster than its force, so it cannot hold. Another friction gets the next try.
+                self.turn_round(&island.rows[at]);
+                last_turned = Some(at);
+            } else {
+                // A contact that opens again at once is pulled in by its own friction, which has to stick first.
+                self.engage(island, at, is_repeat);
+            }
             last_closed = Some(at);
         }
         let mut slips = island.rows.iter().filter(|row| matches!(row.law, Law::Slip(_)));
@@ -114,8 +123,9 @@ impl<M: Dynamics<T: Float>> Problem<'_, M> {
     }
 
     /// A contact that would close, or a friction that would drive its own slip.
-    fn most_broken(&self, island: &Island) -> Option<usize> {
-        let mut worst = (None, M::T::lit(1.0));
+    fn most_broken(&self, island: &Island, except: Option<usize>) -> Option<usize> {
+        let mut worst = None;
+        let mut worst_excess = M::T::lit(1.0);
         for (at, row) in island.rows.iter().enumerate().filter(|(_, row)| self.unknowns[row.slot].is_open) {
             let breach = match (row.law, self.unknowns[row.slot].grip) {
                 (Law::Contact, Grip::Off) => -self.value(row),
@@ -123,11 +133,18 @@ impl<M: Dynamics<T: Float>> Problem<'_, M> {
                 _ => continue,
             };
             let excess = breach / self.noise(row);
-            if excess > worst.1 {
-                worst = (Some(at), excess);
+            if excess > worst_excess && Some(at) != except {
+                worst = Some(at);
+                worst_excess = excess;
             }
         }
-        worst.0
+        worst
+    }
+
+    fn turn_round(&mut self, row: &Row) {
+        let grip = Grip::Slipping(Direction::of(self.value(row)));
+        let unknown = &mut self.unknowns[row.slot];
+        *unknown = Unknown { grip, force: -unknown.force, ..*unknown };
     }
 
     fn engage(&mut self, island: &Island, at: usize, sticks: bool) {
