@@ -57,11 +57,18 @@ pub fn doubt<M: Dynamics<T: Float>>(settings: &Settings<M>, energies: &Energies<
     if balance.abs() <= resolution::<M::T>() * first.abs() {
         return None;
     }
-    let layout = settings.model.layout();
-    let mass = settings.model.get_W(end);
-    let diagonal = mass.flat().iter().step_by(layout.velocities + 1);
-    let kinetic = diagonal.zip(&sizes[layout.positions..]).map(|(mass, &speed)| mass.abs() * speed * speed);
-    let in_play = kinetic.fold(largest_work, |sum, twice| sum + M::T::lit(0.5) * twice);
+    let model = &settings.model;
+    // From the momentum, since W costs the square of a long chain to derive.
+    let mut probe = end.clone();
+    probe.qd.flat_mut().fill(M::T::lit(0.0));
+    let at_rest = model.momentum(&probe);
+    let mut in_play = largest_work;
+    for (at, &speed) in sizes[model.layout().positions..][..at_rest.flat().len()].iter().enumerate() {
+        probe.qd.flat_mut()[at] = speed;
+        let momentum = model.momentum(&probe).flat()[at] - at_rest.flat()[at];
+        probe.qd.flat_mut()[at] = M::T::lit(0.0);
+        in_play = in_play + M::T::lit(0.5) * momentum.abs() * speed;
+    }
     let mut most = M::T::lit(DOUBTFUL_SHARE);
     if settings.method().is_adaptive() {
         most = Float::min(most, M::T::lit(DOUBTFUL_TOLERANCES) * settings.tolerance());
