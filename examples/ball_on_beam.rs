@@ -15,7 +15,8 @@ fn state_space(ball: &BallOnBeam, x: Vector4<f64>) -> Vector4<f64> {
 }
 
 fn main() -> Result<(), lagrange::Failure> {
-    let (ball, h) = (BallOnBeam::default(), 0.005);
+    let ball = BallOnBeam::default();
+    let h = 0.005;
     let mut x = Vector4::new(1.0, 0.0, 0.0, 0.0);
     println!("   t        x    theta");
     for step in 0..3000 {

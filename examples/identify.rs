@@ -28,7 +28,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let fitted: Vec<usize> = (0..names.len()).filter(|&at| ["m1", "m2", "lc2"].contains(&names[at])).collect();
     let fit = analysis::fit(&Arm2R::default(), &log, &fitted)?;
     for (&at, deviation) in fitted.iter().zip(&fit.deviations) {
-        let (found, truth) = (fit.model.param_vector()[at], real.param_vector()[at]);
+        let found = fit.model.param_vector()[at];
+        let truth = real.param_vector()[at];
         println!("{:>3} = {found:.5} ± {deviation:.5}, and really {truth}", names[at]);
         assert!((found - truth).abs() < 3.0 * deviation && *deviation < 0.02 * truth);
     }

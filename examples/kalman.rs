@@ -11,7 +11,8 @@ const PERIOD: f64 = 0.005;
 const NOISE: f64 = 0.01;
 
 fn main() -> Result<(), lagrange::Failure> {
-    let (arm, torque) = (Arm2R::default(), Vector2::new(0.2, 0.05));
+    let arm = Arm2R::default();
+    let torque = Vector2::new(0.2, 0.05);
     let truth = Simulation::new(&arm, State::new([-1.0, 0.4], [0.0, 0.0]))
         .control(|_| torque)
         .duration(4.0)
@@ -19,7 +20,8 @@ fn main() -> Result<(), lagrange::Failure> {
         .run()?;
     let mut random = rand::rngs::StdRng::seed_from_u64(1);
 
-    let (mut estimate, mut covariance) = (State::new([-1.0, 0.0], [0.0, 0.0]), Matrix4::identity() * 0.2);
+    let mut estimate = State::new([-1.0, 0.0], [0.0, 0.0]);
+    let mut covariance = Matrix4::identity() * 0.2;
     for sample in &truth.samples[1..] {
         let (predicted, a, _) = arm.step_jacobians(Explicit::Rk4, &estimate, &torque, PERIOD);
         covariance = a * covariance * a.transpose() + Matrix4::identity() * 1e-8;

@@ -22,13 +22,16 @@ const NOISE: Vector4<f32> = Vector4::new(0.3, 0.3, 0.1, 0.03);
 const TEMPERATURE: f32 = 0.02;
 
 fn main() {
-    let (arm, goal) = (Arm::<f32>::default(), Vector3::new(0.1, 0.3, 0.3));
+    let arm = Arm::<f32>::default();
+    let goal = Vector3::new(0.1, 0.3, 0.3);
     let miss = |state: &StateOf<Arm<f32>>| (arm.get_tool(state) - goal).norm();
     let cost = |state: &StateOf<Arm<f32>>| miss(state) + 0.001 * state.qd.norm_squared();
 
-    let (mut random, mut state) = (rand::rngs::StdRng::seed_from_u64(1), arm.neutral());
+    let mut random = rand::rngs::StdRng::seed_from_u64(1);
+    let mut state = arm.neutral();
     let mut plan = [arm.inverse_dynamics(&state, &Vector4::zeros()); HORIZON];
-    let (mut torques, mut futures) = ([plan; ROLLOUTS].concat(), vec![state; ROLLOUTS * HORIZON]);
+    let mut torques = [plan; ROLLOUTS].concat();
+    let mut futures = vec![state; ROLLOUTS * HORIZON];
     let mut spent = Duration::ZERO;
     for _ in 0..STEPS {
         // An arm filters out white noise, so each try adds a ramp between two random torques.

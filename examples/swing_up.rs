@@ -24,7 +24,9 @@ struct Knot {
 
 /// Follows a path from its start, with this share of each nudge. Gives the new path and its cost.
 fn roll_out(cart: &CartPole, path: &[Knot], share: f64) -> (Vec<Knot>, f64) {
-    let (mut x, mut cost, mut new) = (path[0].x, 0.0, path.to_vec());
+    let mut x = path[0].x;
+    let mut cost = 0.0;
+    let mut new = path.to_vec();
     for knot in &mut new {
         (knot.x, knot.push) = (x, knot.push + share * knot.nudge + (knot.gain * (x - knot.x)).x);
         cost += STATE * x.norm_squared() + PUSH * knot.push.powi(2);
@@ -40,12 +42,14 @@ fn roll_out(cart: &CartPole, path: &[Knot], share: f64) -> (Vec<Knot>, f64) {
 
 /// The Riccati recursion along the path, on the exact Jacobians of each step.
 fn improve(cart: &CartPole, path: &mut [Knot]) {
-    let (mut slope, mut curvature) = (None, Matrix4::identity() * END);
+    let mut slope = None;
+    let mut curvature = Matrix4::identity() * END;
     for knot in path.iter_mut().rev() {
         let (next, a, b) =
             cart.step_jacobians(Explicit::Rk4, &cart.state_from_vector(0.0, &knot.x), &Vector1::new(knot.push), PERIOD);
         let ahead: Vector4<f64> = slope.unwrap_or(cart.state_to_vector(&next) * END);
-        let (stiffness, coupling) = (PUSH + b.dot(&(curvature * b)), b.transpose() * curvature * a);
+        let stiffness = PUSH + b.dot(&(curvature * b));
+        let coupling = b.transpose() * curvature * a;
         (knot.nudge, knot.gain) = (-(PUSH * knot.push + b.dot(&ahead)) / stiffness, -coupling / stiffness);
         slope = Some(knot.x * STATE + a.transpose() * ahead + coupling.transpose() * knot.nudge);
         curvature = Matrix4::identity() * STATE + a.transpose() * curvature * a + coupling.transpose() * knot.gain;
@@ -53,7 +57,8 @@ fn improve(cart: &CartPole, path: &mut [Knot]) {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let (cart, hanging) = (CartPole::default(), Vector4::new(0.0, std::f64::consts::PI, 0.0, 0.0));
+    let cart = CartPole::default();
+    let hanging = Vector4::new(0.0, std::f64::consts::PI, 0.0, 0.0);
     let (mut path, mut cost) = roll_out(&cart, &[Knot { x: hanging, push: 0.1, ..Knot::default() }; STEPS], 0.0);
     for iteration in 1..=200 {
         improve(&cart, &mut path);

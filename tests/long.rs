@@ -11,7 +11,8 @@ fn over_a_million_steps_variational_energy_stays_bounded_where_rk4_drifts() {
     let model = DoublePendulum::<f64>::default();
     // The largest error in the first tenth of the run, and in the last.
     let errors = |method| {
-        let (run, mut errors) = (model.scenario_gentle().method(method).step(0.02).duration(20_000.0), [0.0_f64; 11]);
+        let run = model.scenario_gentle().method(method).step(0.02).duration(20_000.0);
+        let mut errors = [0.0_f64; 11];
         let first = model.energy(run.initial_state(), &SVector::zeros());
         let summary = run.stream(|sample| {
             let tenth = &mut errors[(sample.state.t / 2_000.0) as usize];
@@ -31,9 +32,13 @@ fn over_a_million_steps_variational_energy_stays_bounded_where_rk4_drifts() {
 fn coasts<M: Dynamics<T = f64>>(run: Simulation<M>) {
     use lagrange::Dense;
     let model = run.model().clone();
-    let (mut first, mut kinetic, mut drift, mut residual) = (None, 0.0_f64, 0.0_f64, 0.0_f64);
+    let mut first = None;
+    let mut kinetic = 0.0_f64;
+    let mut drift = 0.0_f64;
+    let mut residual = 0.0_f64;
     let observe = |sample: &lagrange::Sample<M>| {
-        let (energy, constraints) = (model.energy(&sample.state, &sample.u), model.constraints(&sample.state));
+        let energy = model.energy(&sample.state, &sample.u);
+        let constraints = model.constraints(&sample.state);
         kinetic = kinetic.max(
             model.momentum(&sample.state).flat().iter().zip(sample.state.qd.flat()).map(|(p, v)| p * v / 2.0).sum(),
         );

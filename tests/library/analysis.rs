@@ -15,7 +15,8 @@ fn regulators_agree_with_scipy() {
     let discrete = [-2.786930997798515, -43.76270292998074, -4.737353700909479, -9.942675168186158];
     let model = CartPole::default();
     let linear = LinearModel::new(&model, &model.neutral(), &model.zero_input(), &[]).unwrap();
-    let (q, r) = (Matrix::from_diagonal(&vec![1.0, 10.0, 0.5, 0.2].into()), Matrix::repeat(1, 1, 0.1));
+    let q = Matrix::from_diagonal(&vec![1.0, 10.0, 0.5, 0.2].into());
+    let r = Matrix::repeat(1, 1, 0.1);
     assert_close(analysis::lqr(&linear.a, &linear.b, &q, &r).unwrap().as_slice(), &continuous, 1e-11);
     let (a, b) = linear.sampled(0.02);
     assert_close(analysis::discrete_lqr(&a, &b, &q, &r).unwrap().as_slice(), &discrete, 1e-11);
@@ -23,7 +24,8 @@ fn regulators_agree_with_scipy() {
 
 #[test]
 fn what_cannot_be_stabilised_is_an_error() {
-    let (b, one) = (Matrix::from_vec(2, 1, vec![1.0, 0.0]), Matrix::identity(1, 1));
+    let b = Matrix::from_vec(2, 1, vec![1.0, 0.0]);
+    let one = Matrix::identity(1, 1);
     for (regulator, neutral) in [(analysis::lqr as fn(&_, &_, &_, &_) -> _, 0.0), (analysis::discrete_lqr, 1.0)] {
         for growth in [0.0, 0.5] {
             let a = Matrix::from_diagonal(&vec![neutral + 1.0, neutral + growth].into());
@@ -116,7 +118,8 @@ fn the_fit_recovers_params_within_its_own_uncertainty() {
     let guess = Swing::new(SwingParams { m: 1.0, l: 0.6, b: 0.05, ..Default::default() });
     for period in [0.0, 0.02] {
         let fit = analysis::fit(&guess, &noisy_log(period), &[0, 1, 2]).unwrap();
-        let (truth, found) = (Vector::from(vec![1.2, 0.5, 0.1]), fit.model.param_vector());
+        let truth = Vector::from(vec![1.2, 0.5, 0.1]);
+        let found = fit.model.param_vector();
         for at in 0..3 {
             assert!(
                 (found[at] - truth[at]).abs() < 3.0 * fit.deviations[at] && fit.deviations[at] < 0.02 * truth[at],

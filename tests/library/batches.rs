@@ -42,7 +42,8 @@ fn assert_same<T: Float, D: Dense<T>>(got: &D, want: &D) {
 
 fn check_batches<M: Linearize<T: Float>>(model: &M, count: usize) {
     let (states, u) = points(model, count);
-    let (mut qdd, mut forces) = (vec![model.neutral().qd; count], vec![model.neutral().qd; count]);
+    let mut qdd = vec![model.neutral().qd; count];
+    let mut forces = vec![model.neutral().qd; count];
     let mut linear: Vec<_> = (0..count).map(|_| Linearization::default()).collect();
     model.forward_dynamics_batch(&states, &u, &mut qdd);
     model.inverse_dynamics_batch(&states, &qdd, &mut forces);
@@ -58,8 +59,10 @@ fn check_batches<M: Linearize<T: Float>>(model: &M, count: usize) {
 }
 
 fn check_rollouts<M: Dynamics<T: Float>>(model: &M, count: usize, method: Explicit) {
-    let (steps, h) = (3, M::T::lit(0.01));
-    let (starts, (mut states, u)) = (points(model, count).0, points(model, count * steps));
+    let steps = 3;
+    let h = M::T::lit(0.01);
+    let starts = points(model, count).0;
+    let (mut states, u) = points(model, count * steps);
     model.rollout_batch(method, &starts, &u, h, &mut states);
     for (at, state) in states.iter().enumerate() {
         let before = if at % steps == 0 { &starts[at / steps] } else { &states[at - 1] };
@@ -86,7 +89,8 @@ fn batches_of_any_length_agree_with_single_calls() {
 fn the_interpreter_runs_every_model_in_lanes() {
     for path in files("models", "lag").iter().filter(|path| !path.ends_with("tracking_2r.lag")) {
         let model = interpret_file(path);
-        let ((states, u), mut qdd) = (points(&model, 5), vec![model.neutral().qd; 5]);
+        let (states, u) = points(&model, 5);
+        let mut qdd = vec![model.neutral().qd; 5];
         model.forward_dynamics_batch(&states, &u, &mut qdd);
         (0..5).for_each(|at| assert_close(qdd[at].flat(), model.forward_dynamics(&states[at], &u[at]).flat(), 1e-9));
     }
@@ -96,7 +100,8 @@ fn the_interpreter_runs_every_model_in_lanes() {
 fn a_bad_state_spoils_only_its_own_result() {
     fn check<M: Dynamics<T = f64>>(model: &M) {
         let (mut states, u) = points(model, 12);
-        let (mut clean, mut spoilt) = (vec![model.neutral().qd; 12], vec![model.neutral().qd; 12]);
+        let mut clean = vec![model.neutral().qd; 12];
+        let mut spoilt = vec![model.neutral().qd; 12];
         model.forward_dynamics_batch(&states, &u, &mut clean);
         for (at, value) in [(1, f64::NAN), (5, f64::INFINITY), (11, 1e22)] {
             states[at].q.flat_mut()[1] = value;

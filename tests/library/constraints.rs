@@ -52,7 +52,8 @@ fn the_bicycle_has_its_published_matrices_eigenvalues_and_speeds() {
 
 #[test]
 fn andrews_squeezer_ends_with_its_published_accelerations_and_multipliers() {
-    let (model, published) = (AndrewsSqueezer::default(), &case("andrews_squeezer")["at_the_end"]);
+    let model = AndrewsSqueezer::default();
+    let published = &case("andrews_squeezer")["at_the_end"];
     let end = model.scenario_squeeze().stream(|_| ()).unwrap().end;
     assert_close(model.forward_dynamics(&end.state, &end.u).as_slice(), matrix(&published["qdd"]).as_slice(), 1e-6);
     assert_close(model.multipliers(&end.state, &end.u).as_slice(), matrix(&published["lambda"]).as_slice(), 1e-6);
@@ -60,7 +61,8 @@ fn andrews_squeezer_ends_with_its_published_accelerations_and_multipliers() {
 
 #[test]
 fn the_double_four_bar_keeps_its_branch_through_the_flat_poses() {
-    let (model, exact) = (DoubleFourBar::<f64>::default(), &case("double_four_bar")["exact_motion"]);
+    let model = DoubleFourBar::<f64>::default();
+    let exact = &case("double_four_bar")["exact_motion"];
     for (method, step) in [(Method::Dop853, 1.0), (Method::Dopri5, 1.0), (Method::Rk4, 0.005)] {
         let samples = model.scenario_tumble().method(method).step(step).interval(0.01).run().unwrap().samples;
         let energy = |sample: &lagrange::Sample<_>| model.energy(&sample.state, &sample.u);
@@ -100,11 +102,10 @@ fn each_method_keeps_its_order_and_the_constraints() {
 
 #[test]
 fn redundant_rows_do_not_lock_the_motion() {
-    let (plank, pendulum) = (
-        interpret_file("tests/cases/redundant.lag"),
-        interpret("coords a; kinetic (0.9 * a_dot)^2 / 2; potential -9.81 * 0.9 * cos(a);"),
-    );
-    let (mut start, mut angle) = (plank.neutral(), pendulum.neutral());
+    let plank = interpret_file("tests/cases/redundant.lag");
+    let pendulum = interpret("coords a; kinetic (0.9 * a_dot)^2 / 2; potential -9.81 * 0.9 * cos(a);");
+    let mut start = plank.neutral();
+    let mut angle = pendulum.neutral();
     (start.q[0], start.q[1], angle.q[0]) = (0.9 * 0.8_f64.sin(), -0.9 * 0.8_f64.cos(), 0.8);
     let angle = simulate(&pendulum, angle, 2.0).unwrap().summary.end.state.q[0];
     for method in [Method::Dop853, Method::Rk4, Method::Variational4] {
@@ -133,7 +134,8 @@ fn a_massless_coordinate_and_a_driven_one_work_through_their_constraints() {
 
 #[test]
 fn assembly_moves_only_the_guesses_and_names_what_it_cannot_meet() {
-    let (model, rough) = (FourBar::default(), State::new([std::f64::consts::FRAC_PI_2, 0.5, 1.4], [2.0, 0.0, 0.0]));
+    let model = FourBar::default();
+    let rough = State::new([std::f64::consts::FRAC_PI_2, 0.5, 1.4], [2.0, 0.0, 0.0]);
     let state = assemble(&model, &rough, &[0.0, 1.0, 1.0, 0.0, 1.0, 1.0].into()).unwrap();
     assert_close(
         &[state.q[0], state.q[1], state.q[2], state.qd[0]],
@@ -158,7 +160,8 @@ fn a_closed_loop_has_inverse_dynamics() {
 #[test]
 fn equilibria_and_modes_respect_the_constraints() {
     let model = interpret_file("tests/cases/cartesian_pendulum.lag");
-    let (mut guess, u) = (model.neutral(), model.zero_input());
+    let mut guess = model.neutral();
+    let u = model.zero_input();
     (guess.q[0], guess.q[1]) = (0.3, -0.5);
     let rest = analysis::equilibrium(&model, &guess, &u).unwrap();
     assert_close(rest.q.as_slice(), &[0.0, -0.8], 1e-12);

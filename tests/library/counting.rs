@@ -67,7 +67,8 @@ include_model!("tests/cases/chain_10.lag");
 fn check<M: Dynamics<T = Counted> + Default>(path: &str) {
     let model = M::default();
     let mut loaded = load_file(path);
-    let (state, u) = (model.neutral(), model.zero_input());
+    let state = model.neutral();
+    let u = model.zero_input();
     let calls: [(Role, &dyn Fn()); 5] = [
         (Role::MassMatrix, &|| drop(model.get_W(&state))),
         (Role::Rhs, &|| drop(model.get_RHS(&state, &u))),

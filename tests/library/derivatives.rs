@@ -54,7 +54,8 @@ fn points() -> impl Iterator<Item = (usize, Point)> {
         let model = interpret_file(format!("tests/cases/{name}"));
         let outputs = model.interface().outputs.len();
         (1..4).map(move |seed| {
-            let (state, u) = (any_state(&model, seed), scatter(model.layout().inputs, seed + 9));
+            let state = any_state(&model, seed);
+            let u = scatter(model.layout().inputs, seed + 9);
             (seed, Point { width: model.layout().tangent() + u.len(), model: model.clone(), outputs, state, u })
         })
     })
@@ -64,7 +65,8 @@ fn points() -> impl Iterator<Item = (usize, Point)> {
 fn products_with_the_jacobian_and_second_derivatives() {
     for (seed, point) in points() {
         let jacobian = point.differences(|state, u| point.model.forward_dynamics(state, u));
-        let (direction, weights) = (scatter(point.width, seed + 20), scatter(jacobian.nrows(), seed + 30));
+        let direction = scatter(point.width, seed + 20);
+        let weights = scatter(jacobian.nrows(), seed + 30);
         assert_close(&point.call(Role::Jvp, &direction), (&jacobian * &direction).as_slice(), 1e-8);
         assert_close(&point.call(Role::Vjp, &weights), (jacobian.transpose() * &weights).as_slice(), 1e-8);
         // The gradient's axes turn with a free body, which adds a skew part to its differences.
@@ -78,7 +80,8 @@ fn products_with_the_jacobian_and_second_derivatives() {
 #[test]
 fn derivatives_of_inverse_dynamics_outputs_and_by_params() {
     for (seed, point) in points() {
-        let (model, n) = (&point.model, point.state.qd.len());
+        let model = &point.model;
+        let n = point.state.qd.len();
         let qdd = scatter(n, seed + 40);
         let inverse = point.differences(|state, _| model.inverse_dynamics(state, &qdd));
         assert_close(&point.call(Role::InverseDerivatives, &qdd), &inverse.as_slice()[..2 * n * n], 1e-8);
@@ -112,8 +115,8 @@ fn jacobians_of_a_step_and_the_state_space_form() {
             assert_close(&[a.as_slice(), b.as_slice()].concat(), over(method, 0.02).as_slice(), 1e-8);
         }
         // A and B are the rates at which the flow's Jacobians leave the identity.
-        let (linear, rates) =
-            (model.linearize(&point.state, &point.u), (over(Explicit::Rk4, 1e-5) - over(Explicit::Rk4, -1e-5)) / 2e-5);
+        let linear = model.linearize(&point.state, &point.u);
+        let rates = (over(Explicit::Rk4, 1e-5) - over(Explicit::Rk4, -1e-5)) / 2e-5;
         assert_close(&[linear.A().as_slice(), linear.B().as_slice()].concat(), rates.as_slice(), 1e-6);
     }
 }
@@ -121,7 +124,8 @@ fn jacobians_of_a_step_and_the_state_space_form() {
 #[test]
 fn the_regressor_times_the_base_params_is_the_inverse_dynamics() {
     for (seed, point) in points() {
-        let (params, qdd) = (point.model.param_vector(), scatter(point.state.qd.len(), seed));
+        let params = point.model.param_vector();
+        let qdd = scatter(point.state.qd.len(), seed);
         let point = Point {
             model: point.model.with_param_vector(&(&params + params.component_mul(&scatter(params.len(), seed)) / 3.0)),
             ..point
@@ -185,8 +189,10 @@ lagrangian! {
 #[test]
 fn each_word_of_derive_generates_its_function() {
     // q̈ = (x u − k x²) / m
-    let (model, state, u, two) =
-        (Everything::default(), State::new([0.5], [0.0]), SVector::from([4.0]), SVector::from([2.0]));
+    let model = Everything::default();
+    let state = State::new([0.5], [0.0]);
+    let u = SVector::from([4.0]);
+    let two = SVector::from([2.0]);
     assert_eq!(model.dqdd_dp(&state, &u).as_slice(), [-0.3125, -0.125]);
     assert_eq!(model.inverse_derivatives(&state, &two), (SMatrix::from([[3.0]]), SMatrix::from([[0.0]])));
     assert_eq!(model.linearize_a(&state, &u).as_slice(), [0.5, 0.0, 0.25]);

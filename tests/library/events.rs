@@ -14,7 +14,8 @@ fn events<M: Dynamics<T = f64>>(run: Simulation<M>) -> Vec<Sample<M>> {
 
 #[test]
 fn a_ball_bounces_at_the_times_of_the_closed_form_and_comes_to_rest() {
-    let (ball, fall) = (BouncingBall::<f64>::default(), (2.0 / 9.81_f64).sqrt());
+    let ball = BouncingBall::<f64>::default();
+    let fall = (2.0 / 9.81_f64).sqrt();
     for method in [Method::Dop853, Method::Dopri5, Method::Rk4] {
         let bounces = events(ball.scenario_throw().method(method));
         let exact: Vec<f64> = (0..bounces.len()).map(|count| fall * (9.0 - 8.0 * 0.8_f64.powi(count as i32))).collect();

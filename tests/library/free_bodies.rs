@@ -22,7 +22,8 @@ fn each_method_keeps_its_order_and_a_unit_quaternion() {
 
 #[test]
 fn a_body_spun_about_its_middle_axis_flips_with_the_elliptic_period() {
-    let (inertia, spin) = ([1.0, 2.0, 2.8_f64], [0.05, 3.0_f64]);
+    let inertia = [1.0, 2.0, 2.8_f64];
+    let spin = [0.05, 3.0_f64];
     let moment = |power| inertia[0].powi(power) * spin[0].powi(2) + inertia[1].powi(power) * spin[1].powi(2);
     let rate = (inertia[1] - inertia[0]) * (moment(1) * inertia[2] - moment(2));
     let modulus = (inertia[2] - inertia[1]) * (moment(2) - moment(1) * inertia[0]) / rate;
@@ -64,7 +65,8 @@ fn several_free_bodies_mix_with_coordinates_and_constraints() {
 fn the_sum_and_the_difference_of_states_undo_each_other() {
     let model = interpret_file("models/tumbling_body.lag");
     for size in [1e-9, 5e-3, 1.5] {
-        let (state, change) = (any_state(&model, 3), scatter(12, 4) * size);
+        let state = any_state(&model, 3);
+        let change = scatter(12, 4) * size;
         assert_close(model.difference(&model.displaced(&state, &change), &state).as_slice(), change.as_slice(), 1e-13);
     }
 }

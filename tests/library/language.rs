@@ -121,7 +121,8 @@ fn kinks_have_their_stated_slopes() {
     ];
     for (expression, slope) in cases {
         let model = interpret(&format!("{START}let e = {expression}; potential e; output a = diff(e, x);"));
-        let (state, u) = (model.neutral(), model.zero_input());
+        let state = model.neutral();
+        let u = model.zero_input();
         assert_eq!(
             [model.values(Role::Output(0), &state, &u)[0], -model.get_RHS(&state, &u)[0]],
             [slope; 2],
@@ -150,7 +151,8 @@ fn an_indefinite_mass_matrix_is_pivoted_at_run_time() {
     let model = interpret(
         "coords x, y, z; lagrangian x * x_dot^2 + x_dot * y_dot + y_dot * z_dot + z * z_dot^2 + y_dot^2 + z_dot^2 - x - 2 * y;",
     );
-    let (state, u) = (model.neutral(), model.zero_input());
+    let state = model.neutral();
+    let u = model.zero_input();
     assert_close((model.get_W(&state) * model.forward_dynamics(&state, &u)).as_slice(), &[-1.0, -2.0, 0.0], 1e-14);
 }
 

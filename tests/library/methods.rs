@@ -39,7 +39,8 @@ pub fn assert_orders<M: Dynamics<T = f64>, C: lagrange::Controller<M>>(
     run: impl Fn() -> Simulation<M, C>,
     serves: impl Fn(Method) -> bool,
 ) {
-    let (model, exact) = (run().model().clone(), run().tolerance(1e-15).stream(|_| ()).unwrap().end.state);
+    let model = run().model().clone();
+    let exact = run().tolerance(1e-15).stream(|_| ()).unwrap().end.state;
     for (method, order, step) in ORDERS.into_iter().filter(|row| serves(row.0)) {
         let error = |step| {
             let end = run().method(method).step(step).tolerance(1e-3).stream(|_| ()).unwrap().end.state;

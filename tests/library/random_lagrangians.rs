@@ -53,14 +53,16 @@ proptest! {
         let text = format!("coords x, y, z; params a = 0.8, b = 1.3;
             let L = 20 * (x_dot^2 + y_dot^2 + z_dot^2) + {}; lagrangian L; output L = L;", terms.join(" + "));
         let model = interpret(&text);
-        let (state, u) = (any_state(&model, seed), model.zero_input());
+        let state = any_state(&model, seed);
+        let u = model.zero_input();
         // Of a change of (q, q̇, t).
         let lagrangian = |change: &Vector| {
             let moved = model.displaced(&state, &change.rows(0, 6).into()).at(state.t + change[6]);
             model.values(Role::Output(0), &moved, &u)
         };
         let gradient = |at: &Vector| differences(7, 1e-3, |change| lagrangian(&(at + change))).row(0).transpose();
-        let (slope, curvature) = (gradient(&Vector::zeros(7)), differences(7, 1e-3, gradient));
+        let slope = gradient(&Vector::zeros(7));
+        let curvature = differences(7, 1e-3, gradient);
         let mass = curvature.view((3, 3), (3, 3)).into_owned();
         let rhs = slope.rows(0, 3) - curvature.view((3, 0), (3, 3)) * &state.qd - curvature.view((3, 6), (3, 1));
 

@@ -18,8 +18,8 @@ fn the_ur5_has_its_reference_states_and_jacobians() {
     for point in case("ur5_screws")["states"].as_array().unwrap() {
         let [q, qd, qdd, tau, wrench] = ["q", "qd", "qdd", "tau", "Ftip"]
             .map(|key| SVector::<f64, 6>::from_column_slice(matrix(&point[key]).as_slice()));
-        let (state, inputs) =
-            (State::new(q, qd), |tau: SVector<f64, 6>| SVector::from_iterator(tau.iter().chain(&wrench).copied()));
+        let state = State::new(q, qd);
+        let inputs = |tau: SVector<f64, 6>| SVector::from_iterator(tau.iter().chain(&wrench).copied());
         let check = |key: &str, got: &[f64]| assert_close(got, matrix(&point["expect"][key]).as_slice(), 1e-9);
         check("mass_matrix", ur5.get_W(&state).as_slice());
         check("forward_dynamics", ur5.forward_dynamics(&state, &inputs(tau)).as_slice());
@@ -32,7 +32,8 @@ fn the_ur5_has_its_reference_states_and_jacobians() {
 
 #[test]
 fn the_ur5_falls_as_the_reference_does_and_keeps_its_energy() {
-    let (ur5, reference) = (Ur5Screws::default(), case("ur5_screws"));
+    let ur5 = Ur5Screws::default();
+    let reference = case("ur5_screws");
     let fall = ur5.scenario_fall().interval(0.01).run().unwrap().samples;
     let euler = ur5.scenario_fall().method(Method::Euler).step(0.001).interval(0.01).run().unwrap();
     for (samples, name) in [(&fall, "dop853"), (&euler.samples, "explicit_euler")] {
@@ -58,7 +59,9 @@ fn the_manipulator_form_adds_up_and_is_passive() {
         files("tests/cases", "urdf").into_iter().filter(|path| path.with_extension("json").exists()).chain(others)
     {
         let model = interpret_file(&path);
-        let (state, u, n) = (any_state(&model, 1), model.zero_input(), model.layout().velocities);
+        let state = any_state(&model, 1);
+        let u = model.zero_input();
+        let n = model.layout().velocities;
         let coriolis = Matrix::from_vec(n, n, model.values(Role::Coriolis, &state, &u).data.into());
         let moved = |time: &Vector| lagrange::State { q: &state.q + &state.qd * time[0], ..state.clone() };
         let mass_rate = differences(1, 1e-3, |time| model.get_W(&moved(time)).as_slice().to_vec().into());
@@ -86,13 +89,12 @@ fn an_arm_written_three_ways_has_the_same_dynamics_and_cost() {
         (0.0, -90.0, 0.0),
         (0.0, 0.0, 0.1_f64),
     ];
-    let (mut dh, mut screws) = (
-        "coords q[6]; let mut F = world;".to_owned(),
-        "coords q[6]; let mut motion = world; let mut home = world;".to_owned(),
-    );
+    let mut dh = "coords q[6]; let mut F = world;".to_owned();
+    let mut screws = "coords q[6]; let mut motion = world; let mut home = world;".to_owned();
     let mut urdf = "<robot><link name='0'/>".to_owned();
     for (i, (a, degrees, d)) in table.into_iter().enumerate() {
-        let (mass, x) = (7 - i, 0.01 * i as f64 - 0.1);
+        let mass = 7 - i;
+        let x = 0.01 * i as f64 - 0.1;
         let inertial = format!("{{ mass {mass}; com [{x}, 0.02, 0.03]; inertia [0.05, 0.06, 0.07]; }}");
         dh += &format!(
             "F = F * dh(a = {a}, alpha = {degrees} * pi / 180, d = {d}, theta = q[{i}]); body at F {inertial}"
@@ -137,7 +139,8 @@ fn a_body_equals_its_energies_on_any_frame() {
             kinetic m * norm_squared(der(F * r)) / 2 + dot(w, I * w) / 2; potential m * 9.81 * (F * r).z;"
         ));
         let [got, want] = [body, energies].map(|model| {
-            let (state, u) = (any_state(&model, 6), model.zero_input());
+            let state = any_state(&model, 6);
+            let u = model.zero_input();
             [model.get_W(&state).as_slice(), model.forward_dynamics(&state, &u).as_slice(), &[model.energy(&state, &u)]]
                 .concat()
         });
@@ -150,7 +153,8 @@ fn a_frame_gives_its_jacobians_their_drift_and_the_centre_of_mass() {
     let model = interpret("import arm = \"urdf_fixed_masses.urdf\"; let F = arm.link(\"tool\"); let c = centre_of_mass();
         output J = world_jacobian(F); output p = F.p; output drift = drift(world_twist(F));
         output momenta = concat(total_mass() * jacobian(c) * arm.q_dot, linear_momentum()); output weight = total_mass() * 9.81 * jacobian(c)[2];");
-    let (state, u) = (any_state(&model, 7), model.zero_input());
+    let state = any_state(&model, 7);
+    let u = model.zero_input();
     let output = |at, q: Vector| model.values(Role::Output(at), &lagrange::State { q, ..state.clone() }, &u);
     let jacobian = |q| Matrix::from_vec(6, 2, output(0, q).data.into());
     assert_close(

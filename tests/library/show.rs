@@ -19,7 +19,8 @@ fn the_two_link_arm_reads_as_in_a_textbook() {
 #[test]
 fn printed_equations_equal_the_derived_ones() {
     for path in files("tests/cases", "lag") {
-        let (source, stem) = (std::fs::read_to_string(&path).unwrap(), path.file_stem().unwrap().to_str().unwrap());
+        let source = std::fs::read_to_string(&path).unwrap();
+        let stem = path.file_stem().unwrap().to_str().unwrap();
         // An imported joint and a free body have printed names that a model lacks, and the last is just long.
         if ["payload", "quadrotor", "size_one_huge_function"].contains(&stem) {
             continue;
@@ -35,9 +36,11 @@ fn printed_equations_equal_the_derived_ones() {
         let pasted = interpret(&format!("{source};\noutput printed = {{ {lets} [{}] }};", values.join(", ")));
 
         let model = mechanism(&loaded);
-        let (mut state, u) = (any_state(&model, 2), scatter(model.layout().inputs, 3));
+        let mut state = any_state(&model, 2);
+        let u = scatter(model.layout().inputs, 3);
         state.q = state.q.abs();
-        let (mass, rhs) = (model.get_W(&state), model.get_RHS(&state, &u));
+        let mass = model.get_W(&state);
+        let rhs = model.get_RHS(&state, &u);
         let derived = entries.iter().map(|entry| {
             match entry.0.split(['[', ']']).filter_map(|index| index.parse().ok()).collect::<Vec<usize>>()[..] {
                 [i, j] => mass[(i, j)],

@@ -105,7 +105,8 @@ fn a_file_as_people_save_it_gives_the_clean_result() {
 
 #[test]
 fn a_quaternion_means_the_same_as_its_angles() {
-    let (roll, yaw) = (0.35_f64, -0.6_f64);
+    let roll = 0.35_f64;
+    let yaw = -0.6_f64;
     let quaternion = [roll.sin() * yaw.cos(), roll.sin() * yaw.sin(), roll.cos() * yaw.sin(), roll.cos() * yaw.cos()]
         .map(|entry| entry.to_string());
     let [a, b] =
@@ -130,7 +131,8 @@ fn friction_and_rotors_are_applied_on_request() {
 fn a_locked_joint_is_held_where_it_is_told() {
     let [whole, locked] = ["", "lock \"wrist\" = 0.4;"]
         .map(|options| interpret(&format!("import r = \"urdf_fixed_masses.urdf\" {{ {options} }}")));
-    let (mut state, fewer) = (whole.neutral(), any_state(&locked, 2));
+    let mut state = whole.neutral();
+    let fewer = any_state(&locked, 2);
     (state.q[0], state.q[1], state.qd[0]) = (fewer.q[0], 0.4, fewer.qd[0]);
     assert_close(
         &[locked.get_W(&fewer)[0], locked.energy(&fewer, &locked.zero_input())],
@@ -141,11 +143,10 @@ fn a_locked_joint_is_held_where_it_is_told() {
 
 #[test]
 fn inertias_become_params_that_default_to_the_file() {
-    let (plain, loaded) = (
-        interpret("import r = \"urdf_branching.urdf\";"),
-        load("import r = \"urdf_branching.urdf\" { inertial_params; }"),
-    );
-    let (model, state) = (mechanism(&loaded), any_state(&plain, 3));
+    let plain = interpret("import r = \"urdf_branching.urdf\";");
+    let loaded = load("import r = \"urdf_branching.urdf\" { inertial_params; }");
+    let model = mechanism(&loaded);
+    let state = any_state(&plain, 3);
     assert_close(
         model.forward_dynamics(&state, &model.zero_input()).as_slice(),
         plain.forward_dynamics(&state, &model.zero_input()).as_slice(),

@@ -162,8 +162,8 @@ fn names_and_comments_cannot_break_the_source() {
 
 #[test]
 fn sines_in_float_are_within_two_ulp() {
-    let (text, folder) =
-        ("model M; coords x, y; output both = [sin(x), cos(x), cos(y)];", tempfile::tempdir().unwrap());
+    let text = "model M; coords x, y; output both = [sin(x), cos(x), cos(y)];";
+    let folder = tempfile::tempdir().unwrap();
     let [source, header] = Loaded::from_text(text, Path::new(""), None).unwrap().c("m", Scalar::Float).unwrap();
     let main = r#"
         #include <stdio.h>

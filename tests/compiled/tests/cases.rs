@@ -87,7 +87,8 @@ impl Case {
 
 /// `required_force` is W q̈ − RHS, and `inverse_dynamics` the same without inputs.
 fn check_inverse<M: Dynamics<T = f64>>(model: &M, state: &StateOf<M>, u: &M::U) {
-    let (mut qdd, n) = (state.qd.clone(), model.layout().velocities);
+    let mut qdd = state.qd.clone();
+    let n = model.layout().velocities;
     qdd.flat_mut().iter_mut().zip(1..).for_each(|(entry, at)| *entry = f64::from(at).sin());
     let column = |entries: &M::V| DMatrix::from_column_slice(n, 1, entries.flat());
     let inertial = DMatrix::from_column_slice(n, n, model.get_W(state).flat()) * column(&qdd);
@@ -118,7 +119,8 @@ macro_rules! case {
 
             #[test]
             fn compiled() {
-                let (case, model) = (Case::new($path), $model::<f64>::default());
+                let case = Case::new($path);
+                let model = $model::<f64>::default();
                 let extras: &[Extra<$model>] = &[$($output,)* |model, state, u| model.dqdd_dp(state, u).entries()];
                 let scenarios: &[fn(&$model) -> Simulation<$model>] = &[$($scenario),*];
                 // Unoptimised, the largest case needs more than a test thread's stack.

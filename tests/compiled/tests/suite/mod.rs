@@ -57,13 +57,15 @@ impl Case {
     }
 
     pub fn point<M: Model<T: Float>>(&self, model: &M, point: &Value) -> (M, StateOf<M>, M::U) {
-        let (mut params, names) = (model.param_vector(), self.loaded.interface().names(Kind::Param));
+        let mut params = model.param_vector();
+        let names = self.loaded.interface().names(Kind::Param);
         let convert = <M::T as lagrange::Real>::lit;
         for (name, value) in point["set"].as_object().into_iter().flatten() {
             let is_named = |at: &usize| names[*at] == *name || names[*at].starts_with(&format!("{name}["));
             (0..names.len()).filter(is_named).for_each(|at| params.flat_mut()[at] = convert(value.as_f64().unwrap()));
         }
-        let (mut state, mut u) = (model.neutral().at(convert(point["t"].as_f64().unwrap_or(0.0))), model.zero_input());
+        let mut state = model.neutral().at(convert(point["t"].as_f64().unwrap_or(0.0)));
+        let mut u = model.zero_input();
         for (key, entries) in
             [("q", state.q.flat_mut()), ("qd", state.qd.flat_mut()), ("z", state.z.flat_mut()), ("u", u.flat_mut())]
         {
