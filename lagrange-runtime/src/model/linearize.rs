@@ -308,7 +308,7 @@ fn step_tangent<M: Linearize>(
     joined([twist_of(model, &raw, &delta.q).flat(), delta.qd.flat(), delta.z.flat()])
 }
 
-/// The [`RateJacobian`] of a model that has its derivatives.
+/// The [`RateJacobian`](super::RateJacobian) of a model that has its derivatives.
 pub fn rate_jacobian<M: Linearize>(model: &M, state: &StateOf<M>, u: &M::U, columns: &mut [M::T]) {
     let linearization = model.linearize(state, u);
     let size = model.state_to_vector(state).flat().len();
