@@ -48,7 +48,7 @@ pub mod internal {
     pub use crate::operations::{Binary, Kind, Routine, Unary};
     pub use crate::program::{
         Argument, Array, Code, Counts, Derive, Function, Home, Instruction, Interface, METHODS, Operand, Program, Role,
-        Shape, Signature, Target, interface,
+        Shape, Signature, Target, interface, scene,
     };
     #[cfg(feature = "files")]
     pub use crate::show::Format;

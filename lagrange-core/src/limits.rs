@@ -8,6 +8,9 @@ pub const NESTING: usize = 100;
 pub const EXPANSION_DEPTH: usize = 250;
 /// Coordinates of a model; likewise its constraint rows and its first-order states.
 pub const COORDINATES: usize = 1_000;
+/// Solids of a model, and pairs of them that collide.
+pub const SOLIDS: usize = 2_000;
+pub const PAIRS: usize = 100_000;
 /// Entries of one array, vector or matrix.
 pub const ENTRIES: usize = 1_000_000;
 /// Passes of all loops, sums and comprehensions together.

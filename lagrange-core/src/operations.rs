@@ -18,6 +18,8 @@ pub enum Kind {
     Probe,
     /// The side that a branch is held on, by its slot.
     Mode,
+    /// An entry of what a run reports of a contact or a solid.
+    Reaction,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,12 +1,14 @@
 //! The traits of a generated model, for a loaded one.
 
 use lagrange_core::internal::Role;
+use lagrange_runtime::internal::scene::Scene;
 use lagrange_runtime::internal::{Branch, Event, RateJacobian, Row, RowValues, linearization, rate_jacobian};
 use lagrange_runtime::nalgebra::DMatrix;
 use lagrange_runtime::{Constraints, Dynamics, Layout, Linearization, Linearize, Model, Real};
 
 use crate::frame::Arguments;
 use crate::mechanism::{Mechanism, Results, State, Vector};
+use crate::scenery::Scenery;
 
 impl<T: Real> Results<'_, T> {
     #[inline]
@@ -73,6 +75,7 @@ impl<T: Real<Scalar = f64>> Dynamics for Mechanism<T> {
     type Scratch = Vector<T>;
     type Lanes<L: Real<Scalar = f64>> = Mechanism<L>;
     const RATE_JACOBIAN: Option<RateJacobian<Self>> = Some(rate_jacobian);
+    const MAY_TOUCH: bool = true;
 
     fn in_lanes<'a, L: Real<Scalar = f64>>(model: impl Fn(usize) -> &'a Self) -> Mechanism<L> {
         let param = |entry: usize, _| L::from_lanes(|at| model(at).params[entry].lane(0));
@@ -140,6 +143,15 @@ impl<T: Real<Scalar = f64>> Dynamics for Mechanism<T> {
 
     fn response(&self, state: &State<T>, modes: &Vector<T>, impulse: &Vector<T>) -> Vector<T> {
         self.first(Role::Response, &Arguments { probe: impulse.as_slice(), ..in_modes(state, &[], modes) })
+    }
+
+    fn scene(&self) -> Option<Scene<'_>> {
+        self.shared.scenery.as_ref().map(Scenery::scene)
+    }
+
+    fn stage(&self, state: &State<T>, qdd: &Vector<T>, u: &Vector<T>, h: T, read: impl FnOnce(&[T])) {
+        let arguments = Arguments { qdd: qdd.as_slice(), probe: &[h], ..Arguments::of_state(state, u.as_slice()) };
+        self.call(Role::Stage, &arguments, |results| read(results.get(0)));
     }
 
     fn after_event(&self, event: usize, state: &State<T>, u: &Vector<T>) -> Vector<T> {

@@ -1,6 +1,7 @@
 //! Failures and doubts, at their places in the model.
 
 use lagrange_core::Error;
+use lagrange_core::internal::scene::Scene;
 use lagrange_core::internal::{Diagnostic, Kind, Span, with_help};
 use lagrange_runtime::{Cause, Doubt, Failure, Model};
 
@@ -71,6 +72,10 @@ impl Mechanism {
                 format!("the motion is forced through `{}`", model.events[at].name),
                 "a constraint or another contact leaves it no room",
             ),
+            Cause::Inside(pair) => {
+                let (span, solids) = self.pair(pair);
+                (span, format!("{solids} start deep inside each other"), "start them apart, or just touching")
+            }
             Cause::Sliding(at) => (model.branches[at].span, "this jumps back and forth without end".into(), FRICTION),
             Cause::Unfit(reason) => return Error::plain(reason),
             cause => return Error::plain(format!("{when}: {cause}")),
@@ -102,8 +107,27 @@ impl Mechanism {
                 "the motion chatters here, and from then on no branch was located",
                 FRICTION,
             ),
+            Doubt::Inside(pair) => {
+                let (span, solids) = self.pair(pair);
+                Warning::new(
+                    Some(span),
+                    format!("{solids} start a little inside each other"),
+                    "the first step parts them",
+                )
+            }
             doubt => Warning { span: None, message: doubt.to_string(), help: None },
         }
+    }
+
+    /// Where a pair of solids is made to collide, and their names.
+    fn pair(&self, at: usize) -> (Span, String) {
+        let model = self.interface();
+        let describe = |scene: &Scene| {
+            let [first, second] =
+                scene.pairs[at].solids.map(|solid| &model.reactions[scene.solids[solid].reaction].name);
+            (scene.pairs[at].span, format!("`{first}` and `{second}`"))
+        };
+        model.scene.as_ref().map(describe).unwrap_or_default()
     }
 
     /// A param's name, and where it is declared.
@@ -138,11 +162,14 @@ impl Mechanism {
         })
     }
 
-    /// For a result that only has the smooth part of the equations, if the model has a friction.
+    /// For a result that only has the smooth part of the equations, if the model has a friction or solids that collide.
     #[doc(hidden)]
     pub fn friction_warning(&self) -> Option<Warning> {
-        let &span = self.interface().frictions.first()?;
-        Some(Warning::new(Some(span), "this result leaves the friction out", "only a run applies `friction`"))
+        let model = self.interface();
+        let collision = model.scene.iter().flat_map(|scene| &scene.pairs).next();
+        let (span, what) =
+            model.frictions.first().map(|&span| (span, "friction")).or(collision.map(|pair| (pair.span, "contact")))?;
+        Some(Warning::new(Some(span), format!("this result leaves the {what} out"), "only a run and `step` apply it"))
     }
 
     /// For a run, if an output would miss the forces of contacts and frictions.
@@ -150,7 +177,7 @@ impl Mechanism {
     pub fn output_warning(&self) -> Option<Warning> {
         let model = self.interface();
         let contact = model.events.iter().find(|event| event.is_contact).map(|event| event.span);
-        let span = contact.or(model.frictions.first().copied())?;
+        let span = contact.or(model.touching)?;
         let output = model.outputs.iter().find(|output| output.is_solved)?;
         let message = format!("the output `{}` leaves out the force of this, while that acts", output.name);
         Some(Warning::new(Some(span), message, "accelerations and multipliers are those of the smooth equations"))

@@ -24,6 +24,7 @@ pub struct Arguments<'a, T = f64> {
     /// The vector that a derivative is multiplied with.
     pub probe: &'a [T],
     pub(crate) modes: &'a [T],
+    pub(crate) reactions: &'a [T],
 }
 
 impl<'a> Arguments<'a> {
@@ -35,7 +36,7 @@ impl<'a> Arguments<'a> {
 
 impl<'a, T> Arguments<'a, T> {
     pub(crate) fn at(t: T, q: &'a [T], qd: &'a [T]) -> Self {
-        Self { t, q, qd, z: &[], u: &[], qdd: &[], probe: &[], modes: &[] }
+        Self { t, q, qd, z: &[], u: &[], qdd: &[], probe: &[], modes: &[], reactions: &[] }
     }
 
     /// The values of a kind, and their name here.
@@ -48,6 +49,7 @@ impl<'a, T> Arguments<'a, T> {
             Kind::Input => (self.u, "u"),
             Kind::Acceleration => (self.qdd, "qdd"),
             Kind::Mode => (self.modes, "modes"),
+            Kind::Reaction => (self.reactions, "reactions"),
             _ => (self.probe, "probe"),
         }
     }

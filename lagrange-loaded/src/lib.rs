@@ -40,6 +40,7 @@ mod playback;
 mod rank;
 mod request;
 mod scenario;
+mod scenery;
 mod shared;
 
 pub use frame::{Arguments, WrongLength};

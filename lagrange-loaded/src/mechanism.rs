@@ -8,8 +8,8 @@ use std::sync::{Arc, OnceLock};
 
 use lagrange_core::Error;
 use lagrange_core::internal::{Conserved, Interface, Kind, Loaded, Options, Role, Severity, Sources};
-use lagrange_runtime::Real;
 use lagrange_runtime::nalgebra::DVector;
+use lagrange_runtime::{Reaction, Real};
 
 use crate::engine::{Engine, Interpreter};
 use crate::frame::Arguments;
@@ -250,15 +250,23 @@ impl<T: Real<Scalar = f64>> Mechanism<T> {
         self.first(role, &Arguments::of_state(state, u.as_slice()))
     }
 
+    /// The same for an output or the drawings, which may read the `reactions`. Those that are not given are NaN.
+    #[doc(hidden)]
+    pub fn values_with(&self, role: Role, state: &State<T>, u: &Vector<T>, reactions: &[Reaction<T>]) -> Vector<T> {
+        let mut entries = Vec::from_iter(reactions.iter().flat_map(Reaction::entries));
+        entries.resize(self.shared.interface.count(Kind::Reaction), T::lit(f64::NAN));
+        self.first(role, &Arguments { reactions: &entries, ..Arguments::of_state(state, u.as_slice()) })
+    }
+
     #[inline]
     pub(crate) fn first(&self, role: Role, arguments: &Arguments<T>) -> Vector<T> {
         self.call(role, arguments, |results| results.get(0).to_vec().into())
     }
 
-    /// All results of any function. `extra` is the accelerations or the probe, if it takes one.
+    /// All results of any function. `extra` is the accelerations, the probe or the reactions, if it takes one.
     #[doc(hidden)]
     pub fn results(&self, role: Role, state: &State<T>, u: &[T], extra: &[T]) -> Vec<Vec<T>> {
-        let arguments = Arguments { qdd: extra, probe: extra, ..Arguments::of_state(state, u) };
+        let arguments = Arguments { qdd: extra, probe: extra, reactions: extra, ..Arguments::of_state(state, u) };
         self.call(role, &arguments, |results| (0..results.places.len()).map(|at| results.get(at).to_vec()).collect())
     }
 }

@@ -168,7 +168,8 @@ impl Mechanism {
         let t = point.t.or(playback.and_then(Playback::clock_start)).unwrap_or(state.t);
         let start = model.assembled(&state.at(t), &guessed)?;
 
-        let method = request.method.as_deref().or(stated.method).map(method_named).transpose()?.unwrap_or_default();
+        let method = request.method.as_deref().or(stated.method).map(method_named).transpose()?;
+        let method = method.unwrap_or_else(|| Method::default_for(&model));
         let word = word_of(method);
         let counted = request.steps.zip(request.step).map(|(steps, step)| steps as f64 * step);
         if counted.zip(request.duration).is_some_and(|(counted, given)| (counted / given - 1.0).abs() > SAME_DURATION) {

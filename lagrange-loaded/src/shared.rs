@@ -11,6 +11,7 @@ use lagrange_runtime::{Layout, Real};
 use crate::engine::{Engine, Kernel};
 use crate::frame::Frame;
 use crate::interpreter::Machine;
+use crate::scenery::Scenery;
 
 pub struct Prepared {
     pub signature: Signature,
@@ -46,6 +47,7 @@ pub struct Shared {
     pub events: Vec<Event>,
     pub branches: Vec<Branch>,
     pub rows: Vec<Row>,
+    pub scenery: Option<Scenery>,
 }
 
 impl Shared {
@@ -65,6 +67,7 @@ impl Shared {
             events: interface.events.iter().map(event).collect(),
             branches: interface.branches.iter().map(branch).collect(),
             rows: interface.rows.iter().map(row).collect(),
+            scenery: Scenery::of(&interface),
             interface,
         }
     }

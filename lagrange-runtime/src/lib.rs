@@ -20,9 +20,11 @@ mod model;
 mod scalar;
 mod simulate;
 mod solve;
+mod stepped;
 
 pub use model::{
-    Constraints, Dense, Dynamics, Explicit, IntoVector, Layout, Linearization, Linearize, Model, State, StateOf,
+    Constraints, Dense, Dynamics, Explicit, IntoVector, Layout, Linearization, Linearize, Model, Reaction, State,
+    StateOf,
 };
 pub use nalgebra::{self, SMatrix, SVector};
 pub use scalar::{Float, Real};
@@ -37,8 +39,9 @@ pub mod internal {
     pub use crate::batch::lanes::of_models;
     pub use crate::model::dense::{entries, entries_mut, vector, zeros};
     pub use crate::model::switches::{Branch, Event, Kink, Law, Row};
-    pub use crate::model::{RateJacobian, RowValues, linearization, rate_jacobian};
+    pub use crate::model::{RateJacobian, RowValues, linearization, rate_jacobian, reaction_entries};
     pub use crate::scalar::fma;
     pub use crate::simulate::{DEFAULT_STEP, event_values, scenario};
     pub use crate::solve::{matmul, solve_constrained, solve_pivoted};
+    pub use crate::stepped::scene;
 }

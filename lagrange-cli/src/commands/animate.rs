@@ -9,7 +9,7 @@ use lagrange_runtime::{Dynamics, Model};
 
 use crate::model::{ModelFlags, setting, with_settings};
 use crate::report::{PictureFlags, Recording};
-use crate::run::{Columns, Panel};
+use crate::run::{Columns, Moment, Panel};
 use crate::table::Table;
 use crate::{output, terminal};
 
@@ -67,7 +67,8 @@ impl Animate {
             let u = inputs.as_ref().map_or(model.zero_input(), |inputs| inputs[at].clone());
             let power = if model.interface().has_dynamics { model.power(&state, &u) } else { 0.0 };
             work += last.replace(power).map_or(0.0, |last| (last + power) / 2.0 * (pose.t - before.t));
-            recording.add(&model, &state, &u, columns.row(&model, (&state, &u, work), &mut first_energy));
+            let moment = Moment { state: &state, u: &u, work, reactions: &[] };
+            recording.add(&model, moment, columns.row(&model, moment, &mut first_energy));
         }
         recording.finish(&model);
         model.failure()?;

@@ -50,7 +50,13 @@ impl Eval {
             dynamics(&mut report, &model, &state, &u)?;
             terminal::warn(&model, Point { model: &model, state: &state, u: &u }.contradiction());
         }
-        let value = |at, shape| shaped(shape, model.values(Role::Output(at), &state, &u).as_slice());
+        if written.reads_reactions() {
+            terminal::tell(
+                "warning: the forces of contacts count as zero in these outputs\nhelp: only a run finds them",
+            );
+        }
+        let no_forces = vec![0.0; written.count(Kind::Reaction)];
+        let value = |at, shape| shaped(shape, &model.results(Role::Output(at), &state, u.as_slice(), &no_forces)[0]);
         let outputs =
             written.outputs.iter().enumerate().map(|(at, output)| (output.name.clone(), value(at, output.shape)));
         report["outputs"] = outputs.collect();

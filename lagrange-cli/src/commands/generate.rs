@@ -107,9 +107,6 @@ impl Gen {
         if !self.check {
             output::protect_foreign(&header, SIGNATURE, "give the source another name")?;
         }
-        if !loaded.interface().frictions.is_empty() {
-            terminal::tell("warning: generated C leaves the friction out\nhelp: only a run applies `friction`");
-        }
         let scalar = if self.scalar == Precision::F32 { Scalar::Float } else { Scalar::Double };
         let files = [path, header].into_iter().zip(loaded.c(&stem, scalar)?);
         Ok(files.map(|(path, source)| Generated { path, source }).collect())

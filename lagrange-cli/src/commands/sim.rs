@@ -30,7 +30,7 @@ pub struct Sim {
     /// Write the rows to a file [default: standard output, unless there is a picture]
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
-    /// The columns, by name or by group: q, qd, z, u, outputs. `work` and `energy_balance` come only on request
+    /// The columns, by name or by group: q, qd, z, u, outputs, contacts. The last, `work` and `energy_balance` come only on request
     #[arg(long, value_delimiter = ',', value_name = "NAMES")]
     columns: Vec<String>,
     /// Write only the rows of the events that have `record`, each with its name
@@ -76,10 +76,13 @@ impl Sim {
         let mut first_energy = None;
         let mut written = Ok(());
         let mut is_unwanted = false;
-        let simulation = plan.interval.into_iter().fold(plan.simulation, Simulation::interval);
+        let mut simulation = plan.interval.into_iter().fold(plan.simulation, Simulation::interval);
+        if recording.is_some() || chosen.iter().any(|&at| columns.is_reaction(at)) {
+            simulation = simulation.with_reactions();
+        }
         let outcome = lagrange_loaded::internal::stream_until(simulation, &mut |sample| {
             let is_first = first_energy.is_none();
-            let row = columns.row(&model, (&sample.state, &sample.u, sample.work), &mut first_energy);
+            let row = columns.row(&model, sample.into(), &mut first_energy);
             if let Some(table) = &mut table {
                 let header = if is_first && !self.no_header {
                     table.row(
@@ -102,7 +105,7 @@ impl Sim {
                     }
                 });
             }
-            recording.iter_mut().for_each(|recording| recording.add(&model, &sample.state, &sample.u, row.clone()));
+            recording.iter_mut().for_each(|recording| recording.add(&model, sample.into(), row.clone()));
             drifts.add(&model, sample);
             progress.show(sample.state.t);
             is_unwanted = recording.is_none() && table.as_ref().is_some_and(Writer::is_closed);

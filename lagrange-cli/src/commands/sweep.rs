@@ -86,8 +86,11 @@ impl Sweep {
         if count > MOST_RUNS {
             bail!("these are {count} runs, past the limit of {MOST_RUNS}");
         }
-        let chosen =
-            if self.columns.is_empty() { (0..columns.names.len()).collect() } else { columns.select(&self.columns)? };
+        let chosen = match self.columns.is_empty() {
+            true => (0..columns.names.len()).filter(|&at| !columns.is_reaction(at)).collect(),
+            false => columns.select(&self.columns)?,
+        };
+        let has_reactions = chosen.iter().any(|&at| columns.is_reaction(at));
         let playback = self.run.playback(&model)?;
         let request = self.run.request();
         let scenario = model.scenario_of(&request, playback.is_some())?;
@@ -100,7 +103,8 @@ impl Sweep {
                 let settings = if is_param { &mut request.point.set } else { &mut request.point.init };
                 settings.push(Setting { name: axis.name.clone(), values: vec![value] });
             }
-            model.plan(&request, scenario, playback.as_ref()).map(|plan| plan.simulation)
+            let simulation = model.plan(&request, scenario, playback.as_ref())?.simulation;
+            Ok::<_, Error>(if has_reactions { simulation.with_reactions() } else { simulation })
         };
         let mut warned = Vec::new();
         let mut results: Vec<Result<Vec<f64>, Error>> = Vec::new();
@@ -121,7 +125,7 @@ impl Sweep {
                 }
                 let Summary { end, steps, energy_balance, .. } = summary;
                 let first_energy = simulation.model().energy(&end.state, &end.u) - end.work - energy_balance;
-                let row = columns.row(simulation.model(), (&end.state, &end.u, end.work), &mut Some(first_energy));
+                let row = columns.row(simulation.model(), (&end).into(), &mut Some(first_energy));
                 Ok(chosen.iter().map(|&at| row[at]).chain([steps as f64]).collect())
             }));
         }

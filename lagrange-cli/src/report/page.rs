@@ -53,6 +53,10 @@ pub fn html(model: &Interface, recording: &Recording, caption: &str) -> String {
             .filter(|output| output.1.shape.size() <= 6)
             .map(|(at, output)| panel(&output.name, &[Panel::Output(at)])),
     );
+    // Of many solids, most never touch.
+    let acts = |&at: &usize| recording.column(at).any(|force| force.abs() > 0.0);
+    let forces = columns.of(Panel::Forces).into_iter().filter(acts).map(curve);
+    panels.push(json!({"title": "Contact forces", "curves": forces.collect::<Value>()}));
     // A free body's quaternion has no velocity of its own.
     let phases = (0..velocities).filter_map(|velocity| {
         let earlier = model.free.iter().filter(|body| body.velocity + 6 <= velocity).count();

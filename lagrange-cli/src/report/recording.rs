@@ -2,8 +2,9 @@
 
 use lagrange_loaded::Mechanism;
 use lagrange_loaded::internal::{Role, State, Vector};
+use lagrange_runtime::Reaction;
 
-use crate::run::Columns;
+use crate::run::{Columns, Moment};
 
 /// A recording holds between half of this and this many frames, however long the run is.
 const MOST_FRAMES: usize = 2_400;
@@ -14,6 +15,13 @@ pub struct Frame {
     pub drawn: Vector,
 }
 
+struct Skipped {
+    state: State,
+    u: Vector,
+    reactions: Vec<Reaction<f64>>,
+    row: Vec<f64>,
+}
+
 pub struct Recording {
     pub columns: Columns,
     pub frames: Vec<Frame>,
@@ -21,7 +29,7 @@ pub struct Recording {
     stride: usize,
     seen: usize,
     /// The newest sample, if it was not kept. The end of a run always shows.
-    skipped: Option<(State, Vector, Vec<f64>)>,
+    skipped: Option<Skipped>,
 }
 
 impl Recording {
@@ -29,8 +37,8 @@ impl Recording {
         Self { columns: columns.clone(), frames: Vec::new(), stride: 1, seen: 0, skipped: None }
     }
 
-    pub fn add(&mut self, model: &Mechanism, state: &State, u: &Vector, row: Vec<f64>) {
-        self.skipped = Some((state.clone(), u.clone(), row));
+    pub fn add(&mut self, model: &Mechanism, Moment { state, u, reactions, .. }: Moment, row: Vec<f64>) {
+        self.skipped = Some(Skipped { state: state.clone(), u: u.clone(), reactions: reactions.to_vec(), row });
         if self.seen.is_multiple_of(self.stride) {
             self.finish(model);
         }
@@ -42,9 +50,10 @@ impl Recording {
     }
 
     pub fn finish(&mut self, model: &Mechanism) {
-        self.frames.extend(
-            self.skipped.take().map(|(state, u, row)| Frame { row, drawn: model.values(Role::Drawings, &state, &u) }),
-        );
+        self.frames.extend(self.skipped.take().map(|Skipped { state, u, reactions, row }| Frame {
+            row,
+            drawn: model.values_with(Role::Drawings, &state, &u, &reactions),
+        }));
     }
 
     pub fn column(&self, at: usize) -> impl Iterator<Item = f64> {

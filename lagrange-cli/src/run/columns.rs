@@ -1,9 +1,10 @@
 //! What can be recorded of a moment of a run, and under which names.
 
 use anyhow::Result;
+use lagrange_core::internal::scene;
 use lagrange_loaded::Mechanism;
 use lagrange_loaded::internal::{Interface, Kind, Role, Shape, State, Vector, find};
-use lagrange_runtime::Dynamics;
+use lagrange_runtime::{Dynamics, Reaction, Sample};
 
 /// Columns that belong in one plot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +18,9 @@ pub enum Panel {
     Energy,
     Work,
     Balance,
+    /// The forces of contacts and on solids, and whether those are closed and stick.
+    Forces,
+    Grips,
 }
 
 impl Panel {
@@ -28,8 +32,25 @@ impl Panel {
             Self::States => "z",
             Self::Inputs => "u",
             Self::Output(_) => "outputs",
+            Self::Forces | Self::Grips => "contacts",
             _ => return None,
         })
+    }
+}
+
+/// A moment of a run, or of a table that is played.
+#[derive(Clone, Copy)]
+pub struct Moment<'a> {
+    pub state: &'a State,
+    pub u: &'a Vector,
+    pub work: f64,
+    /// Empty if they are not known.
+    pub reactions: &'a [Reaction<f64>],
+}
+
+impl<'a> From<&'a Sample<Mechanism>> for Moment<'a> {
+    fn from(Sample { state, u, work, reactions, .. }: &'a Sample<Mechanism>) -> Self {
+        Self { state, u, work: *work, reactions }
     }
 }
 
@@ -39,6 +60,8 @@ pub struct Columns {
     pub panels: Vec<Panel>,
     outputs: Vec<Shape>,
     has_dynamics: bool,
+    /// The places of the last columns among the entries of all reactions.
+    readings: Vec<usize>,
 }
 
 impl Columns {
@@ -67,6 +90,12 @@ impl Columns {
                     .map(|(name, panel)| (name.into(), panel)),
             );
         }
+        let mut readings = Vec::new();
+        for (at, name) in model.reactions.iter().flat_map(scene::Reaction::names).enumerate() {
+            let is_force = scene::Reaction::arrow().contains(&(at % scene::Reaction::SIZE));
+            readings.extend(name.is_some().then_some(at));
+            all.extend(name.map(|name| (name, if is_force { Panel::Forces } else { Panel::Grips })));
+        }
         let (mut names, panels): (Vec<String>, Vec<Panel>) = all.into_iter().unzip();
         // Outputs have names of their own, and a joint may be called `t`. The later name gives way.
         let mut taken = std::collections::BTreeSet::new();
@@ -80,6 +109,7 @@ impl Columns {
             panels,
             outputs: model.outputs.iter().map(|output| output.shape).collect(),
             has_dynamics: model.has_dynamics,
+            readings,
         }
     }
 
@@ -87,11 +117,16 @@ impl Columns {
         (0..self.panels.len()).filter(|&at| self.panels[at] == panel).collect()
     }
 
+    /// Whether a run has to find the reactions for this column.
+    pub fn is_reaction(&self, at: usize) -> bool {
+        matches!(self.panels[at], Panel::Forces | Panel::Grips)
+    }
+
     /// The columns with these names, or the usual ones.
     pub fn select(&self, wanted: &[String]) -> Result<Vec<usize>> {
         if wanted.is_empty() {
             return Ok((0..self.names.len())
-                .filter(|&at| !matches!(self.panels[at], Panel::Work | Panel::Balance))
+                .filter(|&at| !matches!(self.panels[at], Panel::Work | Panel::Balance) && !self.is_reaction(at))
                 .collect());
         }
         let named = |name: &String| {
@@ -107,7 +142,7 @@ impl Columns {
     pub fn row(
         &self,
         model: &Mechanism,
-        (state, u, work): (&State, &Vector, f64),
+        Moment { state, u, work, reactions }: Moment,
         first_energy: &mut Option<f64>,
     ) -> Vec<f64> {
         // 3 × 0.1 should read 0.3.
@@ -115,7 +150,7 @@ impl Columns {
         let t = if (short - state.t).abs() <= 4.0 * f64::EPSILON * state.t.abs() { short } else { state.t };
         let mut row = [&[t], state.q.as_slice(), state.qd.as_slice(), state.z.as_slice(), u.as_slice()].concat();
         for (at, shape) in self.outputs.iter().enumerate() {
-            let value = model.values(Role::Output(at), state, u);
+            let value = model.values_with(Role::Output(at), state, u, reactions);
             let (height, width) = shape.dimensions();
             row.extend((0..height * width).map(|entry| value[entry % width * height + entry / width]));
         }
@@ -123,6 +158,8 @@ impl Columns {
             let energy = model.energy(state, u);
             row.extend([energy, work, energy - *first_energy.get_or_insert(energy) - work]);
         }
+        let entries = Vec::from_iter(reactions.iter().flat_map(Reaction::entries));
+        row.extend(self.readings.iter().map(|&at| entries.get(at).copied().unwrap_or(f64::NAN)));
         row
     }
 }

@@ -13,7 +13,7 @@ use lagrange_core::internal::METHODS;
 use lagrange_loaded::Mechanism;
 use lagrange_loaded::internal::{Playback, RunRequest};
 
-pub use self::columns::{Columns, Panel};
+pub use self::columns::{Columns, Moment, Panel};
 pub use self::progress::Progress;
 pub use self::summary::{Drifts, summary};
 use crate::model::{PointFlags, positive};
@@ -28,7 +28,7 @@ pub struct RunFlags {
     /// The length of the run, in seconds [default: 10]
     #[arg(long, value_name = "SECONDS", allow_hyphen_values = true, value_parser = positive)]
     duration: Option<f64>,
-    /// The method of integration [default: dop853]
+    /// The method of integration [default: dop853, or moreau for solids]
     #[arg(long, value_parser = PossibleValuesParser::new(METHODS.iter().map(|method| method.word)))]
     method: Option<String>,
     /// The step of a method with a fixed one [default: 0.001], or the longest of an adaptive method

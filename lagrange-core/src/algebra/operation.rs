@@ -25,6 +25,7 @@ impl Deps {
     pub const STATE: Self = Self::of(Kind::State);
     pub const INPUT: Self = Self::of(Kind::Input);
     pub const MULTIPLIER: Self = Self::of(Kind::Multiplier);
+    pub const REACTION: Self = Self::of(Kind::Reaction);
     /// What is known only once the equations of motion are solved.
     pub const SOLVED: Self = Self(Self::ACCELERATION.0 | Self::MULTIPLIER.0);
     /// Everything that changes from call to call.

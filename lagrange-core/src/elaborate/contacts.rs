@@ -33,7 +33,7 @@ impl Elaborator<'_> {
     }
 
     /// The value with the params at their defaults, if it depends on nothing else.
-    fn default_value(&self, e: Expr) -> Option<f64> {
+    pub(super) fn default_value(&self, e: Expr) -> Option<f64> {
         let default = |index: usize| self.model.defaults.get(index).copied().flatten().unwrap_or(f64::NAN);
         (!self.model.graph.varies(e)).then(|| self.model.graph.evaluate(&[e], |symbol| default(symbol.index))[0])
     }
@@ -75,7 +75,7 @@ impl Elaborator<'_> {
                 );
             }
         }
-        self.add_friction(Friction { position, sliding, holding, span: on.span })
+        self.add_friction(Friction { position, sliding, holding, is_in_smooth_part: false, span: on.span })
     }
 
     pub(super) fn add_friction(&mut self, friction: Friction) -> Outcome<()> {
@@ -90,37 +90,44 @@ impl Elaborator<'_> {
         let unnamed = format!("contact[{}]", self.model.events.len());
         let mut event = Event::new(name.map_or(&unnamed, |name| &name.text), span, self.position(gap, "a gap")?);
         let [slip, friction, restitution] = self.options(options, ["slip", "friction", "restitution"])?;
+        let slips = slip.map(|slip| self.slip(&slip)).transpose()?.unwrap_or_default();
         if let Some(friction) = friction {
             event.friction = self.friction_size(&friction)?;
-            let Some(slip) = &slip else {
+            if slips.is_empty() {
                 return fail(
                     friction.span,
                     "this friction has no `slip`",
                     "add the sliding velocity, as `slip = x_dot`",
                 );
-            };
-            event.slip = Some(self.slip(slip)?).filter(|_| !event.friction.is_zero());
+            }
         }
-        let restitution = restitution.map_or(Ok(Expr::ZERO), |value| self.restitution(&value))?;
+        event.reaction = Some(match name {
+            Some(name) => self.name_reaction(name, Some(slips.len()))?,
+            None => self.add_reaction(unnamed, Some(slips.len())),
+        });
+        if !event.friction.is_zero() {
+            event.slips = slips;
+        }
+        let restitution = self.restitution_option(restitution)?;
         event
             .jumps
             .push(Jump::Impact { rates: self.model.chart.der(&mut self.model.graph, &[event.gap]), restitution });
         self.add_event(event)
     }
 
-    fn slip(&mut self, slip: &Operand) -> Outcome<Expr> {
+    fn slip(&mut self, slip: &Operand) -> Outcome<Vec<Expr>> {
         let entries = slip.flat()?;
-        let &[velocity] = entries else {
-            let help = "a contact has friction along one direction only";
-            return fail(slip.span, format!("a slip is one number, but this has {}", entries.len()), help);
-        };
+        if !(1..=2).contains(&entries.len()) {
+            let help = "give the sliding velocity along one or two directions of the surface, at right angles";
+            return fail(slip.span, format!("a slip has one entry or two, but this has {}", entries.len()), help);
+        }
         let help = "give the sliding velocity, such as `der(p.x)`";
         self.settled(entries, NO_POSITION.without(Deps::VELOCITY), slip.span, "a slip", help)?;
         if !self.deps_of(entries).meets(Deps::VELOCITY) {
             return fail(slip.span, "this slip holds no velocity", help);
         }
-        self.require_affine(velocity, "slip", slip.span)?;
-        Ok(velocity)
+        entries.iter().try_for_each(|&velocity| self.require_affine(velocity, "slip", slip.span))?;
+        Ok(entries.to_vec())
     }
 
     pub(super) fn require_affine(&mut self, e: Expr, what: &str, span: Span) -> Outcome<()> {

@@ -107,6 +107,16 @@ impl Elaborator<'_> {
         }
     }
 
+    /// The same for `contact` and `collide`, which look at the params' defaults too.
+    pub(super) fn restitution_option(&self, value: Option<Operand>) -> Outcome<Expr> {
+        let Some(value) = value else { return Ok(Expr::ZERO) };
+        let restitution = self.restitution(&value)?;
+        match self.default_value(restitution).is_some_and(|number| !number.is_nan() && !(0.0..=1.0).contains(&number)) {
+            true => fail(value.span, "this restitution is not between 0 and 1", "0 sticks, and 1 keeps the energy"),
+            false => Ok(restitution),
+        }
+    }
+
     fn reset(&mut self, items: &[Item]) -> Outcome<Jump> {
         let mut changes = Vec::new();
         for Item { subject, value } in items {

@@ -64,6 +64,12 @@ impl Elaborator<'_> {
     }
 
     fn look_up(&mut self, name: &str, span: Span) -> Outcome<Value> {
+        if self.scope.get(name).is_none()
+            && !["t", "pi", "π", "world"].contains(&name)
+            && let Some(reading) = self.reading(name)
+        {
+            return reading;
+        }
         match (self.scope.get(name), name) {
             (Some(Binding::Fixed(value) | Binding::Mutable(value)), _) => Ok(value.clone()),
             (Some(Binding::Poisoned), _) => Err(Fault(None)),

@@ -14,8 +14,10 @@ mod expression;
 mod fault;
 mod frames;
 mod import;
+mod reactions;
 mod scenario;
 mod scope;
+mod solids;
 mod statements;
 mod value;
 
@@ -72,6 +74,9 @@ struct Elaborator<'a> {
     /// The first statement that has no meaning without dynamics.
     needs_dynamics: Option<Span>,
     robots: Vec<value::Imported>,
+    namesakes: Map<std::rc::Rc<str>, reactions::Namesakes>,
+    /// Where each pair of solids stands among the collisions.
+    collision_places: Map<[usize; 2], usize>,
     scenario: Option<Draft>,
     /// Scenarios are finished last, when the size of the state is known.
     drafts: Vec<Draft>,
@@ -94,6 +99,8 @@ pub fn elaborate(statements: &[Statement], start: Span, context: Context) -> Opt
         rates: Vec::new(),
         needs_dynamics: None,
         robots: Vec::new(),
+        namesakes: Map::default(),
+        collision_places: Map::default(),
         scenario: None,
         drafts: Vec::new(),
     };
@@ -127,6 +134,9 @@ fn empty_model(span: Span) -> Model {
         outputs: Vec::new(),
         events: Vec::new(),
         frictions: Vec::new(),
+        solids: Vec::new(),
+        collisions: Vec::new(),
+        reactions: Vec::new(),
         scenarios: Vec::new(),
         drawings: Vec::new(),
         derives: Vec::new(),

@@ -13,6 +13,8 @@ pub enum Binding {
     Fixed(Value),
     Mutable(Value),
     Function(Rc<Function>),
+    /// A contact or a solid, under a name that no user can write.
+    Reaction(usize),
     /// Its declaration failed. Uses of it fail in silence.
     Poisoned,
 }
@@ -58,7 +60,7 @@ impl Scope {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.bindings.iter().map(|entry| &*entry.name)
+        self.bindings.iter().map(|entry| &*entry.name).filter(|name| !name.starts_with(' '))
     }
 
     /// Adds a name that may hide another.

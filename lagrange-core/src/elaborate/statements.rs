@@ -13,7 +13,8 @@ const ONLY_IN_OUTPUTS: &str =
     "only an output or an event may use accelerations and multipliers; `der` of a velocity is an acceleration";
 
 /// What a user calls each kind of variable.
-const KINDS: [(Deps, &str); 8] = [
+const KINDS: [(Deps, &str); 9] = [
+    (Deps::REACTION, "the force of a contact"),
     (Deps::ACCELERATION, "an acceleration"),
     (Deps::MULTIPLIER, "a multiplier"),
     (Deps::INPUT, "an input"),
@@ -75,7 +76,11 @@ impl Elaborator<'_> {
             Action::Draw { shape, at, options } => self.draw(shape, at.as_ref(), options),
             Action::Event(event) => self.event(event),
             Action::Friction { on, size, options } => self.friction(on, size, options),
-            Action::Contact { name, gap, options } => self.contact(name.as_ref(), gap, options),
+            Action::Contact { name, gap, options } => self
+                .contact(name.as_ref(), gap, options)
+                .inspect_err(|_| name.iter().for_each(|name| self.poison_reaction(name))),
+            Action::Solid(solid) => self.solid(solid).inspect_err(|_| self.poison_reaction(&solid.name)),
+            Action::Collide(arguments) => self.collide(arguments, *span),
             Action::Scenario(name, body) => self.scenario(name, body, doc),
             Action::Settings(what, settings) => settings.iter().try_for_each(|setting| self.setting(*what, setting)),
             Action::Timing(what, value) => self.timing(*what, value),
@@ -149,7 +154,12 @@ impl Elaborator<'_> {
         place: &str,
         help: &str,
     ) -> Outcome<()> {
+        self.forbid(entries, Deps::REACTION, span, place, "only an output or a drawing may use it")?;
         self.forbid(entries, forbidden, span, place, help)?;
+        self.require_finite(entries, span)
+    }
+
+    fn require_finite(&self, entries: &[Expr], span: Span) -> Outcome<()> {
         let graph = &self.model.graph;
         // A branch may be undefined where it is not taken. Older nodes were checked with their statement.
         let nodes = graph.reach(entries, |e| graph.op(e) != Op::Select && !self.finite.borrow().contains(&e));
@@ -316,8 +326,8 @@ impl Elaborator<'_> {
             operand.value = self.pose_matrix(&operand)?;
         }
         let array = operand.array()?;
-        self.settled(&array.entries, Deps::NONE, operand.span, "an output", "")?;
-        if self.deps_of(&array.entries).meets(Deps::SOLVED) {
+        self.require_finite(&array.entries, operand.span)?;
+        if self.deps_of(&array.entries).meets(Deps::SOLVED | Deps::REACTION) {
             self.needs_dynamics.get_or_insert(operand.span);
         }
         if ["W", "RHS"].contains(&&*name.text) {

@@ -20,6 +20,10 @@ pub struct Imported {
     pub efforts: Vec<(String, Expr)>,
     /// The velocities of a floating base.
     pub base_dot: Option<Vec<Expr>>,
+    /// Each solid, with the name of its link.
+    pub solids: Vec<(String, usize)>,
+    /// The frames that move the two sides of each joint.
+    pub joined: Set<[FrameId; 2]>,
     /// The names of its coordinates, inputs and params.
     pub variables: Set<String>,
 }

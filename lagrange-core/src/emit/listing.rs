@@ -103,6 +103,7 @@ pub fn array_name(array: Array, function: &Function) -> String {
         Array::Variables(Kind::Input) => "u".into(),
         Array::Variables(Kind::Probe) => "probe".into(),
         Array::Variables(Kind::Mode) => "modes".into(),
+        Array::Variables(Kind::Reaction) => "reactions".into(),
         Array::Variables(kind) => unreachable!("{kind:?} is substituted before lowering"),
         Array::Buffer(number) => format!("buffer{number}"),
         Array::Carry => "carry".into(),

@@ -73,7 +73,10 @@ impl Equations {
 
     /// The quantities that are conserved with the params at their defaults.
     pub fn conserved(&mut self) -> Vec<Conserved> {
-        if !self.model.has_dynamics() || self.model.events.iter().any(|event| !event.jumps.is_empty()) {
+        if !self.model.has_dynamics()
+            || self.staging.is_some()
+            || self.model.events.iter().any(|event| !event.jumps.is_empty())
+        {
             return Vec::new();
         }
         let force = self.momentum_rate();

@@ -140,6 +140,14 @@ impl Equations {
 
     /// The rate of the energy at constant inputs: Q·q̇ + λ·A q̇ − ∂L/∂t − ∂L/∂z·ż.
     pub(super) fn unsolved_power(&mut self) -> Expr {
+        self.power_of(&self.forces.clone())
+    }
+
+    pub(super) fn power_of_a_run(&mut self) -> Expr {
+        self.power_of(&self.forces_of_a_run.clone())
+    }
+
+    fn power_of(&mut self, forces: &[Expr]) -> Expr {
         let [velocities, multipliers, states, time] =
             [Kind::Velocity, Kind::Multiplier, Kind::State, Kind::Time].map(|kind| self.vars(kind));
         let rates = self.constraint_rates();
@@ -147,11 +155,8 @@ impl Equations {
         let driven = graph.at_zero(&rates, Deps::VELOCITY);
         let explicit = graph.gradient(self.lagrangian, &[time, states].concat());
         let explicit_rates = [&[Expr::ONE], &self.model.rates[..]].concat();
-        let parts = [
-            graph.dot(&self.forces, &velocities),
-            -graph.dot(&multipliers, &driven),
-            -graph.dot(&explicit, &explicit_rates),
-        ];
+        let parts =
+            [graph.dot(forces, &velocities), -graph.dot(&multipliers, &driven), -graph.dot(&explicit, &explicit_rates)];
         graph.sum(parts)
     }
 

@@ -13,11 +13,16 @@ impl Equations {
     pub(super) fn unfit_impacts(&self) -> Vec<Diagnostic> {
         let has_impact = |event: &&Event| event.jumps.iter().any(|jump| matches!(jump, Jump::Impact { .. }));
         let is_linear = self.masses[0].upper().all(|entry| !self.model.graph.holds(entry.2, Deps::VELOCITY));
-        let error = |event: &Event| {
-            Diagnostic::error(event.span, "an impact needs a W that does not depend on the velocities")
+        let error = |span| {
+            Diagnostic::error(span, "an impact needs a W that does not depend on the velocities")
                 .help("give the new velocities with `reset`")
         };
-        self.model.events.iter().filter(has_impact).filter(|_| !is_linear).map(error).collect()
+        let events = self.model.events.iter().filter(has_impact).map(|event| event.span);
+        events
+            .chain(self.model.collisions.first().map(|collision| collision.span))
+            .filter(|_| !is_linear)
+            .map(error)
+            .collect()
     }
 
     pub(super) fn event_values(&mut self) -> Blocks {

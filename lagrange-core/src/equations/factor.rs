@@ -77,6 +77,29 @@ impl Factor {
         x.truncate(rhs.len());
         x
     }
+
+    /// The inverse of a matrix that [`new`](Self::new) has factored, from its last pivot back (Takahashi):
+    /// Pᵢⱼ = δᵢⱼ / dᵢ − Σₖ Lₖᵢ Pₖⱼ, over the k that are eliminated after i.
+    pub fn inverse(&self, graph: &mut Graph) -> Symmetric {
+        let mut inverse = Symmetric::new(self.size);
+        for step in self.steps.iter().rev() {
+            let Step::Pivot { node, pivot, multipliers } = step else { unreachable!("only a network substitutes") };
+            let mut row = std::collections::BTreeMap::new();
+            for &(k, multiplier) in multipliers {
+                for (&j, &entry) in &inverse.rows[k] {
+                    let sum = row.entry(j).or_insert(Expr::ZERO);
+                    *sum = graph.mul_add(-multiplier, entry, *sum);
+                }
+            }
+            row.into_iter().for_each(|(j, entry)| inverse.set(*node, j, entry));
+            let own = graph.div(Expr::ONE, *pivot);
+            let diagonal = multipliers
+                .iter()
+                .fold(own, |sum, &(k, multiplier)| graph.mul_add(-multiplier, inverse.get(*node, k), sum));
+            inverse.set(*node, *node, diagonal);
+        }
+        inverse
+    }
 }
 
 impl Step {

@@ -99,6 +99,7 @@ impl Equations {
             Role::Response => return each(vec![self.response()]),
             Role::LockedControl(at) => self.locked_control(at),
             Role::OwnJumps(at) => return each(vec![self.after_jumps(self.own_jumps(at))]),
+            Role::Stage => return each(vec![self.stage()]),
 
             Role::Drawings => {
                 let values: Vec<Expr> = self.model.drawings.iter().flat_map(|drawing| drawing.values.clone()).collect();

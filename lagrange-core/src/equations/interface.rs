@@ -32,6 +32,9 @@ impl Equations {
         let holds_time = motion.into_iter().any(|entries| self.holds(entries, Deps::TIME));
         let is_timed = |scenario: &crate::model::Scenario| self.holds(&scenario.continuous_controls(), Deps::TIME);
         let gravity = model.graph.evaluate(&model.gravity, |_| 0.0);
+        let contacts = model.events.iter().filter(|event| event.reaction.is_some()).map(|event| event.span);
+        let frictions =
+            model.frictions.iter().filter(|friction| !friction.is_in_smooth_part).map(|friction| friction.span);
         Interface {
             name: model.name.clone(),
             doc: model.doc.clone(),
@@ -68,6 +71,9 @@ impl Equations {
                 .map(|row| Row { law: row.law, slot: row.slot, freedoms: row.freedoms.clone(), offset: row.offset })
                 .collect(),
             row_order: Some(self.rows.order.clone()).filter(|order| !order.is_sorted()),
+            scene: self.staging.as_ref().map(|staging| staging.scene.clone()),
+            reactions: model.reactions.clone(),
+            touching: contacts.chain(frictions.clone()).chain(model.collisions.first().map(|first| first.span)).next(),
             drawings: (model.drawings.iter())
                 .map(|drawing| Drawing {
                     shape: drawing.shape,
@@ -81,7 +87,7 @@ impl Equations {
             has_bodies: !model.bodies.is_empty(),
             has_inputs_in_energy: self.holds(&[self.lagrangian], Deps::INPUT),
             has_inputs_in_gravity: self.holds(&self.inertial, Deps::INPUT),
-            frictions: model.frictions.iter().map(|friction| friction.span).collect(),
+            frictions: frictions.collect(),
             holds_time,
             depends_on_time: holds_time || model.scenarios.iter().any(is_timed),
         }
@@ -96,6 +102,7 @@ impl Equations {
             shape: output.shape,
             takes_inputs: self.holds(&output.entries, Deps::INPUT | solved),
             is_solved: self.holds(&output.entries, Deps::SOLVED),
+            reads_reactions: self.holds(&output.entries, Deps::REACTION),
         }
     }
 

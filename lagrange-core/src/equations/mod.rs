@@ -22,9 +22,11 @@ mod network;
 mod regressor;
 mod routes;
 mod rows;
+mod scene;
 mod solution;
 mod solver;
 mod span;
+mod stage;
 mod switches;
 mod symmetric;
 
@@ -36,9 +38,10 @@ use std::sync::{Arc, OnceLock};
 use self::bodies::Tree;
 use self::network::Network;
 use self::symmetric::Symmetric;
-use crate::algebra::{Expr, Graph, Kind};
+use crate::algebra::{Expr, Graph, Kind, Unary};
 use crate::model::{Group, Load, Model};
 use crate::program::Interface;
+use crate::program::scene::Reaction;
 use crate::source::Diagnostic;
 
 #[derive(Clone)]
@@ -49,6 +52,8 @@ pub struct Equations {
     lagrangian: Expr,
     /// Q
     pub forces: Vec<Expr>,
+    /// Q without the frictions that a run solves for.
+    forces_of_a_run: Vec<Expr>,
     /// W q̈ − RHS + Q: the part of the residual that comes from L.
     inertial: Vec<Expr>,
     /// W, by each route that is in reach.
@@ -56,6 +61,7 @@ pub struct Equations {
     is_definite: bool,
     rows: rows::Rows,
     branches: Vec<branches::Branch>,
+    staging: Option<scene::Staging>,
     /// The params whose sign the solve relies on, each with whether it is taken as not negative.
     assumed_signs: Vec<(usize, bool)>,
     interface: OnceLock<Arc<Interface>>,
@@ -76,7 +82,17 @@ impl Equations {
         let loads: Vec<Load> =
             [tree.joint_loads(graph, chart), euler_lagrange::inertial_loads(graph, chart, energies)].concat();
         let inertial = euler_lagrange::generalized(graph, &loads, &velocities);
-        let forces = euler_lagrange::generalized(graph, &model.loads, &velocities);
+        let forces_of_a_run = euler_lagrange::generalized(graph, &model.loads, &velocities);
+        let mut loads = model.loads.clone();
+        for friction in model.frictions.iter().filter(|friction| friction.is_in_smooth_part) {
+            let velocity = chart.der1(graph, friction.position);
+            let direction = graph.unary(Unary::Sign, velocity);
+            loads.push(Load { velocity, force: -graph.mul(friction.sliding, direction) });
+        }
+        let forces = match loads.len() > model.loads.len() {
+            true => euler_lagrange::generalized(graph, &loads, &velocities),
+            false => forces_of_a_run.clone(),
+        };
 
         let network = Network::new(graph, energies, &velocities);
         let masses = mass_matrices(graph, &tree, &network, &velocities);
@@ -84,6 +100,8 @@ impl Equations {
         let mut equations = Self {
             rows: rows::Rows::default(),
             branches: Vec::new(),
+            staging: None,
+            forces_of_a_run,
             interface: OnceLock::new(),
             assumed_signs: if is_definite { definiteness::assumed_signs(&model, &network) } else { Vec::new() },
             model,
@@ -118,6 +136,7 @@ impl Equations {
             Kind::Input => Group::total(&model.inputs),
             Kind::Multiplier => model.constraints.len(),
             Kind::Mode => self.slots(),
+            Kind::Reaction => Reaction::SIZE * model.reactions.len(),
             Kind::Probe => 2 * model.chart.nv + model.rates.len() + Group::total(&model.inputs),
         }
     }

@@ -85,7 +85,8 @@ impl Rows {
                 continue;
             };
             rows.all.push(Row { slot: at, restitution, ..Row::new(Law::Contact, closing) });
-            if let Some(slip) = event.slip {
+            // A slip of two entries is for the stepped way alone.
+            if let [slip] = event.slips[..] {
                 rows.all.push(Row {
                     sliding: event.friction,
                     holding: event.friction,

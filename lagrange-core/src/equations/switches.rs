@@ -2,12 +2,13 @@
 
 use super::Equations;
 use super::branches;
+use super::scene::Staging;
 use super::solution::Blocks;
 use crate::algebra::{Deps, Expr, Kind};
 use crate::program::interface::Law;
 
 impl Equations {
-    /// Finds the rows and the branches.
+    /// Finds the rows, the branches and the scene.
     pub(super) fn find_switches(&mut self) {
         self.rows = super::rows::Rows::find(&mut self.model);
         let model = &self.model;
@@ -20,15 +21,27 @@ impl Equations {
         others.extend(contacts.map(|(event, _)| event.guard));
         self.branches = branches::find(&mut self.model, &shaping, &others);
 
+        let model = &self.model;
+        let is_read =
+            model.outputs.iter().flat_map(|output| &output.entries).any(|&e| model.graph.holds(e, Deps::REACTION));
+        let has_scene =
+            is_read || self.rows.contacts.contains(&true) || model.frictions.len() + model.collisions.len() > 0;
+        if self.rows.all.is_empty() && !has_scene {
+            return;
+        }
+        let mut coupled = self.masses[0].clone();
+        let rates = self.constraint_rates();
+        let velocities = self.vars(Kind::Velocity);
+        for row in self.graph().jacobian(&rates, &velocities) {
+            coupled.link(&Vec::from_iter(row.into_iter().map(|(column, _)| column)));
+        }
         if !self.rows.all.is_empty() {
-            let mut coupled = self.masses[0].clone();
-            let rates = self.constraint_rates();
-            let velocities = self.vars(Kind::Velocity);
-            for row in self.graph().jacobian(&rates, &velocities) {
-                coupled.link(&Vec::from_iter(row.into_iter().map(|(column, _)| column)));
-            }
             let first_slot = self.model.events.len() + self.branches.len();
             self.rows.place(&mut self.model, first_slot, &coupled);
+        }
+        if has_scene {
+            self.dampers().upper().for_each(|(i, j, _)| coupled.link(&[i, j]));
+            self.staging = Some(Staging::new(&mut self.model, &self.rows.contacts, coupled));
         }
     }
 
@@ -69,10 +82,17 @@ impl Equations {
     }
 
     pub(super) fn locked_dynamics(&mut self) -> Blocks {
-        let accelerations = self.vars(Kind::Acceleration);
-        let rates = self.model.rates.clone();
-        let power = self.unsolved_power();
-        vec![self.locked(&accelerations), self.locked(&rates), self.locked(&[power])]
+        let mut solution = self.solution();
+        if self.forces_of_a_run != self.forces {
+            let side = self.side_of_a_run();
+            solution.unknowns = solution.solver.solve(self.graph(), &side);
+        }
+        let blocks = [self.vars(Kind::Acceleration), self.model.rates.clone(), vec![self.power_of_a_run()]];
+        let lock = |block: Vec<Expr>| {
+            let solved = self.at(&block, &solution.unknowns);
+            self.locked(&solved)
+        };
+        blocks.map(lock).into()
     }
 
     pub(super) fn locked_balance(&mut self) -> Blocks {

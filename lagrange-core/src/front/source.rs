@@ -6,10 +6,18 @@ use crate::emit::{c, rust};
 use crate::lower;
 use crate::program::Target;
 use crate::show::{Format, show};
+use crate::source::Diagnostic;
 
 impl Loaded {
     /// The source and the header, for files called `stem.c` and `stem.h`.
     pub fn c(&mut self, stem: &str, scalar: c::Scalar) -> Result<[String; 2], Error> {
+        let interface = self.interface();
+        if let Some(span) = interface.touching.or(interface.reads_reactions().then_some(interface.span)) {
+            let error =
+                Diagnostic::error(span, "generated C has no step with friction or contact, and would leave this out");
+            let help = "generate Rust, whose `step` applies it; or remove it, for the smooth equations alone";
+            return Err(Error::located(&self.sources, vec![error.help(help)]));
+        }
         within_limits(|| c::text(&lower::for_file(&mut self.equations, Target::C), stem, scalar))
     }
 

@@ -10,6 +10,7 @@ pub use frames::{FrameId, Frames, Step};
 
 use crate::algebra::space::{Mat3, Vec3};
 use crate::algebra::{Expr, Graph, Kind, Map, Sampler, Symbol};
+use crate::program::scene::{Form, Reaction};
 pub use crate::program::{Derive, Group, METHODS, Shape};
 use crate::source::Span;
 
@@ -38,6 +39,9 @@ pub struct Model {
     pub outputs: Vec<Output>,
     pub events: Vec<Event>,
     pub frictions: Vec<Friction>,
+    pub solids: Vec<Solid>,
+    pub collisions: Vec<Collision>,
+    pub reactions: Vec<Reaction>,
     pub scenarios: Vec<Scenario>,
     pub drawings: Vec<Drawing>,
     pub derives: Vec<(Derive, Span)>,
@@ -73,6 +77,7 @@ impl Model {
                 };
                 self.chart.free.iter().flat_map(entries).collect()
             }
+            Kind::Reaction => self.reactions.iter().flat_map(Reaction::names).map(Option::unwrap_or_default).collect(),
             Kind::Probe | Kind::Mode => Vec::new(),
         }
     }
@@ -133,9 +138,10 @@ pub struct Event {
     pub jumps: Vec<Jump>,
     pub is_recorded: bool,
     pub stops: bool,
-    /// Of a `contact`: its sliding velocity, and Coulomb's coefficient.
-    pub slip: Option<Expr>,
+    /// Of a `contact`: the entries of its sliding velocity, Coulomb's coefficient, and its place among the reactions.
+    pub slips: Vec<Expr>,
     pub friction: Expr,
+    pub reaction: Option<usize>,
 }
 
 impl Event {
@@ -149,7 +155,8 @@ impl Event {
             jumps: Vec::new(),
             is_recorded: false,
             stops: false,
-            slip: None,
+            slips: Vec::new(),
+            reaction: None,
             friction: Expr::ZERO,
         }
     }
@@ -167,6 +174,27 @@ pub struct Friction {
     /// Its size while it slides, and the most that it holds at rest.
     pub sliding: Expr,
     pub holding: Expr,
+    /// A robot's friction is also a force of sign(q̇), for all but a run.
+    pub is_in_smooth_part: bool,
+    pub span: Span,
+}
+
+#[derive(Clone)]
+pub struct Solid {
+    pub form: Form,
+    /// Of a round solid: its radius, zero, and half its length.
+    pub half_sizes: Vec3,
+    pub frame: FrameId,
+    pub colour: Option<String>,
+    pub reaction: usize,
+}
+
+#[derive(Clone, Copy)]
+pub struct Collision {
+    /// In the order of their forms.
+    pub solids: [usize; 2],
+    pub friction: Expr,
+    pub restitution: Expr,
     pub span: Span,
 }
 

@@ -1,16 +1,41 @@
 //! The drawing of a model that has no `draw` statement: its joints, its bodies, and the outputs that are points.
+//! Solids and the forces on them are drawn in any case.
 
 use std::collections::BTreeMap;
 
-use super::{Drawing, FrameId, Model, Shape, Step};
-use crate::algebra::space::{ORIGIN, Vec3};
-use crate::algebra::{Deps, Expr, Unary};
+use super::{Drawing, FrameId, Model, Shape, Solid, Step};
+use crate::algebra::space::{ORIGIN, Vec3, transpose};
+use crate::algebra::{Deps, Expr, Kind, Unary};
+use crate::program::scene::{Form, Reaction};
 
 impl Model {
     pub fn sketch(&mut self) {
         if self.drawings.is_empty() {
-            self.sketch_bodies();
+            let mount = |frame| self.frames.mount(frame).0;
+            if !self.bodies.iter().all(|body| self.solids.iter().any(|solid| mount(solid.frame) == mount(body.frame))) {
+                self.sketch_bodies();
+            }
             self.sketch_points();
+        }
+        self.solids.clone().iter().for_each(|solid| self.draw_solid(solid));
+    }
+
+    fn draw_solid(&mut self, solid: &Solid) {
+        let pose = self.frames.pose(solid.frame);
+        let axes = transpose(pose.rotation);
+        let sizes = solid.half_sizes.map(|half| self.graph.scale(2.0, half));
+        let radius = solid.half_sizes[0];
+        let values = match solid.form {
+            Form::Sphere => [&pose.origin[..], &[radius]].concat(),
+            Form::Plane => [&pose.origin, axes.as_flattened()].concat(),
+            Form::Box => [&pose.origin, axes.as_flattened(), &sizes].concat(),
+            Form::Capsule | Form::Cylinder => [&pose.origin, axes.as_flattened(), &[radius, sizes[2]]].concat(),
+        };
+        self.drawings.push(Drawing { shape: solid.form.word(), colour: solid.colour.clone(), planar: false, values });
+        if self.frames.mount(solid.frame).0 != FrameId::WORLD && solid.form != Form::Plane {
+            let first = solid.reaction * Reaction::SIZE;
+            let arrow = Vec::from_iter(Reaction::arrow().map(|place| self.graph.var(Kind::Reaction, first + place)));
+            self.draw("force", false, &[&arrow]);
         }
     }
 

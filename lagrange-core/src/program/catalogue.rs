@@ -2,6 +2,7 @@
 //! `equations/functions.rs` derives them, and all else follows from the row.
 
 use super::interface::{Derive, Interface, Kink, Shape};
+use super::scene::Rule;
 use super::signature::{Argument::*, Home, Signature, Wrapper};
 use crate::operations::Kind;
 
@@ -80,6 +81,10 @@ fn has_kinks(model: &Interface) -> bool {
     model.branches.iter().any(|branch| branch.kink != Kink::None)
 }
 
+fn has_joint_friction(model: &Interface) -> bool {
+    model.scene.iter().flat_map(|scene| &scene.lines).any(|line| line.rule == Rule::Joint)
+}
+
 fn has_branches(model: &Interface, scenario: Option<usize>) -> bool {
     model.branches.iter().any(|branch| branch.scenario == scenario)
 }
@@ -120,6 +125,7 @@ catalogue! {
     /// An output.
     Output for at in model.outputs.len() => row(format!("get_{}", model.outputs[at].name), Home::Type)
         .without_dynamics().of([State]).also(Inputs, model.outputs[at].takes_inputs)
+        .also(Reactions, model.outputs[at].reads_reactions)
         .gives("value", model.outputs[at].shape).shown_as(&model.outputs[at].name)
         .documented(&model.outputs[at].doc).documented(&format!("The output `{}`.", model.outputs[at].name));
 
@@ -152,7 +158,7 @@ catalogue! {
     /// The derivatives of an output by (q, q̇, z, u); a matrix counts by columns.
     OutputDerivatives for at in model.outputs.len() =>
         derived(format!("linearize_{}", model.outputs[at].name), Derive::OutputDerivatives)
-        .without_dynamics().of([State]).also(Inputs, model.outputs[at].takes_inputs)
+        .when(!model.outputs[at].reads_reactions).without_dynamics().of([State]).also(Inputs, model.outputs[at].takes_inputs)
         .matrix("jacobian", model.outputs[at].shape.size(), dxu);
     /// The derivative of q̈ along `probe`, a change of (q, q̇, z, u).
     Jvp => derived("forward_dynamics_jvp", Derive::Jvp).of([State, Inputs, Probe(dxu)]).vector("change", n);
@@ -181,8 +187,8 @@ catalogue! {
     Surfaces => row("surfaces", Home::Run).when(slots > 0).of([State, Inputs, Modes])
         .vector("values", slots).vector("guards", slots).verbatim();
     /// q̈, ż and the power, with each branch held in its mode.
-    LockedDynamics => row("locked_dynamics", Home::Run).when(has_branches(model, None)).of([State, Inputs, Modes])
-        .vector("qdd", n).vector("z_dot", nz).scalar("power");
+    LockedDynamics => row("locked_dynamics", Home::Run).when(has_branches(model, None) || has_joint_friction(model))
+        .of([State, Inputs, Modes]).vector("qdd", n).vector("z_dot", nz).scalar("power");
     /// The momentum and the energy, with each branch held in its mode.
     LockedBalance => row("locked_balance", Home::Run).when(has_kinks(model)).of([State, Inputs, Modes])
         .vector("momentum", n).scalar("energy");
@@ -198,15 +204,18 @@ catalogue! {
         .of([State, Modes, Probe(n)]).vector("change", n);
     /// A scenario's inputs, with each branch held in its mode.
     LockedControl for at in model.scenarios.len() =>
-        row(format!("locked_{}", model.scenarios[at].name), Home::RunByNumber)
+        row(format!("locked_{}", model.scenarios[at].name), Home::RunWithin)
         .when(nu > 0 && (has_branches(model, Some(at)) || has_branches(model, None)))
         .of([State, Modes]).vector("inputs", nu);
     /// The state after an event, but for an impact that the run has solved.
-    OwnJumps for at in model.events.len() => row(format!("after_{}", model.events[at].name), Home::RunByNumber)
+    OwnJumps for at in model.events.len() => row(format!("after_{}", model.events[at].name), Home::RunWithin)
         .when(model.events[at].has_own_jumps).of([State, Inputs]).vector("after", nx);
+    /// For a step of length `probe` with contacts: the change of q̇ without them, the inverse of W, and the geometry.
+    Stage => row("stage", Home::RunWithin).when(model.scene.is_some()).of([State, Accelerations, Inputs, Probe(1)])
+        .vector("values", model.scene.as_ref().map_or(0, |scene| scene.size));
 
     /// The values of all drawings.
-    Drawings => row("drawings", Home::Engine).without_dynamics().of([State, Inputs]).gives_some("values");
+    Drawings => row("drawings", Home::Engine).without_dynamics().of([State, Inputs, Reactions]).gives_some("values");
     /// The momentum along each motion that may be a symmetry.
     FieldMomenta => row("field_momenta", Home::Engine).of([State]).gives_some("momenta");
 }

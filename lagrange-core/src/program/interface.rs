@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::scene::{Reaction, Scene};
 use crate::operations::Kind;
 use crate::source::Span;
 
@@ -37,6 +38,12 @@ pub struct Interface {
     /// The velocities as the rows count them, unless that is their own order.
     pub row_order: Option<Vec<usize>>,
 
+    /// The tables of the stepped way, if anything can touch or stick.
+    pub scene: Option<Scene>,
+    pub reactions: Vec<Reaction>,
+    /// The first `friction`, `contact` or `collide` statement.
+    pub touching: Option<Span>,
+
     pub drawings: Vec<Drawing>,
     /// Against gravity.
     pub up: [f64; 3],
@@ -59,6 +66,7 @@ impl Interface {
             Kind::Attitude => 9 * self.free.len(),
             Kind::Multiplier => self.constraints.len(),
             Kind::Probe => 2 * self.count(Kind::Velocity) + self.count(Kind::State) + self.count(Kind::Input),
+            Kind::Reaction => Reaction::SIZE * self.reactions.len(),
             Kind::Mode => {
                 let own_slots = self.rows.iter().filter(|row| row.law != Law::Contact).count();
                 self.events.len() + self.branches.len() + own_slots
@@ -83,6 +91,10 @@ impl Interface {
     pub fn names(&self, kind: Kind) -> Vec<String> {
         let names = |group: &Group| if kind == Kind::Acceleration { group.rate().names() } else { group.names() };
         self.groups(kind).iter().flat_map(names).collect()
+    }
+
+    pub fn reads_reactions(&self) -> bool {
+        self.outputs.iter().any(|output| output.reads_reactions)
     }
 
     /// The number of all rows' entries.
@@ -188,6 +200,7 @@ pub struct Output {
     pub takes_inputs: bool,
     /// Whether it holds an acceleration or a multiplier.
     pub is_solved: bool,
+    pub reads_reactions: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -271,6 +284,7 @@ macro_rules! with_methods {
             "variational2" Variational2,
             "variational4" Variational4,
             "radau" Radau,
+            "moreau" Moreau,
         }
     };
 }

@@ -5,6 +5,7 @@ mod catalogue;
 mod counts;
 mod function;
 pub mod interface;
+pub mod scene;
 mod signature;
 
 pub use catalogue::Role;

@@ -12,6 +12,7 @@ pub enum Argument {
     /// A vector of this length to multiply a derivative with.
     Probe(usize),
     Modes,
+    Reactions,
 }
 
 impl Argument {
@@ -22,6 +23,7 @@ impl Argument {
             Self::Inputs => &[Kind::Input],
             Self::Probe(_) => &[Kind::Probe],
             Self::Modes => &[Kind::Mode],
+            Self::Reactions => &[Kind::Reaction],
         }
     }
 }
@@ -37,9 +39,9 @@ pub enum Home {
     Setup,
     /// In Rust, the method that assembles a scenario.
     Scenario,
-    /// A run, through a hidden method of `Dynamics`: one of this name, or one that takes the function's number.
+    /// A run, through a hidden method of `Dynamics`: one of this name, or one with a form of its own.
     Run,
-    RunByNumber,
+    RunWithin,
     /// Users of C, which has no runs.
     C,
     /// Only what loads a model at run time.
@@ -60,7 +62,7 @@ impl Home {
         match self {
             Self::Dynamics | Self::Linearize | Self::Type => true,
             Self::Scenario => target != Target::Users,
-            Self::Run | Self::RunByNumber => target == Target::Rust,
+            Self::Run | Self::RunWithin => target == Target::Rust,
             Self::C => target == Target::C,
             Self::Setup | Self::Engine => false,
         }

@@ -5,4 +5,4 @@ mod parts;
 mod tree;
 pub mod urdf;
 
-pub use parts::{Inertial, Joint, JointKind, Link, Origin, Robot};
+pub use parts::{Geometry, Inertial, Joint, JointKind, Link, Origin, Robot};

@@ -1,6 +1,6 @@
 //! A robot as any kind of file describes it.
 
-use crate::source::Span;
+use crate::source::{Diagnostic, Span};
 
 /// A tree of links that `connect` has checked.
 pub struct Robot {
@@ -14,6 +14,35 @@ pub struct Link {
     pub name: String,
     pub span: Span,
     pub inertial: Option<Inertial>,
+    /// What it collides with. A fault counts only if they are asked for.
+    pub shapes: Vec<Result<Shape, Diagnostic>>,
+}
+
+pub struct Shape {
+    pub origin: Origin,
+    pub geometry: Geometry,
+    pub span: Span,
+}
+
+/// A length lies along z.
+#[derive(Clone, Copy)]
+pub enum Geometry {
+    Sphere {
+        radius: f64,
+    },
+    Capsule {
+        radius: f64,
+        length: f64,
+    },
+    Cylinder {
+        radius: f64,
+        length: f64,
+    },
+    Box {
+        size: [f64; 3],
+    },
+    /// Such as a mesh.
+    Other,
 }
 
 pub struct Inertial {

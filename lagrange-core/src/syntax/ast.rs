@@ -165,16 +165,38 @@ pub struct Import {
 pub enum Action {
     Model(Name),
     Declare(Declared, Vec<Declaration>),
-    Let { name: Name, mutable: bool, value: Expression },
-    Assign { name: Name, index: Option<Expression>, operator: Option<Operator>, value: Expression },
+    Let {
+        name: Name,
+        mutable: bool,
+        value: Expression,
+    },
+    Assign {
+        name: Name,
+        index: Option<Expression>,
+        operator: Option<Operator>,
+        value: Expression,
+    },
     Function(Rc<Function>),
     Energy(Energy, Expression),
     Force(Setting),
-    ForceAt { force: Expression, point: Expression },
-    Torque { moment: Expression, frame: Expression },
-    Wrench { wrench: Expression, frame: Expression },
+    ForceAt {
+        force: Expression,
+        point: Expression,
+    },
+    Torque {
+        moment: Expression,
+        frame: Expression,
+    },
+    Wrench {
+        wrench: Expression,
+        frame: Expression,
+    },
     Rate(Setting),
-    Constraint { name: Option<Name>, left: Expression, right: Expression },
+    Constraint {
+        name: Option<Name>,
+        left: Expression,
+        right: Expression,
+    },
     Output(Name, Expression),
     Derive(Vec<Name>),
     For(Loop, Vec<Statement>),
@@ -182,10 +204,25 @@ pub enum Action {
     Body(Expression, Vec<Property>),
     Gravity(Expression),
     Import(Import),
-    Draw { shape: Expression, at: Option<Expression>, options: Vec<Argument> },
+    Draw {
+        shape: Expression,
+        at: Option<Expression>,
+        options: Vec<Argument>,
+    },
     Event(Box<Event>),
-    Friction { on: Expression, size: Expression, options: Vec<Argument> },
-    Contact { name: Option<Name>, gap: Expression, options: Vec<Argument> },
+    Friction {
+        on: Expression,
+        size: Expression,
+        options: Vec<Argument>,
+    },
+    Contact {
+        name: Option<Name>,
+        gap: Expression,
+        options: Vec<Argument>,
+    },
+    Solid(Box<Solid>),
+    /// The solids, and then the options.
+    Collide(Vec<Argument>),
     Scenario(Name, Vec<Statement>),
     Settings(Settable, Vec<Setting>),
     Timing(Timing, Expression),
@@ -207,4 +244,12 @@ pub struct Event {
     pub level: Expression,
     pub guard: Option<Expression>,
     pub actions: Vec<Property>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Solid {
+    pub name: Name,
+    pub shape: Expression,
+    pub at: Expression,
+    pub options: Vec<Argument>,
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::ast::{
     Action, Argument, Crossing, Declaration, Declared, Energy, Event, Function, Import, Item, Name, Operator, Property,
-    Settable, Setting, Statement, Timing,
+    Settable, Setting, Solid, Statement, Timing,
 };
 use super::cursor::{Parsed, Parser};
 use super::lexer::Lexeme;
@@ -44,6 +44,8 @@ const RULES: &[(&str, Rule)] = &[
     ("event", Parser::event),
     ("friction", Parser::friction),
     ("contact", Parser::contact),
+    ("solid", Parser::solid),
+    ("collide", |p| p.separated(Parser::argument).map(Action::Collide)),
     ("scenario", |p| Ok(Action::Scenario(p.word()?, p.braced()?))),
     ("init", |p| p.settings(Settable::Init)),
     ("guess", |p| p.settings(Settable::Guess)),
@@ -297,6 +299,14 @@ impl Parser {
 
     fn contact(&mut self) -> Parsed<Action> {
         Ok(Action::Contact { name: self.label()?, gap: self.expression()?, options: self.options()? })
+    }
+
+    fn solid(&mut self) -> Parsed<Action> {
+        let help = "write `solid name: shape at frame;`";
+        let name = self.label()?.ok_or_else(|| self.unexpected("a name and a `:`").help(help))?;
+        let shape = self.expression()?;
+        self.expect("at").map_err(|error| error.help(help))?;
+        Ok(Action::Solid(Box::new(Solid { name, shape, at: self.expression()?, options: self.options()? })))
     }
 
     fn constraint(&mut self) -> Parsed<Action> {

@@ -5,6 +5,7 @@ use super::dense::{Dense, joined};
 use super::step::Explicit;
 use super::switches::{self, Branch, Event, Row};
 use crate::batch::{self, Group};
+use crate::stepped::{self, scene::Scene};
 use crate::{Float, Real};
 
 /// Writes the derivatives of the state's rate by the state as one vector, then by the inputs.
@@ -68,6 +69,10 @@ pub trait Dynamics: Model {
     /// Lets the implicit method ask any model for the Jacobian that only some have.
     #[doc(hidden)]
     const RATE_JACOBIAN: Option<RateJacobian<Self>> = None;
+
+    /// Whether it may have a [`scene`](Self::scene). If not, no code for one is compiled.
+    #[doc(hidden)]
+    const MAY_TOUCH: bool = false;
 
     /// One model from one for each lane.
     #[doc(hidden)]
@@ -158,6 +163,18 @@ pub trait Dynamics: Model {
         self.state_to_vector(state)
     }
 
+    /// The tables of its contacts, frictions and solids.
+    #[doc(hidden)]
+    #[inline]
+    fn scene(&self) -> Option<Scene<'_>> {
+        None
+    }
+
+    /// Hands over the scene's values for a step of length `h`, in which `qdd` has led to this velocity in half that time.
+    #[doc(hidden)]
+    fn stage(&self, _state: &StateOf<Self>, _qdd: &Self::V, _u: &Self::U, _h: Self::T, _read: impl FnOnce(&[Self::T])) {
+    }
+
     /// Only generated source of format 1 has this, in place of `surfaces`.
     #[doc(hidden)]
     fn event_values(&self, _state: &StateOf<Self>, _u: &Self::U) -> (Self::E, Self::E) {
@@ -227,8 +244,15 @@ pub trait Dynamics: Model {
 
     /// The state after one step of length `h` with constant inputs. It keeps quaternions at length 1,
     /// but leaves the drift of constraints, which a [`Simulation`](crate::Simulation) removes.
+    ///
+    /// Contacts, stops and frictions act by Moreau's method, which has one pass for an Euler method and two for `Rk4`.
     #[inline(always)]
     fn step(&self, method: Explicit, state: &StateOf<Self>, u: &Self::U, h: Self::T) -> StateOf<Self> {
+        if Self::MAY_TOUCH
+            && let Some(scene) = self.scene()
+        {
+            return stepped::with_contacts(self, &scene, method, state, u, h);
+        }
         method.step(
             self,
             state,

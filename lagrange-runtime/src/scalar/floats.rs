@@ -66,6 +66,11 @@ macro_rules! float {
             $($own)*
 
             #[inline(always)]
+            fn as_scalars(values: &[Self]) -> Option<&[Self]> {
+                Some(values)
+            }
+
+            #[inline(always)]
             fn apart(self) -> Self {
                 vector::$apart(self)
             }

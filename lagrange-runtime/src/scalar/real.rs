@@ -118,6 +118,13 @@ pub trait Real:
         [Self::from_lanes(|at| pair(at)[0]), Self::from_lanes(|at| pair(at)[1])]
     }
 
+    /// The same values, if this is a single number.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn as_scalars(_values: &[Self]) -> Option<&[Self::Scalar]> {
+        None
+    }
+
     /// The same value, hidden from the compiler's vectoriser.
     #[doc(hidden)]
     #[inline(always)]

@@ -13,7 +13,7 @@ use crate::{Dense, Dynamics, Float, Model, Real, StateOf};
 type Law<M> = fn(&M, &StateOf<M>) -> <M as Model>::U;
 
 /// A run that is ready to start. Without further settings it lasts one second with no input, and
-/// takes [`Method::Dop853`] at a tolerance of 1e-10 (1e-5 in `f32`).
+/// takes [`Method::Dop853`] at a tolerance of 1e-10 (1e-5 in `f32`), or [`Method::Moreau`] if the model needs that.
 #[derive(Clone)]
 #[must_use = "it does nothing until `run` or `stream`"]
 pub struct Simulation<M: Model, C = Law<M>> {
@@ -35,6 +35,7 @@ impl<M: Dynamics<T: Float>> Simulation<M> {
             interval: None,
             periods: model.zero_input(),
             scenario: None,
+            has_reactions: false,
         };
         Self { settings, controller: |model, _| model.zero_input() }
     }
@@ -110,6 +111,13 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Simulation<M, C> {
         self
     }
 
+    /// Gives each sample its [`reactions`](Sample::reactions). A model with an output that reads them has them anyway.
+    #[cfg(feature = "alloc")]
+    pub fn with_reactions(mut self) -> Self {
+        self.settings.has_reactions = true;
+        self
+    }
+
     /// Without an interval, no sample between two steps has to be computed.
     #[cfg(feature = "alloc")]
     pub(super) fn ends_only(mut self) -> Self {
@@ -147,7 +155,7 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Simulation<M, C> {
         Simulation { settings: self.settings, controller }
     }
 
-    /// Runs, and hands each sample to `observe`. It allocates nothing.
+    /// Runs, and hands each sample to `observe`. It allocates nothing but the samples' reactions.
     ///
     /// # Errors
     ///

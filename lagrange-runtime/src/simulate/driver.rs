@@ -5,8 +5,8 @@ use core::ops::ControlFlow;
 use super::balance::{self, Energies};
 use super::inputs::Controller;
 use super::manifold;
-use super::methods::{Adaptive, Fixed, Path, Reached, Stepper, Variational, tableaux};
-use super::outcome::{Cause, Doubts, Failure, Sample, Summary};
+use super::methods::{Adaptive, Fixed, Moreau, Path, Reached, Stepper, Variational, tableaux};
+use super::outcome::{Cause, Doubt, Doubts, Failure, Sample, Summary};
 use super::rounding::slack;
 use super::settings::{Method, Settings};
 use super::switching::{Observer, Switching, first_crossing};
@@ -40,10 +40,15 @@ pub fn run<'a, M: Dynamics<T: Float>>(
     let model = &settings.model;
     let step = settings.fixed_step();
     let tolerance = settings.tolerance();
+    if M::MAY_TOUCH
+        && let Some((scene, method)) = settings.stepped_scene().zip(settings.method().explicit())
+    {
+        return run.with(&mut Moreau::new(model, scene, method, t, step));
+    }
     match settings.method() {
         Method::Euler => run.with(&mut Fixed::new(Explicit::Euler, t, step)),
         Method::SemiImplicitEuler => run.with(&mut Fixed::new(Explicit::SemiImplicitEuler, t, step)),
-        Method::Rk4 => run.with(&mut Fixed::new(Explicit::Rk4, t, step)),
+        Method::Rk4 | Method::Moreau => run.with(&mut Fixed::new(Explicit::Rk4, t, step)),
         Method::Dopri5 => run.with(&mut Adaptive::new(&tableaux::DOPRI5, model, tolerance)),
         Method::Dop853 => run.with(&mut Adaptive::new(&tableaux::DOP853, model, tolerance)),
         Method::Variational2 => run.with(&mut Variational::second_order(t, step)),
@@ -135,6 +140,9 @@ impl<'a, M: Dynamics<T: Float>> Run<'a, M> {
             };
             return Err(Failure { t: self.now.state.t.to_f64(), cause });
         }
+        if stepper.has_stopped_short() {
+            self.doubts.raise(Doubt::StoppedShort);
+        }
         self.system.note_sizes(&self.now.state);
         let energies = Energies {
             first: first_energy,
@@ -161,6 +169,7 @@ impl<'a, M: Dynamics<T: Float>> Run<'a, M> {
 
     fn reach_end(&mut self, stepper: &mut dyn Stepper<M>) -> Result<(), Cause> {
         let end = self.now.state.t + self.settings.duration;
+        stepper.begin(&mut self.system, &mut self.now, &mut self.doubts)?;
         let mut flow = (self.observe)(&self.now);
         // Contacts that touch may close at once.
         if !M::VE::IS_EMPTY && flow.is_continue() && !self.system.contacts.rows().is_empty() {
@@ -203,7 +212,13 @@ impl<'a, M: Dynamics<T: Float>> Run<'a, M> {
             }
         }
         let work = *work + balance::work_of_inputs(&mut self.system, &mut path, state.t);
-        let flow = self.arrive(stepper, state.clone(), work, crossing.is_some())?;
+        let mut flow = self.arrive(stepper, state.clone(), work, crossing.is_some())?;
+        while M::MAY_TOUCH
+            && flow.is_continue()
+            && let Some(event) = stepper.next_event()
+        {
+            flow = self.record_strike(event);
+        }
         self.largest_work = Float::max(self.largest_work, self.now.work.abs());
 
         let t = self.now.state.t;
@@ -270,6 +285,21 @@ impl<'a, M: Dynamics<T: Float>> Run<'a, M> {
             stepper.restart();
         }
         Ok(flow)
+    }
+
+    /// The event of a contact that the method has struck. All that is left of it is to reset first-order states.
+    fn record_strike(&mut self, event: usize) -> ControlFlow<()> {
+        if self.now.event.is_some() {
+            (self.observe)(&self.now)?;
+        }
+        let model = self.system.model;
+        let Sample { state, u, work, .. } = &mut self.now;
+        let energy = model.energy(state, u);
+        state.z = model.state_from_vector(state.t, &model.after_event(event, state, u)).z;
+        *work = *work + (model.energy(state, u) - energy);
+        self.now.event = Some(event);
+        self.switching.iter_mut().for_each(|switching| switching.record.events += 1);
+        ControlFlow::Continue(())
     }
 
     fn instant(&mut self) -> Result<ControlFlow<()>, Cause> {

@@ -8,7 +8,7 @@
 //! switching         finds the first surface that a step crosses, and carries out that instant
 //! methods           one step, in which nothing switches
 //! system            the differential equation while nothing switches
-//! branches, contact, inputs, manifold
+//! branches, contact, inputs, manifold, reactions
 //! outcome, settings, rounding
 //! ```
 
@@ -21,6 +21,8 @@ mod inputs;
 mod manifold;
 mod methods;
 mod outcome;
+#[cfg_attr(not(feature = "alloc"), path = "no_reactions.rs")]
+mod reactions;
 mod rounding;
 mod settings;
 mod slots;

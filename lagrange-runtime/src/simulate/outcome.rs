@@ -18,6 +18,10 @@ pub struct Sample<M: Model> {
     pub work: M::T,
     /// The event that has just happened, as a place in the model's `EVENTS`.
     pub event: Option<usize>,
+    /// One for each of the model's `REACTIONS`, if an output reads them or the run was
+    /// [asked](crate::Simulation::with_reactions). A stepped run gives the mean over the step that has led here.
+    #[cfg(feature = "alloc")]
+    pub reactions: alloc::vec::Vec<crate::Reaction<M::T>>,
 }
 
 /// How a run went.
@@ -62,11 +66,13 @@ pub enum Doubt {
     Sliding(usize),
     /// A solver for contacts ended before it met its tolerance.
     StoppedShort,
+    /// The start had this pair of solids a little inside each other, and the first step parted them.
+    Inside(usize),
 }
 
 /// Room for one doubt of each kind.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Doubts([Option<Doubt>; 6]);
+pub(super) struct Doubts([Option<Doubt>; 7]);
 
 impl Doubts {
     pub fn raise(&mut self, doubt: Doubt) {
@@ -95,6 +101,7 @@ impl fmt::Display for Doubt {
             Self::Beyond(event) => write!(f, "the state was put beyond the contact of event {event}"),
             Self::Kink(_) => f.write_str("the momentum or the energy jumps at a branch of L, with no impulse for it"),
             Self::Sliding(_) => f.write_str("the motion chatters about a branch, so branches were no longer located"),
+            Self::Inside(_) => f.write_str("two solids started a little inside each other, and were pushed apart"),
             Self::StoppedShort => f.write_str("the solver for contacts stopped short of its tolerance"),
         }
     }
@@ -147,6 +154,12 @@ pub enum Cause {
     Jammed(usize),
     /// Friction leaves the contacts no forces that obey their law: Painlevé's paradox.
     Painleve,
+    /// The start has this pair of solids deep inside each other.
+    Inside(usize),
+}
+
+impl Cause {
+    pub(super) const NEGATIVE_FRICTION: Self = Self::Unfit("the size or the coefficient of a friction is negative");
 }
 
 impl fmt::Display for Cause {
@@ -174,8 +187,9 @@ impl fmt::Display for Cause {
             Self::Jammed(event) => write!(f, "the motion is forced through the contact of event {event}"),
             Self::Painleve => f.write_str(
                 "with this friction, no forces obey the law of contact (Painlevé's paradox); \
-                 take a smaller coefficient, or a contact that gives way like a spring",
+                 the method `moreau` solves for impulses, and goes on",
             ),
+            Self::Inside(_) => f.write_str("two solids start deep inside each other"),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What a run is asked to do.
 
 use super::rounding::slack;
+use crate::stepped::scene::{Rule, Scene};
 use crate::{Dense, Dynamics, Float, Model, Real, StateOf};
 
 /// In seconds, for a method with a fixed step.
@@ -24,11 +25,18 @@ pub struct Settings<M: Model> {
     pub periods: M::U,
     /// The scenario whose control gives the inputs.
     pub scenario: Option<usize>,
+    /// Whether samples have reactions even if no output reads them.
+    pub has_reactions: bool,
 }
 
 impl<M: Dynamics<T: Float>> Settings<M> {
     pub fn method(&self) -> Method {
-        self.method.unwrap_or_default()
+        self.method.unwrap_or_else(|| Method::default_for(&self.model))
+    }
+
+    /// The model's scene, if its contacts are left to the stepped way.
+    pub fn stepped_scene(&self) -> Option<Scene<'_>> {
+        scene_of(&self.model).filter(|scene| scene.needs_steps() || self.method == Some(Method::Moreau))
     }
 
     pub fn fixed_step(&self) -> M::T {
@@ -63,6 +71,11 @@ impl<M: Dynamics<T: Float>> Settings<M> {
     }
 }
 
+#[inline]
+pub fn scene_of<M: Dynamics>(model: &M) -> Option<Scene<'_>> {
+    if M::MAY_TOUCH { model.scene() } else { None }
+}
+
 /// How a [`Simulation`](crate::Simulation) steps through time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -85,6 +98,9 @@ pub enum Method {
     Variational4,
     /// Radau IIA: implicit, adaptive and of order 5, for stiff models. It needs `derive linearize`.
     Radau,
+    /// Moreau and Jean's method, with a fixed step that solves for the impulses of contacts. It is the default for
+    /// solids, and for slips of two entries. A model with nothing to touch gets [`Rk4`](Self::Rk4).
+    Moreau,
 }
 
 impl Method {
@@ -93,19 +109,35 @@ impl Method {
         matches!(self, Self::Dopri5 | Self::Dop853 | Self::Radau)
     }
 
-    #[cfg(feature = "alloc")]
+    /// The method of a run that names none.
+    #[doc(hidden)]
+    pub fn default_for<M: Dynamics>(model: &M) -> Self {
+        if scene_of(model).is_some_and(|scene| scene.needs_steps()) { Self::Moreau } else { Self::default() }
+    }
+
+    pub(super) fn is_variational(self) -> bool {
+        matches!(self, Self::Variational2 | Self::Variational4)
+    }
+
     pub(super) fn explicit(self) -> Option<crate::Explicit> {
         match self {
             Self::Euler => Some(crate::Explicit::Euler),
             Self::SemiImplicitEuler => Some(crate::Explicit::SemiImplicitEuler),
-            Self::Rk4 => Some(crate::Explicit::Rk4),
+            Self::Rk4 | Self::Moreau => Some(crate::Explicit::Rk4),
             _ => None,
         }
     }
 
     fn serves<M: Dynamics>(self, model: &M) -> Result<(), &'static str> {
         let layout = model.layout();
+        let scene = scene_of(model);
         Err(match self {
+            _ if self.explicit().is_none() && scene.is_some_and(|scene| scene.needs_steps()) => {
+                "this method cannot serve solids that collide, or a slip of two entries: take `moreau`"
+            }
+            Self::Moreau if scene.is_none() && model.events().iter().any(|event| event.is_contact) => {
+                "this source was generated before `moreau` was: generate it again"
+            }
             Self::Radau if M::RATE_JACOBIAN.is_none() => {
                 "the Radau method needs the Jacobian: add `derive linearize;` to the model"
             }
@@ -114,7 +146,7 @@ impl Method {
                     "a variational method cannot serve a free body: take `dop853` or `rk4`"
                 }
                 () if !model.events().is_empty() => "a variational method cannot serve events: take `dop853` or `rk4`",
-                () if model.rows().next().is_some() => {
+                () if scene.is_some_and(|scene| scene.lines.iter().any(|line| line.rule != Rule::Joint)) => {
                     "a variational method cannot serve friction: take `dop853` or `rk4`"
                 }
                 () if layout.states > 0 => {

@@ -7,7 +7,7 @@ use super::builder::Simulation;
 use super::inputs::Controller;
 use super::methods::Grid;
 use super::outcome::{Doubts, Failure, Sample, Summary};
-use super::settings::Settings;
+use super::settings::{Settings, scene_of};
 use crate::batch::lanes::{gather, gather_states, lane, scatter_states};
 use crate::batch::{MOST_LANES, threads};
 use crate::model::dense::largest;
@@ -20,7 +20,7 @@ type Outcome<M> = Option<Result<Summary<M>, Failure>>;
 /// Runs the simulation that `plan` makes of each case, and gives how each ended, in the order of the cases.
 ///
 /// With the `rayon` feature the runs share all cores. Neighbours with the same explicit method, step and
-/// span of time also share vector registers, unless they have constraints, events or held inputs.
+/// span of time also share vector registers, unless they have constraints, events, contacts or held inputs.
 /// `plan` may be called twice for a case.
 pub fn sweep<K: Sync, M: Dynamics<T: Float>, C: Controller<M>>(
     cases: &[K],
@@ -53,7 +53,7 @@ impl<T: Float> Pace<T> {
         let start = settings.start.t;
         let is_plain = model.layout().holonomic.is_empty()
             && model.events().is_empty()
-            && model.rows().next().is_none()
+            && scene_of(model).is_none()
             && model.branches().iter().all(|branch| branch.kink == Kink::None)
             && !model.has_inputs_in_energy()
             && settings.periods.flat().iter().all(|&period| period == T::lit(0.0))
@@ -147,7 +147,7 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Lockstep<'_, M, C> {
             let energies = Energies { first, balance: energy_balance, largest_work, sizes: sizes.flat(), end: &state };
             let mut doubts = Doubts::default();
             balance::doubt(settings, &energies).into_iter().for_each(|doubt| doubts.raise(doubt));
-            let end = Sample { state, u, work, event: None };
+            let end = Sample { state, u, work, event: None, reactions: Vec::new() };
             let summary = Summary { end, events: 0, steps, rejected: 0, evaluations, energy_balance, doubts };
             self.outcomes[at] = largest(lane::<L, M::X>(&x, at).flat()).is_finite().then_some(Ok(summary));
         }

@@ -5,9 +5,11 @@ use super::contact::{Contacts, Moment};
 use super::inputs::{Controller, Inputs};
 use super::manifold::{self, Correction};
 use super::outcome::{Cause, Sample};
+use super::reactions::Reactions;
 use super::rounding::slack;
-use super::settings::Settings;
+use super::settings::{Settings, scene_of};
 use crate::model::dense::{axpy, joined, largest};
+use crate::model::switches::{Law, Row};
 use crate::solve::{rank_tolerance, solve_pivoted};
 use crate::{Dense, Dynamics, Float, Model, Real, StateOf};
 
@@ -68,6 +70,9 @@ pub struct System<'a, M: Dynamics> {
     pub inputs: Inputs<'a, M>,
     pub branches: Branches<M>,
     pub contacts: Contacts<M>,
+    pub reactions: Reactions<M::T>,
+    /// Whether the method sees to the contacts and frictions.
+    pub is_stepped: bool,
     /// The largest magnitude that each entry of the state has had.
     pub sizes: M::X,
     /// The bound on the next step, and the length that the method would give it.
@@ -87,11 +92,18 @@ impl<'a, M: Dynamics<T: Float>> System<'a, M> {
         step: M::T,
     ) -> Self {
         let model = &settings.model;
+        let is_stepped = settings.stepped_scene().is_some();
+        // A variational method takes a robot's friction as the force that the smooth equations hold.
+        let is_own =
+            |row: &Row| matches!(row.law, Law::Strike(_)) || !(is_stepped || settings.method().is_variational());
+        let scene = scene_of(model).filter(|scene| scene.reads_reactions || settings.has_reactions);
         let mut system = Self {
             model,
             inputs: Inputs::new(settings, controller, start),
             branches: Branches::new(model),
-            contacts: Contacts::new(model),
+            contacts: Contacts::new(model, is_own),
+            reactions: Reactions::new(scene.map_or(0, |scene| scene.reactions)),
+            is_stepped,
             sizes: Dense::zeroed(model.state_to_vector(start).flat().len(), 1),
             longest_step: step,
             natural_step: step,
@@ -102,7 +114,8 @@ impl<'a, M: Dynamics<T: Float>> System<'a, M> {
         if system.has_branches() {
             system.surfaces(start);
             // A contact must see a corner of its gap when it comes, whatever the method.
-            system.branches.is_locked = settings.method().is_adaptive() || !system.contacts.rows().is_empty();
+            system.branches.is_locked =
+                !is_stepped && (settings.method().is_adaptive() || !system.contacts.rows().is_empty());
         }
         system
     }
@@ -137,7 +150,27 @@ impl<'a, M: Dynamics<T: Float>> System<'a, M> {
     pub fn sample(&mut self, state: StateOf<M>, work: M::T) -> Sample<M> {
         let slides = !M::E::IS_EMPTY && !self.branches.sliding().is_empty();
         let u = if slides { self.evaluate(&state).u } else { self.input(&state) };
-        Sample { u, state, work, event: None }
+        if M::MAY_TOUCH && self.reactions.is_wanted() && !self.is_stepped {
+            self.find_reactions(&state);
+        }
+        Sample {
+            u,
+            state,
+            work,
+            event: None,
+            #[cfg(feature = "alloc")]
+            reactions: if M::MAY_TOUCH { self.reactions.each.clone() } else { alloc::vec::Vec::new() },
+        }
+    }
+
+    fn find_reactions(&mut self, state: &StateOf<M>) {
+        self.reactions.clear();
+        if let Some(scene) = self.model.scene().filter(|_| self.contacts.any_acts()) {
+            let Evaluation { mut smooth, u, mut margins, .. } = self.evaluate(state);
+            let moment = Moment { model: self.model, u: &u, modes: &self.branches.modes };
+            let mut note = |row: &Row, force, is_still| self.reactions.set(&scene, row, force, is_still);
+            self.contacts.act(&moment, state, &mut smooth, &mut margins, &mut note);
+        }
     }
 
     #[inline]
@@ -209,7 +242,12 @@ impl<'a, M: Dynamics<T: Float>> System<'a, M> {
         self.evaluations += 1;
         let model = self.model;
         let mut u = self.input(state);
-        let locked = self.branches.is_locked.then(|| model.locked_dynamics(state, &u, &self.branches.modes));
+        let has_rows = !M::VE::IS_EMPTY && !self.contacts.rows().is_empty();
+        if has_rows && self.has_branches() && !self.branches.is_locked {
+            self.surfaces(state);
+        }
+        let locked =
+            (self.branches.is_locked || has_rows).then(|| model.locked_dynamics(state, &u, &self.branches.modes));
         // Past its branch a side may have no value, as in sqrt(max(0, x)). There the other side serves.
         let has_value =
             |(qdd, z_dot, _): &(M::V, M::Z, M::T)| (largest(qdd.flat()) + largest(z_dot.flat())).is_finite();
@@ -222,11 +260,8 @@ impl<'a, M: Dynamics<T: Float>> System<'a, M> {
         let mut qdd = smooth.clone();
         let mut margins = M::E::zeroed(self.branches.modes.flat().len(), 1);
         if !M::VE::IS_EMPTY && self.contacts.any_acts() {
-            if self.has_branches() && !self.branches.is_locked {
-                self.surfaces(state);
-            }
             let moment = Moment { model, u: &u, modes: &self.branches.modes };
-            power = power + self.contacts.act(&moment, state, &mut qdd, &mut margins);
+            power = power + self.contacts.act(&moment, state, &mut qdd, &mut margins, &mut |_, _, _| ());
         }
         let x = joined([model.position_rate(state).flat(), qdd.flat(), z_dot.flat()]);
         let none = [M::T::lit(0.0); MOST_SLIDING];
@@ -234,12 +269,18 @@ impl<'a, M: Dynamics<T: Float>> System<'a, M> {
     }
 
     /// The value of each event and branch, and each event's guard. Modes that are not locked follow the state.
+    /// A contact that the method sees to never crosses.
     pub fn surfaces(&mut self, state: &StateOf<M>) -> (M::E, M::E) {
         let u = self.input(state);
-        match self.branches.is_locked {
+        let (mut values, guards) = match self.branches.is_locked {
             true => self.model.surfaces(state, &u, &self.branches.modes),
             false => self.branches.follow(self.model, state, &u),
+        };
+        if M::MAY_TOUCH && self.is_stepped {
+            let contacts = values.flat_mut().iter_mut().zip(self.model.events()).filter(|(_, event)| event.is_contact);
+            contacts.for_each(|(value, _)| *value = M::T::lit(1.0));
         }
+        (values, guards)
     }
 
     /// The rates of the surfaces' values along a `rate` of the state, by differences over the time `span`.

@@ -1,5 +1,14 @@
 // The shapes of the drawings, as pieces that each have a depth.
 
+/** The usual size of a contact's force in this run, which is drawn as a fifth of the scene. @returns {number} */
+function usualForce() {
+  const forces = run.drawings.filter(({ shape }) => shape === "force");
+  const sizes = forces.flatMap(({ values }) => run.times.map((_, frame) => Math.hypot(...values.slice(0, 3).map((series) => valueAt(series, frame)))));
+  const acting = sizes.filter((size) => size > 0).sort((a, b) => a - b);
+  return acting[Math.floor(0.75 * acting.length)] ?? 1;
+}
+const USUAL_FORCE = usualForce();
+
 /** Collects the pieces of one picture. */
 class Painter {
   /** @param {CanvasRenderingContext2D} pen @param {(point: Point) => Point} project @param {number} scale Pixels to a metre. @param {number} size Of the scene. @param {Point} toward */
@@ -20,12 +29,15 @@ class Painter {
     const points = triples(values);
     const [centre, ...axes] = points;
     /** @type {Record<string, string>} */
-    const usual = { sphere: "c1", trace: "c1", mass: "c1", arrow: "c2", joint: "c0", cylinder: "c0", box: "metal" };
+    const usual = { sphere: "c1", trace: "c1", mass: "c1", arrow: "c2", joint: "c0", cylinder: "c0", capsule: "c0", force: "c2", box: "metal" };
     const colour = given !== null && CSS.supports("color", given) ? given : theme(usual[shape] ?? "metal");
     if (shape === "sphere") this.ball(centre, values[3] || 0.025 * this.size, colour);
     else if (shape === "mass") this.ball(centre, 0.045 * this.size * values[3], colour);
     else if (shape === "box") this.solid(boxFaces(centre, axes, axes[3]), centre, colour);
     else if (shape === "cylinder") this.wheel(centre, axes, values[12], values[13], colour);
+    else if (shape === "capsule") this.capsule(centre, axes[2], values[12], values[13], colour);
+    else if (shape === "force") this.force(axes[0], centre, colour);
+    else if (shape === "plane") return;
     else if (shape === "joint") this.solid(cylinderFaces(centre, [...across(axes[0]), axes[0]], 0.022 * this.size, 0.06 * this.size), centre, colour);
     else if (shape === "trace") this.trace(series, frame, colour, index);
     else if (shape === "spring") this.spring(centre, axes[0], colour);
@@ -53,6 +65,25 @@ class Painter {
       light.addColorStop(1, "#00000030");
       for (const paint of [colour, light]) disc(this.pen, [x, y], r, paint);
     } });
+  }
+
+  /** From any side it is a thick line with round ends. @param {Point} centre @param {Point} axis @param {number} radius @param {number} length @param {string} colour @returns {void} */
+  capsule(centre, axis, radius, length, colour) {
+    const ends = [-0.5, 0.5].map((end) => this.project(plus(centre, axis, end * length)));
+    const width = 2 * radius * this.scale;
+    this.pieces.push({ depth: this.project(centre)[2] + radius, paint: () => {
+      stroke(this.pen, ends, `color-mix(in srgb, ${colour}, black 25%)`, width);
+      stroke(this.pen, ends, colour, 0.8 * width);
+      stroke(this.pen, ends, "#ffffff30", 0.3 * width);
+    } });
+  }
+
+  /** An impact is cut short, and each is drawn over the solids. @param {Point} point @param {Point} force @param {string} colour @returns {void} */
+  force(point, force, colour) {
+    const length = 0.2 * this.size * Math.min(Math.hypot(...force) / USUAL_FORCE, 2.5);
+    const first = this.pieces.length;
+    if (length > 0) this.arrow(point, plus(point, unit(force), length), colour);
+    for (const piece of this.pieces.slice(first)) piece.depth = 1e100;
   }
 
   /** A convex body, of which only the faces that look at the viewer show. @param {Point[][]} faces @param {Point} centre @param {string} colour @returns {void} */

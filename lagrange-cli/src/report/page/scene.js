@@ -1,6 +1,7 @@
 // The animation: each drawing becomes strokes, balls and faces, which are painted from far to near.
 
 /** @typedef {number[]} Point */
+/** @typedef {{middle: Point, a: Point, b: Point, reach: number}} Patch */
 /** @typedef {{depth: number, paint: () => void}} Piece */
 
 /** @param {Point} a @param {Point} b @param {number} factor @returns {Point} a + factor b */
@@ -40,6 +41,8 @@ function outline(shape, values) {
   const [centre, ...axes] = triples(values);
   if (shape === "box") return boxFaces(centre, axes, axes[3]).flat();
   if (shape === "cylinder") return boxFaces(centre, axes, [2 * values[12], 2 * values[12], values[13]]).flat();
+  if (shape === "capsule") return boxFaces(centre, axes, [2 * values[12], 2 * values[12], values[13] + 2 * values[12]]).flat();
+  if (shape === "plane" || shape === "force") return [];
   if (shape === "sphere") return [-1, 1].map((side) => centre.map((entry) => entry + side * values[3]));
   return shape === "joint" || shape === "mass" ? [centre] : triples(values);
 }
@@ -129,7 +132,10 @@ class Scene {
       const offset = plus(point, this.centre, -1);
       return [width / 2 + this.view.x + scale * (dot(offset, right) - middleX), height / 2 + this.view.y - scale * (dot(offset, up) - middleY), dot(offset, toward)];
     };
-    const step = this.grid(pen, project);
+    const planes = run.drawings.filter(({ shape }) => shape === "plane");
+    const step = roundStep(this.size / 10);
+    if (this.planar || planes.length === 0) this.grid(pen, project, step);
+    for (const { values, colour } of planes) this.plane(pen, project, step, triples(values.map((series) => valueAt(series, frame))), colour);
     const painter = new Painter(pen, project, scale, this.size, toward);
     run.drawings.forEach((drawing, index) => painter.add(drawing, index, frame));
     if (!this.planar) painter.pieces.sort((a, b) => a.depth - b.depth);
@@ -138,18 +144,40 @@ class Scene {
     pen.fillText(`grid ${short(step, 2)} m`, 12, height - 10);
   }
 
-  /** The plane of the motion, or the floor. @param {CanvasRenderingContext2D} pen @param {(point: Point) => Point} project @returns {number} Its spacing. */
-  grid(pen, project) {
-    const [step, normal] = [roundStep(this.size / 10), this.planar ? 2 : this.upward];
-    const reach = Math.ceil(((this.planar ? 4 : this.follows ? 1.5 : 0.6) * this.size) / step);
-    const origin = this.centre.map((entry, axis) => (axis === normal ? this.floor[axis] : Math.round(entry / step) * step));
+  /** The plane of the motion, or the floor. @param {CanvasRenderingContext2D} pen @param {(point: Point) => Point} project @param {number} step @returns {void} */
+  grid(pen, project, step) {
+    const normal = this.planar ? 2 : this.upward;
     const [a, b] = [1, 2].map((next) => [0, 1, 2].map((axis) => Number(axis === (normal + next) % 3)));
+    const origin = this.floor.map((entry, axis) => (axis === normal ? entry : 0));
+    this.lines(pen, project, step, this.patch(step, [origin, a, b]));
+  }
+
+  /** A solid plane lies behind all that stands on it. @param {CanvasRenderingContext2D} pen @param {(point: Point) => Point} project @param {number} step @param {Point[]} frame Its origin and its axes. @param {string | null} colour @returns {void} */
+  plane(pen, project, step, frame, colour) {
+    const patch = this.patch(step, frame);
+    const { middle, a, b, reach } = patch;
+    const corners = [[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]].map(([i, j]) => project(plus(plus(middle, a, i * reach * step), b, j * reach * step)));
+    const paint = colour !== null && CSS.supports("color", colour) ? colour : theme("metal");
+    stroke(pen, corners, paint, this.planar ? 3 : 1);
+    pen.fillStyle = `color-mix(in srgb, ${paint} 14%, transparent)`;
+    pen.fill();
+    if (!this.planar) this.lines(pen, project, step, patch);
+  }
+
+  /** The squares of a plane that are in view. @param {number} step @param {Point[]} frame @returns {Patch} */
+  patch(step, [origin, a, b]) {
+    const offset = plus(this.centre, origin, -1);
+    const middle = [a, b].reduce((point, axis) => plus(point, axis, Math.round(dot(offset, axis) / step) * step), origin);
+    return { middle, a, b, reach: Math.ceil(((this.planar ? 4 : this.follows ? 1.5 : 0.6) * this.size) / step) };
+  }
+
+  /** @param {CanvasRenderingContext2D} pen @param {(point: Point) => Point} project @param {number} step @param {Patch} patch @returns {void} */
+  lines(pen, project, step, { middle, a, b, reach }) {
     const colour = theme("grid");
     for (let line = -reach; line <= reach; line++) {
       for (const [along, aside] of [[a, b], [b, a]]) {
-        stroke(pen, [-reach, reach].map((end) => project(plus(plus(origin, along, end * step), aside, line * step))), colour, 1);
+        stroke(pen, [-reach, reach].map((end) => project(plus(plus(middle, along, end * step), aside, line * step))), colour, 1);
       }
     }
-    return step;
   }
 }

@@ -5,8 +5,8 @@ use super::super::{Elaborator, Outcome, fail};
 use crate::source::did_you_mean;
 use crate::syntax::ast::Name;
 
-const MEMBERS: &str = "a robot has `.link(\"name\")`, `.joint(\"name\")` and `.effort(\"name\")`, the vectors `.q`, `.q_dot` \
-                       and `.efforts`, and `.base_dot` if it floats";
+const MEMBERS: &str = "a robot has `.link(\"name\")`, `.joint(\"name\")`, `.effort(\"name\")` and `.force(\"link\")`, \
+                       the vectors `.q`, `.q_dot` and `.efforts`, and `.base_dot` if it floats";
 
 /// The entry that the text `name` names.
 pub fn find<T: Copy>(entries: &[(impl AsRef<str>, T)], what: &str, name: &Operand) -> Outcome<T> {
@@ -31,12 +31,24 @@ impl Elaborator<'_> {
         }))
     }
 
-    pub(in crate::elaborate) fn robot_method(&self, robot: usize, name: &Name, argument: &Operand) -> Outcome<Value> {
+    pub(in crate::elaborate) fn robot_method(
+        &mut self,
+        robot: usize,
+        name: &Name,
+        argument: &Operand,
+    ) -> Outcome<Value> {
         let robot = &self.robots[robot];
         match &*name.text {
             "link" => find(&robot.links, "link", argument).map(Value::Frame),
             "joint" => find(&robot.joints, "movable joint", argument).map(Value::scalar),
             "effort" => find(&robot.efforts, "coordinate", argument).map(Value::scalar),
+            "force" => {
+                find(&robot.solids, "link with a solid", argument)?;
+                let own = robot.solids.iter().filter(|(link, _)| Some(link.as_str()) == argument.text().ok());
+                let reactions = Vec::from_iter(own.map(|&(_, solid)| self.model.solids[solid].reaction));
+                let forces = Vec::from_iter(reactions.into_iter().map(|at| self.reaction_entries(at, 0..3)));
+                Ok(Value::vector((0..3).map(|axis| self.graph().sum(forces.iter().map(|force| force[axis])))))
+            }
             other => fail(name.span, format!("a robot has no `.{other}(…)`"), MEMBERS),
         }
     }

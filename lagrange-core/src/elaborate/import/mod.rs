@@ -4,6 +4,7 @@ mod geometry;
 mod members;
 mod names;
 mod options;
+mod shapes;
 mod stops;
 
 use std::array::from_fn;
@@ -14,8 +15,8 @@ use super::scope::Binding;
 use super::value::{Imported, Value};
 use super::{Elaborator, Fault, Outcome};
 use crate::algebra::space::{Pose, Vec3};
-use crate::algebra::{Expr, Unary};
-use crate::model::{Body, FrameId, Group, Step};
+use crate::algebra::{Deps, Expr, Unary};
+use crate::model::{Body, FrameId, Friction, Group, Step};
 use crate::robot::{Inertial, Joint, JointKind, Link, Robot, urdf};
 use crate::source::{Diagnostic, Span};
 use crate::syntax::ast::Import;
@@ -41,6 +42,9 @@ impl Elaborator<'_> {
             (base, imported.base_dot) = (frame, Some(velocities));
         }
         let frames = self.import_joints(&robot, base, &options, &mut imported)?;
+        if options.collide {
+            self.add_shapes(&robot, &frames, &options, &mut imported)?;
+        }
         for (link, frame) in robot.links.iter().zip(frames) {
             imported.links.push((link.name.clone(), frame));
             let is_welded = self.model.frames.mount(frame).0 == FrameId::WORLD;
@@ -149,10 +153,21 @@ impl Elaborator<'_> {
     }
 
     fn joint_losses(&mut self, joint: &Joint, position: Expr, options: &Options) -> Outcome<()> {
+        let sticks = options.friction == Some(Expr::ZERO) && joint.friction > 0.0;
+        if sticks && self.model.graph.holds(position, Deps::POSITION) {
+            let size = self.graph().constant(joint.friction);
+            self.add_friction(Friction {
+                position,
+                sliding: size,
+                holding: size,
+                is_in_smooth_part: true,
+                span: joint.span,
+            })?;
+        }
         let graph = &mut self.model.graph;
         let chart = &mut self.model.chart;
         let rate = chart.der1(graph, position);
-        let direction = match options.friction {
+        let direction = match options.friction.filter(|_| !sticks) {
             None => Expr::ZERO,
             Some(Expr::ZERO) => graph.unary(Unary::Sign, rate),
             Some(speed) => {

@@ -10,13 +10,14 @@ use crate::syntax::ast::{Expression, Item, Property};
 /// Geometry this near to zero or to a right angle is exact, unless the import says otherwise.
 const TOLERANCE: f64 = 1e-10;
 const LOOSEST_TOLERANCE: f64 = 0.1;
-const WORDS: [&str; 7] =
-    ["floating", "friction", "geometry_tolerance", "inertial_params", "limits", "lock", "rotor_inertia"];
+const WORDS: [&str; 8] =
+    ["collide", "floating", "friction", "geometry_tolerance", "inertial_params", "limits", "lock", "rotor_inertia"];
 
 #[derive(Default)]
 pub struct Options {
     pub floating: bool,
-    /// The speed over which friction sets in; zero for a jump.
+    pub collide: bool,
+    /// The speed over which friction sets in; zero if it sticks.
     pub friction: Option<Expr>,
     /// The restitution of the stops.
     pub limits: Option<Expr>,
@@ -43,6 +44,7 @@ impl Elaborator<'_> {
             let items = &property.items[..];
             match (&*word.text, items) {
                 ("floating", []) => options.floating = true,
+                ("collide", []) => options.collide = true,
                 ("inertial_params", []) => options.inertial_params = true,
                 ("limits", []) => options.limits = Some(Expr::ZERO),
                 ("limits", _) => {

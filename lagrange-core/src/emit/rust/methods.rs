@@ -32,6 +32,11 @@ impl Kernel<'_> {
         self.run_with(model, |call| quote!(#call;))
     }
 
+    /// The same if a batch calls it on lanes, whose instructions the rest of the program may not assume.
+    pub(super) fn run_on_lanes(&self) -> TokenStream {
+        self.run_with(&quote!(self), |call| quote!(T::part(#[inline(always)] || #call);))
+    }
+
     fn run_with(&self, model: &TokenStream, statement: impl Fn(TokenStream) -> TokenStream) -> TokenStream {
         let parameters = self.parameters();
         let declarations =
@@ -52,6 +57,7 @@ impl Kernel<'_> {
                 Array::Constants | Array::Variables(Kind::Param) => quote!(&#model.#name),
                 Array::Variables(Kind::Time) => quote!(state.t),
                 Array::Variables(Kind::Position | Kind::Velocity | Kind::State) => quote!(entries(&state.#name)),
+                Array::Variables(Kind::Reaction) => quote!(entries(&::lagrange::internal::reaction_entries(#name))),
                 Array::Result(at) => match self.function.signature.results[at].shape {
                     Shape::Scalar => quote!(&mut #name),
                     Shape::Vector(_) => quote!(entries_mut(&mut #name)),
@@ -68,6 +74,7 @@ impl Kernel<'_> {
     fn argument(&self, argument: Argument, is_needed: bool) -> TokenStream {
         let vector = |kind| type_of(Shape::Vector(self.function.signature.count(&self.program.interface, kind)));
         let declared = match argument.kinds() {
+            [Kind::Reaction] => quote!([::lagrange::Reaction<T>]),
             &[kind] => vector(kind),
             _ => quote!(::lagrange::StateOf<Self>),
         };
@@ -103,11 +110,7 @@ impl Kernel<'_> {
             None => (quote!((#(#types),*)), quote!((#(#names),*))),
         };
         let name = public_ident(&signature.name);
-        // A batch calls it on lanes, whose instructions the rest of the program may not assume.
-        let run = match signature.is_batched {
-            true => self.run_with(&quote!(self), |call| quote!(T::part(#[inline(always)] || #call);)),
-            false => self.run(&quote!(self)),
-        };
+        let run = if signature.is_batched { self.run_on_lanes() } else { self.run(&quote!(self)) };
         quote!(fn #name(&self, #(#arguments),*) -> #returned { #run #value })
     }
 }
@@ -126,7 +129,7 @@ impl Module<'_> {
                     let method = kernel.method();
                     inherent.push(quote!(#docs #[inline] pub #method));
                 }
-                Home::Setup | Home::Scenario | Home::RunByNumber | Home::C | Home::Engine => {}
+                Home::Setup | Home::Scenario | Home::RunWithin | Home::C | Home::Engine => {}
             }
         }
         dynamics.extend(self.switches());
@@ -201,6 +204,7 @@ impl Module<'_> {
                     ::core::option::Option::Some(::lagrange::internal::rate_jacobian);
             )
         });
+        let scene = self.scene();
         let driven = self.model.has_inputs_in_energy.then(|| {
             quote!(
                 fn has_inputs_in_energy(&self) -> bool {
@@ -229,6 +233,7 @@ impl Module<'_> {
                 #driven
                 #timed
                 #(#[inline] #methods)*
+                #scene
             }
         }
     }

@@ -8,6 +8,7 @@ mod markdown;
 mod methods;
 mod module;
 mod params;
+mod scene;
 mod spelling;
 mod switches;
 

@@ -91,7 +91,9 @@ impl Module<'_> {
                 "the events, as a sample counts them",
             ),
         ];
-        let names = names.map(|(constant, names, of)| {
+        let reactions = Vec::from_iter(model.reactions.iter().map(|reaction| reaction.name.clone()));
+        let reactions = (!reactions.is_empty()).then_some(("REACTIONS", reactions, "the contacts and the solids"));
+        let names = names.into_iter().chain(reactions).map(|(constant, names, of)| {
             let constant = super::ident(constant);
             let docs = docs(&format!("The names of {of}."));
             quote!(#docs pub const #constant: &'static [&'static ::core::primitive::str] = &[#(#names),*];)

@@ -2,7 +2,7 @@
 
 use super::element::Element;
 use super::extensions;
-use crate::robot::parts::{Inertial, Joint, JointKind, Link, Mimic, Named, Origin};
+use crate::robot::parts::{Geometry, Inertial, Joint, JointKind, Link, Mimic, Named, Origin, Shape};
 use crate::source::{Diagnostic, did_you_mean};
 
 type Read<T> = Result<T, Diagnostic>;
@@ -64,7 +64,38 @@ fn link(element: Element, diagnostics: &mut Vec<Diagnostic>) -> Read<Link> {
         extensions::inside(unread, &owner, diagnostics);
     }
     let inertial = element.child("inertial").map(|element| inertial(element, &owner, diagnostics)).transpose()?;
-    Ok(Link { name, span, inertial })
+    let shapes = element.children().filter(|child| child.tag() == "collision").map(|child| shape(child, &owner));
+    Ok(Link { name, span, inertial, shapes: shapes.collect() })
+}
+
+fn shape(collision: Element, owner: &str) -> Read<Shape> {
+    let Some(element) = collision.child("geometry").and_then(|geometry| geometry.children().next()) else {
+        return Err(Diagnostic::error(collision.span(), format!("this collision of {owner} has no geometry")));
+    };
+    let geometry = match element.tag() {
+        "sphere" => Geometry::Sphere { radius: length(element, "radius")? },
+        "capsule" => Geometry::Capsule { radius: length(element, "radius")?, length: length(element, "length")? },
+        "cylinder" => Geometry::Cylinder { radius: length(element, "radius")?, length: length(element, "length")? },
+        "box" => Geometry::Box { size: lengths(element, "size")? },
+        _ => Geometry::Other,
+    };
+    // A slip of the pen would move the solid, so here it is an error.
+    let mut slips = Vec::new();
+    let origin = origin(collision, owner, &mut slips)?;
+    match slips.pop() {
+        Some(slip) => Err(Diagnostic::error(slip.span, slip.message)),
+        None => Ok(Shape { origin, geometry, span: element.span() }),
+    }
+}
+
+fn length(element: Element, name: &str) -> Read<f64> {
+    lengths(element, name).map(|[length]| length)
+}
+
+fn lengths<const N: usize>(element: Element, name: &str) -> Read<[f64; N]> {
+    let span = element.required(name)?.span;
+    let lengths = element.numbers(name)?.filter(|lengths: &[f64; N]| lengths.iter().all(|&length| length >= 0.0));
+    lengths.ok_or_else(|| Diagnostic::error(span, format!("this `{name}` is negative")))
 }
 
 fn inertial(element: Element, owner: &str, diagnostics: &mut Vec<Diagnostic>) -> Read<Inertial> {

@@ -57,10 +57,11 @@ pub(super) struct Parts<'a, M: Dynamics> {
 }
 
 impl<M: Dynamics<T: Float>> Contacts<M> {
-    pub fn new(model: &M) -> Self {
+    /// It takes the rows that `is_own` accepts.
+    pub fn new(model: &M, is_own: impl Fn(&Row) -> bool) -> Self {
         let mut rows = Slots::new(slots(model), Row { law: Law::Dry, slot: 0, first: 0, width: 0, offset: 0 });
-        rows.iter_mut().zip(model.rows()).for_each(|(place, row)| *place = row);
-        let count = model.rows().count();
+        rows.iter_mut().zip(model.rows().filter(&is_own)).for_each(|(place, row)| *place = row);
+        let count = model.rows().filter(is_own).count();
         let basis = Basis::new(if count == 0 { 0 } else { model.layout().velocities });
         Self { rows, count, status: Slots::new(slots(model), Status::idle()), basis }
     }
@@ -112,8 +113,15 @@ impl<M: Dynamics<T: Float>> Contacts<M> {
     }
 
     /// Adds the rows' forces to the accelerations `qdd`, and gives their power. Each row that acts gets
-    /// a margin, which is positive for as long as its grip is right.
-    pub fn act(&mut self, moment: &Moment<M>, state: &StateOf<M>, qdd: &mut M::V, margins: &mut M::E) -> M::T {
+    /// a margin, which is positive for as long as its grip is right. `note` gets its force, and whether it is still.
+    pub fn act(
+        &mut self,
+        moment: &Moment<M>,
+        state: &StateOf<M>,
+        qdd: &mut M::V,
+        margins: &mut M::E,
+        note: &mut dyn FnMut(&Row, M::T, bool),
+    ) -> M::T {
         let Parts { rows, status, basis } = self.parts();
         let acts = |row: &Row| status[row.slot].grip != Grip::Off;
         let geometry = Geometry::new(moment, state, rows, acts);
@@ -128,6 +136,7 @@ impl<M: Dynamics<T: Float>> Contacts<M> {
         let mut power = M::T::lit(0.0);
         for row in rows.iter().filter(|row| acts(row)) {
             let Unknown { grip, limit, force, .. } = problem.unknowns[row.slot];
+            note(row, force, status[row.slot].is_still);
             power = force.mul_add(geometry.along(row, &velocities), power);
             margins.flat_mut()[row.slot] = match (row.law, grip) {
                 (_, Grip::Slipping(direction)) => {
@@ -288,7 +297,7 @@ fn pose<M: Dynamics<T: Float>>(problem: &mut Problem<M>, rows: &[Row], status: &
         };
         let unknown = Unknown { grip, is_open, direction, ..for_accelerations(problem.geometry, row, is_open) };
         if unknown.limit < M::T::lit(0.0) {
-            return Err(Cause::Unfit("the size or the coefficient of a friction is negative"));
+            return Err(Cause::NEGATIVE_FRICTION);
         }
         problem.unknowns[row.slot] = unknown;
     }

@@ -29,8 +29,8 @@ impl<T: Float> Grid<T> {
 }
 
 pub struct Fixed<T> {
-    method: Explicit,
-    grid: Grid<T>,
+    pub method: Explicit,
+    pub grid: Grid<T>,
 }
 
 impl<T: Float> Fixed<T> {

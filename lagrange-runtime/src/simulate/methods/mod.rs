@@ -3,6 +3,7 @@
 mod accuracy;
 mod adaptive;
 mod fixed;
+mod moreau;
 #[cfg(feature = "alloc")]
 mod radau;
 mod step_size;
@@ -14,6 +15,7 @@ pub use adaptive::Adaptive;
 pub use fixed::Fixed;
 #[cfg(feature = "alloc")]
 pub use fixed::Grid;
+pub use moreau::{Moreau, TYPED_DEPTH};
 #[cfg(feature = "alloc")]
 pub use radau::Radau;
 pub use stepper::{Path, Reached, Stepper};

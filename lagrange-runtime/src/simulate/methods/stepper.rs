@@ -1,6 +1,6 @@
 //! What a method must do, and the solution inside its last step.
 
-use crate::simulate::outcome::{Cause, Sample};
+use crate::simulate::outcome::{Cause, Doubts, Sample};
 use crate::simulate::system::{Point, System};
 use crate::{Dynamics, Float, Model, Real, StateOf};
 
@@ -8,6 +8,11 @@ use crate::{Dynamics, Float, Model, Real, StateOf};
 pub type Reached<M> = (StateOf<M>, <M as Model>::T);
 
 pub trait Stepper<M: Dynamics> {
+    /// Looks at the start before it is handed over.
+    fn begin(&mut self, _system: &mut System<M>, _start: &mut Sample<M>, _doubts: &mut Doubts) -> Result<(), Cause> {
+        Ok(())
+    }
+
     /// One step, which ends at `stop` or before.
     fn step(&mut self, system: &mut System<M>, from: &Sample<M>, stop: M::T) -> Result<Reached<M>, Cause>;
 
@@ -17,6 +22,20 @@ pub trait Stepper<M: Dynamics> {
     /// The solution inside the last step, if the method has it.
     fn interpolate(&mut self, _system: &mut System<M>, _t: M::T) -> Option<Reached<M>> {
         None
+    }
+
+    /// A rough path between the ends of the last step, if a cubic would not serve to find events on.
+    fn between(&self, _model: &M, _start: &Sample<M>, _end: &Reached<M>, _t: M::T) -> Option<Reached<M>> {
+        None
+    }
+
+    /// One after the other, the events of the contacts that the last step has struck by itself.
+    fn next_event(&mut self) -> Option<usize> {
+        None
+    }
+
+    fn has_stopped_short(&self) -> bool {
+        false
     }
 
     /// The next step does not go on smoothly from the last.
@@ -57,7 +76,9 @@ impl<'a, M: Dynamics<T: Float>> Path<'a, M> {
         if t == self.end.0.t {
             return self.end.clone();
         }
-        self.stepper.interpolate(system, t).unwrap_or_else(|| self.on_cubic(system, t))
+        let own = self.stepper.interpolate(system, t);
+        own.or_else(|| self.stepper.between(system.model, self.start, self.end, t))
+            .unwrap_or_else(|| self.on_cubic(system, t))
     }
 
     fn on_cubic(&mut self, system: &mut System<M>, t: M::T) -> Reached<M> {

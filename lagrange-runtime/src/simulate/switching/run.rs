@@ -8,14 +8,12 @@ use super::instant::{Instant, Record, stabilise};
 use super::modes;
 use super::watch::Watches;
 use crate::model::switches::Kink;
+use crate::simulate::methods::TYPED_DEPTH;
 use crate::simulate::outcome::{Cause, Doubt, Doubts, Sample};
 use crate::simulate::rounding::resolution;
 use crate::simulate::settings::{Method, Settings};
 use crate::simulate::system::System;
 use crate::{Dense, Dynamics, Float, Real, StateOf};
-
-/// A start that is beyond a contact by less than this is pushed back out, as numbers are often typed.
-const TYPED_DEPTH: f64 = 1e-5;
 
 pub struct Switching<M: Dynamics> {
     pub record: Record<M>,

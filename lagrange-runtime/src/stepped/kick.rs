@@ -1,0 +1,225 @@
+//! The impulses of one step, at its midpoint.
+//!
+//! Each gap may close only so fast that it is not below zero at the next midpoint. So a contact is met before it is
+//! passed, whatever the speed, and one that rests has no rate at all.
+
+use super::island::{Contacts, Friction, Member};
+use super::room::{take, with_room};
+use super::shapes::dot;
+use super::touch::{Stage, TWIST, Touch};
+use crate::Float;
+use crate::model::dense::axpy;
+
+/// The room for touches of solids that is tried first.
+const USUAL_TOUCHES: usize = 8;
+/// A contact bounces only if it closes this many times faster than the smooth forces make it in a step.
+const SLOWEST_BOUNCE: f64 = 2.0;
+/// The rounds of an impact, for each touch. What still closes after them has no restitution.
+const ROUNDS_FOR_EACH: usize = 16;
+/// Halvings in the search for the most restitution that adds no energy.
+const HALVINGS: usize = 12;
+
+/// Takes each touch that had an impulse.
+pub type Note<'a, 'b, T> = Option<&'a mut (dyn FnMut(&Touch<T>) + 'b)>;
+
+#[derive(Clone, Copy)]
+pub struct Outcome {
+    pub is_solved: bool,
+    pub has_touched: bool,
+}
+
+/// Calls `work` with all that may touch at about this velocity. `None` if there is no room.
+pub fn with_touches<T: Float, R>(
+    stage: Stage<T>,
+    velocity: &[T],
+    twists: &mut [[T; TWIST]],
+    work: &mut dyn FnMut(&mut [Touch<T>], &mut [[T; TWIST]]) -> R,
+) -> Option<R> {
+    stage.twists(velocity, twists);
+    let mut attempt = |room: usize| {
+        with_room(room, Touch::idle(), |touches| match stage.collect(velocity, twists, touches) {
+            count if count <= room => Ok(work(&mut touches[..count], twists)),
+            count => Err(count),
+        })
+    };
+    let usual = stage.scene.lines.len() + USUAL_TOUCHES * usize::from(!stage.scene.pairs.is_empty());
+    attempt(usual.next_power_of_two())?.map_or_else(|count| attempt(count)?.ok(), Some)
+}
+
+/// From the velocity before the kick to that after it. `drift` gets the velocity for the second half of the step,
+/// which also lifts what has sunk.
+pub fn kick<T: Float>(stage: Stage<T>, velocity: &mut [T], drift: &mut [T], mut note: Note<T>) -> Option<Outcome> {
+    let n = velocity.len();
+    let scene = stage.scene;
+    with_room(4 * n + TWIST * scene.carriers.len(), T::lit(0.0), |mut room| {
+        let [first, free, start, spare] = [(); 4].map(|()| take(&mut room, n));
+        first.copy_from_slice(velocity);
+        axpy(velocity, T::lit(1.0), stage.values);
+        free.copy_from_slice(velocity);
+        drift.copy_from_slice(velocity);
+        with_touches(stage, free, room.as_chunks_mut().0, &mut |touches, twists| {
+            if touches.is_empty() {
+                return Some(Outcome { is_solved: true, has_touched: false });
+            }
+            touches.iter_mut().for_each(|touch| touch.rates = stage.rates(touch, free, twists));
+            with_room(scene.parts.len(), Member::ALONE, |members| {
+                let mut contacts = Contacts { stage, touches, twists, members, start, is_solved: true };
+                contacts.note_start(first);
+                if contacts.has_bounce() {
+                    velocity.copy_from_slice(first);
+                    contacts.bounce(velocity, drift, spare);
+                }
+                contacts.support(velocity);
+                drift.copy_from_slice(velocity);
+                let has_touched = contacts.lift(drift) || contacts.touches.iter().any(Touch::has_pushed);
+                if let Some(note) = &mut note {
+                    contacts.account([first, velocity, drift], spare);
+                    contacts.touches.iter().filter(|touch| touch.has_pushed()).for_each(note);
+                }
+                Outcome { is_solved: contacts.is_solved, has_touched }
+            })
+        })
+    })??
+}
+
+impl<T: Float> Touch<T> {
+    fn has_pushed(&self) -> bool {
+        self.total != [T::lit(0.0); 3]
+    }
+
+    /// The rate that would close the gap at the next midpoint.
+    fn closing_rate(&self, h: T) -> T {
+        -Float::max(self.gap, T::lit(0.0)) / h
+    }
+
+    /// Whether it hits within the step at this rate, and is not only pressed.
+    fn hits(&self, rate: T, h: T) -> bool {
+        self.has_normal
+            && rate - self.kick < self.closing_rate(h)
+            && rate < -T::lit(SLOWEST_BOUNCE).mul_add(self.kick, self.noise())
+    }
+}
+
+impl<T: Float> Contacts<'_, T> {
+    /// The rates are those with the smooth forces, and stay so.
+    fn note_start(&mut self, velocity: &[T]) {
+        self.stage.twists(velocity, self.twists);
+        for touch in self.touches.iter_mut() {
+            touch.before = self.stage.rates(touch, velocity, self.twists)[0];
+            touch.kick = (touch.rates[0] - touch.before).abs();
+        }
+    }
+
+    fn has_bounce(&self) -> bool {
+        self.touches.iter().any(|touch| touch.restitution > T::lit(0.0))
+            && self.touches.iter().any(|touch| touch.hits(touch.before, self.stage.h))
+    }
+
+    fn keep_impulses(&mut self) {
+        self.touches.iter_mut().for_each(|touch| axpy(&mut touch.total, T::lit(1.0), &touch.impulse));
+    }
+
+    /// Newton's law in Moreau's form, between two halves of the smooth kick, which keeps the energy of an elastic bounce.
+    /// What hits and what carries a load take part in a round, and what that makes hit follows in the next.
+    fn bounce(&mut self, velocity: &mut [T], saved: &mut [T], spare: &mut [T]) {
+        let Stage { h, values, .. } = self.stage;
+        for touch in self.touches.iter_mut() {
+            let rests = touch.gap <= h.mul_add(touch.kick, touch.slop) && !touch.hits(-touch.before.abs(), h);
+            touch.target = (touch.has_normal && rests).then_some(touch.before);
+        }
+        spare.copy_from_slice(velocity);
+        axpy(spare, T::lit(1.0), values);
+        self.resolve(spare, Friction::Without);
+        self.touches.iter_mut().for_each(|touch| touch.is_shut = touch.impulse[0] > T::lit(0.0));
+
+        axpy(velocity, T::lit(0.5), values);
+        self.measure(velocity);
+        for round in 0.. {
+            if !self.touches.iter().any(|touch| touch.hits(touch.rates[0], h) && !touch.is_shut) {
+                break;
+            }
+            if round == ROUNDS_FOR_EACH * self.touches.len() {
+                self.is_solved = false;
+                break;
+            }
+            saved.copy_from_slice(velocity);
+            if !self.strike(saved, velocity, T::lit(1.0)) {
+                let mut possible = T::lit(0.0);
+                let mut step = T::lit(1.0);
+                for _ in 0..HALVINGS {
+                    step = step * T::lit(0.5);
+                    possible = if self.strike(saved, velocity, possible + step) { possible + step } else { possible };
+                }
+                self.strike(saved, velocity, possible);
+            }
+            self.keep_impulses();
+            for touch in self.touches.iter_mut().filter(|touch| touch.impulse[0] > T::lit(0.0)) {
+                touch.has_bounced |= touch.target > Some(T::lit(0.0));
+                touch.is_shut |= touch.restitution == T::lit(0.0);
+            }
+        }
+        axpy(velocity, T::lit(0.5), values);
+        self.measure(velocity);
+    }
+
+    /// One round from the velocity `before`, with this `share` of every restitution. Says whether it adds no energy.
+    fn strike(&mut self, before: &[T], velocity: &mut [T], share: T) -> bool {
+        let h = self.stage.h;
+        velocity.copy_from_slice(before);
+        self.measure(velocity);
+        for touch in self.touches.iter_mut() {
+            let hits = touch.hits(touch.rates[0], h);
+            touch.target = match hits && touch.restitution > T::lit(0.0) && !touch.is_shut {
+                true => Some(-share * touch.restitution * touch.rates[0]),
+                false => (hits || touch.is_shut).then(|| touch.closing_rate(h)),
+            };
+        }
+        self.resolve(velocity, Friction::With);
+
+        // The energy changes by Σ impulse × the mean of the rates before and after.
+        self.stage.twists(before, self.twists);
+        let mut gain = T::lit(0.0);
+        let mut size = T::lit(0.0);
+        for touch in self.touches.iter() {
+            let old = dot(touch.impulse, self.stage.rates(touch, before, self.twists));
+            gain = gain + old + dot(touch.impulse, touch.rates);
+            size = size + old.abs();
+        }
+        gain <= T::EPSILON.sqrt() * size
+    }
+
+    /// Keeps every gap from closing, with no restitution, and applies the dry frictions.
+    fn support(&mut self, velocity: &mut [T]) {
+        self.touches.iter_mut().for_each(|touch| touch.target = Some(touch.closing_rate(self.stage.h)));
+        self.resolve(velocity, Friction::With);
+        self.keep_impulses();
+    }
+
+    /// A gap that curves can end below zero. Changing the positions alone takes that back, and starts no bounce.
+    fn lift(&mut self, drift: &mut [T]) -> bool {
+        let h = self.stage.h;
+        let depth = |touch: &Touch<T>| -h.mul_add(touch.rates[0], touch.gap);
+        if !self.touches.iter().any(|touch| touch.has_normal && depth(touch) > touch.slop) {
+            return false;
+        }
+        for touch in self.touches.iter_mut() {
+            touch.target = touch.has_normal.then(|| touch.rates[0] + depth(touch) * T::lit(2.0) / h);
+        }
+        self.resolve(drift, Friction::Without);
+        true
+    }
+
+    /// Finds what sticks, and the work of each impulse along the step's mean velocity.
+    fn account(&mut self, [first, last, drift]: [&[T]; 3], mean: &mut [T]) {
+        self.measure(last);
+        self.touches.iter_mut().for_each(|touch| touch.sticks = touch.slips > 0 && touch.slip_speed() <= touch.noise());
+        // What is left of a rate at no velocity is the motion of an obstacle.
+        mean.fill(T::lit(0.0));
+        self.measure(mean);
+        self.touches.iter_mut().for_each(|touch| touch.work = -dot(touch.total, touch.rates));
+        axpy(mean, T::lit(0.5), first);
+        axpy(mean, T::lit(0.5), drift);
+        self.measure(mean);
+        self.touches.iter_mut().for_each(|touch| touch.work = touch.work + dot(touch.total, touch.rates));
+    }
+}
