@@ -221,7 +221,7 @@ impl<T: Float> Island<'_, T> {
 
             let scale_of = |weight: T| if weight > zero { T::lit(1.0) / weight.sqrt() } else { zero };
             let [normal_scale, slip_scale] = [weights[0], slip_weight].map(scale_of);
-            let friction = if touch.has_normal { touch.friction * normal_scale } else { touch.holding };
+            let friction = if touch.has_normal { touch.friction * normal_scale } else { touch.holding * self.stage.h };
             let slips = directions.end - 1;
             *cone = Cone::new(rows, touch.has_normal, slips, if slips > 0 { friction / slip_scale } else { zero });
             for (direction, entries) in directions.zip(entries.chunks_exact(width)) {
