@@ -93,6 +93,7 @@ pub mod prelude {
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/rust.md")]
 #[doc = include_str!("../docs/simulation.md")]
+#[doc = include_str!("../docs/contact.md")]
 #[doc = include_str!("../docs/tutorial.md")]
 #[doc = include_str!("../docs/coming-from.md")]
 #[doc = include_str!("../docs/firmware.md")]

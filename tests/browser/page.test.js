@@ -30,6 +30,17 @@ async function open(model, options = {}) {
   return { page, faults, picture, bytes: statSync(file).size };
 }
 
+test("solids and the forces on them are drawn", async () => {
+  const { page, faults, picture } = await open("../../models/quadruped.lag");
+  const shapes = await page.evaluate(() => JSON.parse(document.getElementById("run").textContent).drawings.map(({ shape }) => shape));
+  for (const shape of ["plane", "box", "capsule", "sphere", "force"]) assert.ok(shapes.includes(shape), shape);
+  assert.equal(await page.getByText("Contact forces").count(), 1);
+  const start = await picture();
+  await page.waitForTimeout(400);
+  assert.notEqual(await picture(), start);
+  assert.deepEqual(faults, []);
+});
+
 test("the ball plays, pauses and scrubs, and the plots follow", async () => {
   const { page, faults, picture, bytes } = await open("../../models/ball_on_beam.lag");
   const [start, plot] = [await picture(), await picture("figure canvas")];

@@ -23,6 +23,22 @@ lagrangian! {
     constraint a + b + sin(b) / 2 = 0;
 }
 
+lagrangian! {
+    /// A stop and a friction, and a ball that is often in the ground.
+    model Touching;
+    coords a;
+    inputs push;
+    free craft;
+    body at craft { mass 2; inertia [1, 2, 2.5]; }
+    kinetic a_dot^2;
+    force a = push;
+    contact a + 0.5, restitution = 0.5;
+    friction a = 0.3;
+    solid ground: plane() at world;
+    solid ball: sphere(0.1) at craft;
+    collide ball, ground, friction = 0.4;
+}
+
 fn filled<T: Float, D: Dense<T>>(length: usize, seed: usize) -> D {
     let mut vector = D::zeroed(length, 1);
     vector.flat_mut().iter_mut().zip(&scatter(length, seed)).for_each(|(entry, &value)| *entry = T::lit(value));
@@ -82,6 +98,7 @@ fn batches_of_any_length_agree_with_single_calls() {
     check_batches(&Mixed::<f64>::default(), 11);
     for method in [Explicit::Euler, Explicit::SemiImplicitEuler, Explicit::Rk4] {
         check_rollouts(&Mixed::<f64>::default(), 11, method);
+        check_rollouts(&Touching::<f64>::default(), 11, method);
     }
 }
 

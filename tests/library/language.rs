@@ -57,6 +57,25 @@ fn a_fault_is_named_at_its_place_with_the_likely_fix() {
 }
 
 #[test]
+fn a_fault_of_a_contact_or_a_solid_is_named_at_its_place() {
+    refused("contact x, slip = x_dot, friction = §-0.1;", ["negative", "give its size"]);
+    refused("contact x, slip = §x_dot^2, friction = 0.1;", ["not affine", "velocity"]);
+    refused("contact x, slip = §[x_dot, x_dot, x_dot], friction = 0.1;", ["one entry or two", "directions"]);
+    refused("contact wall: x; force x = §wall;", ["cannot depend on the force of a contact", "only an output"]);
+    refused("contact wall: x; solid §wall: plane() at world;", ["two contacts or solids", "another name"]);
+    refused("solid a: §cone(1) at world;", ["no shape `cone`", "capsule(radius, length)"]);
+    refused("solid a: sphere(§-1) at world; collide a, a;", ["not positive", "length"]);
+    refused("solid a: sphere(§x) at world;", ["cannot depend on a coordinate", "params"]);
+    let solids =
+        "solid a: box([1, 1, 1]) at [x, 0, 0]; solid can: cylinder(1, 1) at world; solid floor: plane() at world;";
+    refused(&format!("{solids} collide a, §can;"), ["the box `a` and the cylinder `can`", "a plane meets any shape"]);
+    refused(&format!("{solids} collide a, §flor;"), ["no solid `flor`", "`floor`"]);
+    refused(&format!("{solids} §collide can, floor;"), ["can move against each other", "different bodies"]);
+    refused(&format!("{solids} collide a, floor, friction = §-m;"), ["negative", "give its size"]);
+    refused(&format!("{solids} collide a, floor, restitution = §1.5;"), ["between 0 and 1", "keeps the energy"]);
+}
+
+#[test]
 fn independent_faults_are_reported_together() {
     for text in ["potential a; potential b;", "potential 2 x; potential (m;"] {
         assert_eq!(try_load(&format!("{START}{text}")).err().unwrap().matches("error").count(), 2);
@@ -98,6 +117,15 @@ fn output(expression: &str) -> Vec<f64> {
 #[test]
 fn pasted_text_and_any_line_end_mean_what_they_look_like() {
     assert_eq!(output("−m·x²\u{a0}+ x³ // note\r + 1 // note\r\n + 1e−1"), output("-m*x^2 + x^3 + 1 + 0.1"));
+}
+
+#[test]
+fn the_words_of_newer_statements_are_still_names() {
+    let text = "coords x; kinetic x_dot^2; let mut solid = [0, 0]; solid[1] = 2; let mut contact = 1; contact += 2;
+                params friction = 4, collide = 5; output all = [solid[1], contact, friction, collide];";
+    let model = crate::support::interpret(text);
+    let all = model.values(lagrange_core::internal::Role::Output(0), &model.neutral(), &model.zero_input());
+    assert_eq!(all.as_slice(), [2.0, 3.0, 4.0, 5.0]);
 }
 
 #[test]

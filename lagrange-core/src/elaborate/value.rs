@@ -18,7 +18,8 @@ pub struct Imported {
     pub joints: Vec<(String, Expr)>,
     pub coordinates: Vec<Expr>,
     pub efforts: Vec<(String, Expr)>,
-    /// The velocities of a floating base.
+    /// A floating base, and its velocities.
+    pub base: Option<FrameId>,
     pub base_dot: Option<Vec<Expr>>,
     /// Each solid, with the name of its link.
     pub solids: Vec<(String, usize)>,

@@ -57,6 +57,8 @@ const RULES: &[(&str, Rule)] = &[
     ("method", |p| p.word().map(Action::Method)),
 ];
 
+const NEWER_WORDS: [&str; 5] = ["friction", "contact", "solid", "collide", "ball"];
+
 const ASSIGNMENTS: [(&str, Option<Operator>); 5] = [
     ("=", None),
     ("+=", Some(Operator::Add)),
@@ -130,11 +132,16 @@ impl Parser {
         ASSIGNMENTS.iter().any(|assignment| self.sees_word_then(assignment.0))
     }
 
+    /// A model of the first release may call an array by a newer word, and none of those is followed by a list.
+    fn sees_entry_of_a_namesake(&self) -> bool {
+        self.sees_word_then("[") && NEWER_WORDS.iter().any(|word| self.sees(word))
+    }
+
     fn statement(&mut self) -> Parsed<Statement> {
         let doc = self.ahead(0).doc.clone();
         let span = self.ahead(0).span;
         let action = match self.rule() {
-            Some(rule) if !self.sees_assignment() => {
+            Some(rule) if !self.sees_assignment() && !self.sees_entry_of_a_namesake() => {
                 self.advance();
                 rule(self)?
             }

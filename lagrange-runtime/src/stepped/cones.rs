@@ -3,21 +3,28 @@
 //! Sweeps of Gauss–Seidel find which contacts push and which stick, but alone they crawl where a heavy body lies on a
 //! light one. So Newton's method follows, with those grips held. It goes only as far as the first impulse reaches
 //! its bound, changes that grip, and goes on. Redundant contacts then share a load, or the one that is too many lets go.
+//!
+//! With much friction those steps can go round in a circle. Then the contacts are made soft towards the present
+//! impulses, which leaves the solution as it is, and are hardened again, more slowly each time.
 
 use super::room::take;
 use crate::Float;
 use crate::model::dense::axpy;
 use crate::solve::solve_pivoted;
 
-/// The error that is left, as a share of the largest rate, or else as roundings of the largest term.
+/// The error that is aimed at, as a share of the largest rate, or else as roundings of the largest term.
+/// One below the square root of the rounding is met too.
 const TOLERANCE: f64 = 1e-10;
 const ROUNDINGS: f64 = 16.0;
-/// Newton's matrix gets this much on its diagonal, since redundant rows make it singular.
+/// Newton's matrix gets at least this much on its diagonal, since redundant rows make it singular.
 const LEAST_SOFTNESS: f64 = 1e-12;
 const SOFTNESS_IN_ROUNDINGS: f64 = 64.0;
-/// The bounds on the work: rounds, the sweeps in one, and Newton's steps in one for each cone.
-const MOST_ROUNDS: usize = 60;
-const MOST_SWEEPS: usize = 64;
+/// The bound on the work, as series of rounds: their number, and the factor on the softness from one to the next.
+const SERIES: [(usize, f64); 5] = [(6, 0.0), (12, 0.17), (24, 0.41), (48, 0.64), (96, 0.8)];
+/// The last rounds of a series, one in so many, have the least softness.
+const HARD_SHARE: usize = 4;
+/// In one round: the sweeps, and Newton's steps for each cone.
+const MOST_SWEEPS: usize = 9;
 const STEPS_FOR_EACH: usize = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -153,13 +160,13 @@ pub fn solve<'a, T: Float>(problem: Problem<'a, T>, mut room: &'a mut [T], unkno
     let mut solver =
         Solver { rates: take(&mut room, rows), change: take(&mut room, rows), system: room, problem, unknowns };
     solver.measure();
-    for round in 0..MOST_ROUNDS {
-        for _ in 0..(1 + round * round / 8).min(MOST_SWEEPS) {
+    for (round, softness) in softnesses().enumerate() {
+        for _ in 0..(1 + round / 2).min(MOST_SWEEPS) {
             solver.sweep();
         }
         for has_stepped in [false, true] {
             if has_stepped {
-                solver.newton();
+                solver.newton(softness);
             }
             let error = solver.error();
             if error <= solver.tolerance() {
@@ -174,7 +181,23 @@ pub fn solve<'a, T: Float>(problem: Problem<'a, T>, mut room: &'a mut [T], unkno
     if least.is_finite() {
         solver.problem.impulses.copy_from_slice(best);
     }
-    false
+    least <= T::EPSILON.sqrt() * largest(solver.problem.bias)
+}
+
+fn softnesses<T: Float>() -> impl Iterator<Item = T> {
+    let least = Float::max(T::lit(LEAST_SOFTNESS), T::lit(SOFTNESS_IN_ROUNDINGS) * T::EPSILON);
+    SERIES.into_iter().flat_map(move |(rounds, factor)| {
+        let falling = core::iter::successors(Some(T::lit(factor)), move |&last| Some(last * T::lit(factor)));
+        let hard = rounds / HARD_SHARE;
+        falling
+            .take(rounds - hard)
+            .map(move |softness| Float::max(softness, least))
+            .chain(core::iter::repeat_n(least, hard))
+    })
+}
+
+fn largest<T: Float>(values: &[T]) -> T {
+    values.iter().fold(T::lit(0.0), |most, value| Float::max(most, value.abs()))
 }
 
 impl<T: Float> Solver<'_, T> {
@@ -233,14 +256,15 @@ impl<T: Float> Solver<'_, T> {
     }
 
     fn tolerance(&self) -> T {
-        let largest = |values: &[T]| values.iter().fold(T::lit(0.0), |most, value| Float::max(most, value.abs()));
         let rate = largest(self.problem.bias);
-        Float::max(T::lit(TOLERANCE) * rate, T::lit(ROUNDINGS) * T::EPSILON * (rate + largest(self.problem.impulses)))
+        let rounding = T::lit(ROUNDINGS) * T::EPSILON * (rate + largest(self.problem.impulses));
+        // Where no impulses serve, they grow without bound, and their rounding must not pass for a solution.
+        Float::max(T::lit(TOLERANCE) * rate, Float::min(rounding, T::EPSILON.sqrt() * rate))
     }
 
-    fn newton(&mut self) {
+    fn newton(&mut self, softness: T) {
         for _ in 0..=STEPS_FOR_EACH * self.problem.cones.len() {
-            if !self.find_change() {
+            if !self.find_change(softness) {
                 return;
             }
             let is_whole = self.advance();
@@ -253,10 +277,9 @@ impl<T: Float> Solver<'_, T> {
 
     /// What sticks has each of its impulses as an unknown. What slips has its normal impulse, which takes the friction
     /// along, and a turn of that friction, which the slip resists.
-    fn list_unknowns(&mut self) -> usize {
+    fn list_unknowns(&mut self, softness: T) -> usize {
         let zero = T::lit(0.0);
         let one = T::lit(1.0);
-        let softness = Float::max(T::lit(LEAST_SOFTNESS), T::lit(SOFTNESS_IN_ROUNDINGS) * T::EPSILON);
         let mut count = 0;
         let mut add = |unknown| {
             self.unknowns[count] = unknown;
@@ -286,9 +309,9 @@ impl<T: Float> Solver<'_, T> {
     }
 
     /// Newton's step for the present grips. Says whether there is one.
-    fn find_change(&mut self) -> bool {
+    fn find_change(&mut self, softness: T) -> bool {
         let rows = self.rates.len();
-        let count = self.list_unknowns();
+        let count = self.list_unknowns(softness);
         let unknowns = &self.unknowns[..count];
         let system = &mut self.system[..count * (count + 1)];
         if count == 0 {

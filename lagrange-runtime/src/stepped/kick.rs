@@ -143,6 +143,7 @@ impl<T: Float> Contacts<'_, T> {
                 break;
             }
             saved.copy_from_slice(velocity);
+            let was_solved = self.is_solved;
             if !self.strike(saved, velocity, T::lit(1.0)) {
                 let mut possible = T::lit(0.0);
                 let mut step = T::lit(1.0);
@@ -152,6 +153,7 @@ impl<T: Float> Contacts<'_, T> {
                 }
                 self.strike(saved, velocity, possible);
             }
+            self.is_solved &= was_solved;
             self.keep_impulses();
             for touch in self.touches.iter_mut().filter(|touch| touch.impulse[0] > T::lit(0.0)) {
                 touch.has_bounced |= touch.target > Some(T::lit(0.0));
@@ -162,9 +164,11 @@ impl<T: Float> Contacts<'_, T> {
         self.measure(velocity);
     }
 
-    /// One round from the velocity `before`, with this `share` of every restitution. Says whether it adds no energy.
+    /// One round from the velocity `before`, with this `share` of every restitution. Says whether it has impulses
+    /// that add no energy: a wedge with much friction has none that let it bounce.
     fn strike(&mut self, before: &[T], velocity: &mut [T], share: T) -> bool {
         let h = self.stage.h;
+        self.is_solved = true;
         velocity.copy_from_slice(before);
         self.measure(velocity);
         for touch in self.touches.iter_mut() {
@@ -185,7 +189,7 @@ impl<T: Float> Contacts<'_, T> {
             gain = gain + old + dot(touch.impulse, touch.rates);
             size = size + old.abs();
         }
-        gain <= T::EPSILON.sqrt() * size
+        self.is_solved && gain <= T::EPSILON.sqrt() * size
     }
 
     /// Keeps every gap from closing, with no restitution, and applies the dry frictions.

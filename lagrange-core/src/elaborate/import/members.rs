@@ -6,7 +6,7 @@ use crate::source::did_you_mean;
 use crate::syntax::ast::Name;
 
 const MEMBERS: &str = "a robot has `.link(\"name\")`, `.joint(\"name\")`, `.effort(\"name\")` and `.force(\"link\")`, \
-                       the vectors `.q`, `.q_dot` and `.efforts`, and `.base_dot` if it floats";
+                       the vectors `.q`, `.q_dot` and `.efforts`, and `.base` and `.base_dot` if it floats";
 
 /// The entry that the text `name` names.
 pub fn find<T: Copy>(entries: &[(impl AsRef<str>, T)], what: &str, name: &Operand) -> Outcome<T> {
@@ -22,6 +22,9 @@ pub fn find<T: Copy>(entries: &[(impl AsRef<str>, T)], what: &str, name: &Operan
 impl Elaborator<'_> {
     pub(in crate::elaborate) fn robot_field(&mut self, robot: usize, name: &Name) -> Outcome<Value> {
         let robot = &self.robots[robot];
+        if let Some(base) = robot.base.filter(|_| &*name.text == "base") {
+            return Ok(Value::Frame(base));
+        }
         Ok(Value::vector(match (&*name.text, &robot.base_dot) {
             ("q", _) => robot.coordinates.clone(),
             ("q_dot", _) => self.model.chart.der(&mut self.model.graph, &robot.coordinates),

@@ -39,7 +39,9 @@ impl Elaborator<'_> {
             let root = &robot.links[robot.root];
             let name = self.claim_name(&mut imported, &root.name);
             let (frame, [velocities, _]) = self.add_free_body(base, &name, root.span)?;
-            (base, imported.base_dot) = (frame, Some(velocities));
+            base = frame;
+            imported.base = Some(frame);
+            imported.base_dot = Some(velocities);
         }
         let frames = self.import_joints(&robot, base, &options, &mut imported)?;
         if options.collide {
