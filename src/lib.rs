@@ -46,7 +46,7 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
-/// Generates a model from a `.lag` or `.urdf` file, whose path is from the crate's root.
+/// Generates a model from a model, URDF or MJCF file, whose path is from the crate's root.
 ///
 /// The type is named by the file's `model` statement, or else after the file. Editing the file
 /// rebuilds the crate.

@@ -10,42 +10,42 @@ use lagrange_loaded::{Mechanism, Options};
 
 use crate::terminal;
 
-const URDF: &str = "For a URDF";
+const ROBOT: &str = "For a URDF or MJCF file";
 
 #[derive(Args, Clone)]
 pub struct ModelFlags {
-    /// A `.lag` or `.urdf` file
+    /// A model (`.lag`), URDF or MJCF file
     #[arg(value_name = "MODEL")]
     pub path: PathBuf,
     /// Let the root link move freely
-    #[arg(long, help_heading = URDF)]
+    #[arg(long, help_heading = ROBOT)]
     floating: bool,
     /// Apply the joints' dry friction; with a speed, smoothly as tanh(v / SPEED)
-    #[arg(long, help_heading = URDF, value_name = "SPEED", require_equals = true, value_parser = number)]
+    #[arg(long, help_heading = ROBOT, value_name = "SPEED", require_equals = true, value_parser = number)]
     friction: Option<Option<f64>>,
     /// Stop the joints at their limits; with a restitution, they bounce
-    #[arg(long, help_heading = URDF, value_name = "RESTITUTION", require_equals = true, value_parser = number)]
+    #[arg(long, help_heading = ROBOT, value_name = "RESTITUTION", require_equals = true, value_parser = number)]
     limits: Option<Option<f64>>,
     /// Make each link's mass, centre and inertia params
-    #[arg(long, help_heading = URDF)]
+    #[arg(long, help_heading = ROBOT)]
     inertial_params: bool,
     /// Hold a joint at zero, or at a position
-    #[arg(long, help_heading = URDF, value_name = "JOINT[=POSITION]", value_parser = lock)]
+    #[arg(long, help_heading = ROBOT, value_name = "JOINT[=POSITION]", value_parser = lock)]
     lock: Vec<(String, f64)>,
     /// Add a rotor's inertia, as seen at the joint, to one joint or to all
-    #[arg(long, help_heading = URDF, value_name = "[JOINT=]INERTIA", value_parser = rotor)]
+    #[arg(long, help_heading = ROBOT, value_name = "[JOINT=]INERTIA", value_parser = rotor)]
     rotor_inertia: Vec<(Option<String>, f64)>,
     /// Take geometry this near to zero or to a right angle as exact [default: 1e-10]
-    #[arg(long, help_heading = URDF, value_name = "SIZE", value_parser = number)]
+    #[arg(long, help_heading = ROBOT, value_name = "SIZE", value_parser = number)]
     pub geometry_tolerance: Option<f64>,
     /// Add outputs for a link: its pose, its Jacobians, and the drift of each
-    #[arg(long, help_heading = URDF, value_name = "LINK")]
+    #[arg(long, help_heading = ROBOT, value_name = "LINK")]
     frame: Vec<String>,
     /// Add six inputs: a moment and a force on a link, in its own axes
-    #[arg(long, help_heading = URDF, value_name = "LINK")]
+    #[arg(long, help_heading = ROBOT, value_name = "LINK")]
     wrench: Vec<String>,
     /// Add outputs for the centre of mass, its Jacobian, and the total momenta
-    #[arg(long, help_heading = URDF, alias = "center-of-mass")]
+    #[arg(long, help_heading = ROBOT, alias = "center-of-mass")]
     centre_of_mass: bool,
 }
 

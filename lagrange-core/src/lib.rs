@@ -44,7 +44,7 @@ pub mod internal {
     pub use crate::emit::names::ascii;
     #[cfg(feature = "interpret")]
     pub use crate::equations::{Conserved, Quantity};
-    pub use crate::front::{Loaded, Options, is_urdf, macros, render, with_help};
+    pub use crate::front::{Loaded, Options, is_robot, macros, render, with_help};
     pub use crate::operations::{Binary, Kind, Routine, Unary};
     pub use crate::program::{
         Argument, Array, Code, Counts, Derive, Function, Home, Instruction, Interface, METHODS, Operand, Program, Role,

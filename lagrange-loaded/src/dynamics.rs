@@ -86,6 +86,10 @@ impl<T: Real<Scalar = f64>> Dynamics for Mechanism<T> {
         self.shared.interface.has_inputs_in_energy
     }
 
+    fn usual_step(&self) -> Option<f64> {
+        self.shared.interface.step
+    }
+
     fn depends_on_time(&self) -> bool {
         self.shared.interface.depends_on_time
     }

@@ -42,7 +42,7 @@ impl<T: Real> fmt::Debug for Mechanism<T> {
 }
 
 impl Mechanism {
-    /// Reads a `.lag` or `.urdf` file. A param without a default is NaN until it is set.
+    /// Reads a model, URDF or MJCF file. A param without a default is NaN until it is set.
     ///
     /// # Errors
     ///

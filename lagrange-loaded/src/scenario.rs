@@ -205,7 +205,8 @@ impl Mechanism {
 
         let round = 10_f64.powi((duration / FEWEST_ROWS).log10().floor() as i32);
         let interval = request.interval.or(method.is_adaptive().then_some(round));
-        let fixed_step = if method.is_adaptive() { 0.0 } else { step.unwrap_or(internal::DEFAULT_STEP) };
+        let fixed_step =
+            if method.is_adaptive() { 0.0 } else { step.or(self.interface().step).unwrap_or(internal::DEFAULT_STEP) };
         let rows = duration / interval.unwrap_or(0.0).max(fixed_step) + 1.0;
         let caption =
             scenario.map_or(String::new(), |at| format!("scenario {}, ", self.interface().scenarios[at].name)) + word;

@@ -13,6 +13,7 @@ pub struct Scenery {
     pairs: Vec<Pair>,
     reactions: usize,
     reads_reactions: bool,
+    eases: bool,
 }
 
 impl Scenery {
@@ -32,13 +33,14 @@ impl Scenery {
             pairs: scene.pairs.iter().map(|&written::Pair { solids, values, .. }| Pair { solids, values }).collect(),
             reactions: model.reactions.len(),
             reads_reactions: model.reads_reactions(),
+            eases: model.step.is_some(),
         })
     }
 
     pub fn scene(&self) -> Scene<'_> {
-        let &Self { reactions, reads_reactions, .. } = self;
+        let &Self { reactions, reads_reactions, eases, .. } = self;
         let Self { parts, velocities, places, lines, carriers, solids, pairs, .. } = self;
-        Scene { parts, velocities, places, lines, carriers, solids, pairs, reactions, reads_reactions }
+        Scene { parts, velocities, places, lines, carriers, solids, pairs, reactions, reads_reactions, eases }
     }
 }
 
@@ -61,6 +63,7 @@ fn solid(&written::Solid { form, carrier, values, reaction }: &written::Solid) -
         written::Form::Capsule => Form::Capsule,
         written::Form::Box => Form::Box,
         written::Form::Cylinder => Form::Cylinder,
+        written::Form::Ellipsoid => Form::Ellipsoid,
         written::Form::Plane => Form::Plane,
     };
     Solid { form, carrier, values, reaction }

@@ -43,6 +43,7 @@ pub struct Shared {
 
     sizes: [usize; 4],
     free: Vec<[usize; 2]>,
+    balls: Vec<[usize; 2]>,
     holonomic: Vec<bool>,
     pub events: Vec<Event>,
     pub branches: Vec<Branch>,
@@ -62,7 +63,8 @@ impl Shared {
             prepared: places.keys().map(|_| OnceLock::new()).collect(),
             places,
             sizes: [Kind::Position, Kind::Velocity, Kind::State, Kind::Input].map(|kind| interface.count(kind)),
-            free: interface.free.iter().map(|body| [body.position, body.velocity]).collect(),
+            free: interface.bodies(false),
+            balls: interface.bodies(true),
             holonomic: interface.constraints.iter().map(|row| row.holonomic).collect(),
             events: interface.events.iter().map(event).collect(),
             branches: interface.branches.iter().map(branch).collect(),
@@ -75,6 +77,8 @@ impl Shared {
     #[inline]
     pub fn layout(&self) -> Layout<'_> {
         Layout::new(self.sizes, &self.free, &self.holonomic)
+            .with_balls(&self.balls)
+            .with_start(self.interface.start.as_deref())
     }
 
     /// A derivation that passes a limit leaves the equations as they were.

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Args;
-use lagrange_core::internal::{Counts, Severity, is_urdf};
+use lagrange_core::internal::{Counts, Severity, is_robot};
 use lagrange_loaded::Mechanism;
 use lagrange_loaded::internal::{Kind, Point, Vector};
 use lagrange_runtime::Model;
@@ -61,7 +61,7 @@ impl Check {
                 }
             })
             .collect();
-        if is_urdf(&self.model.path) {
+        if is_robot(&self.model.path) {
             report["looser_geometry"] = costs::looser_geometry(&self.model, &loaded)?;
         }
         drop(model);

@@ -107,6 +107,9 @@ impl Gen {
         if !self.check {
             output::protect_foreign(&header, SIGNATURE, "give the source another name")?;
         }
+        if loaded.interface().step.and(loaded.interface().touching).is_some() {
+            terminal::tell("warning: generated C has no step, so it leaves this robot's contacts and frictions out");
+        }
         let scalar = if self.scalar == Precision::F32 { Scalar::Float } else { Scalar::Double };
         let files = [path, header].into_iter().zip(loaded.c(&stem, scalar)?);
         Ok(files.map(|(path, source)| Generated { path, source }).collect())

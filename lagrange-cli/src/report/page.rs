@@ -59,9 +59,10 @@ pub fn html(model: &Interface, recording: &Recording, caption: &str) -> String {
     panels.push(json!({"title": "Contact forces", "curves": forces.collect::<Value>()}));
     // A free body's quaternion has no velocity of its own.
     let phases = (0..velocities).filter_map(|velocity| {
-        let earlier = model.free.iter().filter(|body| body.velocity + 6 <= velocity).count();
-        let is_free = model.free.iter().any(|body| (body.velocity..body.velocity + 6).contains(&velocity));
-        (!is_free || velocities == 6 * model.free.len()).then_some([velocity + earlier, velocity])
+        let earlier = model.free.iter().filter(|body| body.velocities().end <= velocity).count();
+        let is_free = model.free.iter().any(|body| body.velocities().contains(&velocity));
+        (!is_free || velocities == model.free.iter().map(|body| body.velocities().len()).sum::<usize>())
+            .then_some([velocity + earlier, velocity])
     });
     let run = json!({
         "name": model.name,

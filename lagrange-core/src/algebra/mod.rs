@@ -9,6 +9,7 @@ mod graph;
 mod operation;
 mod polynomial;
 mod regroup;
+mod rotations;
 pub mod space;
 mod tape;
 mod traverse;

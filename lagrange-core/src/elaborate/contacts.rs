@@ -75,7 +75,8 @@ impl Elaborator<'_> {
                 );
             }
         }
-        self.add_friction(Friction { position, sliding, holding, is_in_smooth_part: false, span: on.span })
+        let rate = self.model.chart.der1(&mut self.model.graph, position);
+        self.add_friction(Friction { rate, sliding, holding, is_in_smooth_part: false, span: on.span })
     }
 
     pub(super) fn add_friction(&mut self, friction: Friction) -> Outcome<()> {

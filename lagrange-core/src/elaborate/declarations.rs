@@ -20,7 +20,7 @@ impl Elaborator<'_> {
         for declaration in declarations {
             let outcome = self.declaration(declared, declaration, doc);
             if outcome.is_err() {
-                let moves = matches!(declared, Declared::Coords | Declared::Free);
+                let moves = matches!(declared, Declared::Coords | Declared::Free | Declared::Ball);
                 for suffix in &["", "_dot", "_ddot"][..if moves { 3 } else { 1 }] {
                     self.poison(&suffixed(&declaration.name, suffix));
                 }
@@ -44,8 +44,8 @@ impl Elaborator<'_> {
     fn declaration(&mut self, declared: Declared, declaration: &Declaration, doc: &str) -> Outcome<()> {
         let Declaration { name, length, value } = declaration;
         let length = match length {
-            Some(length) if declared == Declared::Free => {
-                return fail(length.span, "a free body is no array", "give each its own name");
+            Some(length) if matches!(declared, Declared::Free | Declared::Ball) => {
+                return fail(length.span, "a free body or a ball joint is no array", "give each its own name");
             }
             Some(length) => Some(self.evaluate(length).and_then(|length| self.length(&length))?),
             None => None,
@@ -68,19 +68,14 @@ impl Elaborator<'_> {
                 Value::declared(length, self.add_params(group, defaults))
             }
             Declared::Inputs => Value::declared(length, self.add_inputs(group)),
-            Declared::States => {
-                let range = self.rates.len()..self.rates.len() + group.size();
-                self.within(range.end, limits::COORDINATES, "first-order states", name.span)?;
-                self.rates.resize(range.end, None);
-                self.model.states.push(group);
-                Value::declared(length, range.map(|index| self.graph().var(Kind::State, index)).collect())
-            }
+            Declared::States => Value::declared(length, self.add_states(group)?),
             Declared::Coords => {
                 let values = self.add_coordinates(group)?.map(|variables| Value::declared(length, variables));
                 return self.declare_with_rates(name, values);
             }
-            Declared::Free => {
-                let (frame, [velocities, accelerations]) = self.add_free_body(FrameId::WORLD, &name.text, name.span)?;
+            Declared::Free | Declared::Ball => {
+                let (frame, [velocities, accelerations]) =
+                    self.add_free_body(FrameId::WORLD, &name.text, declared == Declared::Ball, name.span)?;
                 return self.declare_with_rates(
                     name,
                     [Value::Frame(frame), Value::vector(velocities), Value::vector(accelerations)],
@@ -108,17 +103,18 @@ impl Elaborator<'_> {
         Ok(self.model.chart.add_coordinates(&mut self.model.graph, group))
     }
 
-    /// A frame that floats in `parent`, with its velocities and accelerations.
+    /// A frame that floats in `parent`, or only turns in it, with its velocities and accelerations.
     pub(super) fn add_free_body(
         &mut self,
         parent: FrameId,
         name: &str,
+        is_ball: bool,
         span: Span,
     ) -> Outcome<(FrameId, [Vec<Expr>; 2])> {
-        self.room_for_coordinates(6, span)?;
-        let body = self.model.chart.add_free_body(&mut self.model.graph, name, span);
+        self.room_for_coordinates(if is_ball { 3 } else { 6 }, span)?;
+        let body = self.model.chart.add_free_body(&mut self.model.graph, name, is_ball, span);
         let rates = [Kind::Velocity, Kind::Acceleration]
-            .map(|kind| (0..6).map(|i| self.graph().var(kind, body.velocity + i)).collect());
+            .map(|kind| body.place.velocities().map(|at| self.graph().var(kind, at)).collect());
         Ok((self.follow(parent, [Step::Move { pose: body.pose, twist: body.twist }]), rates))
     }
 
@@ -127,6 +123,14 @@ impl Elaborator<'_> {
         self.model.defaults.extend((0..group.size()).map(|at| defaults.as_ref().map(|defaults| defaults[at])));
         self.model.params.push(group);
         range.map(|index| self.graph().var(Kind::Param, index)).collect()
+    }
+
+    pub(super) fn add_states(&mut self, group: Group) -> Outcome<Vec<Expr>> {
+        let range = self.rates.len()..self.rates.len() + group.size();
+        self.within(range.end, limits::COORDINATES, "first-order states", group.span)?;
+        self.rates.resize(range.end, None);
+        self.model.states.push(group);
+        Ok(range.map(|index| self.graph().var(Kind::State, index)).collect())
     }
 
     pub(super) fn add_inputs(&mut self, group: Group) -> Vec<Expr> {

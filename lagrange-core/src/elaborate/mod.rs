@@ -22,13 +22,14 @@ mod statements;
 mod value;
 
 use std::cell::RefCell;
-use std::path::Path;
 
 use self::draft::Draft;
 use self::fault::{Fault, Outcome, fail};
+use crate::algebra::space::Vec3;
 use crate::algebra::{Deps, Expr, Graph, Map, Set};
 use crate::limits;
 use crate::model::{Chart, Frames, Model};
+use crate::robot::Open;
 use crate::source::{Diagnostic, Sources, Span};
 use crate::syntax::ast::Statement;
 
@@ -40,9 +41,6 @@ pub struct Context<'a> {
     pub default_name: Option<String>,
     pub open: Open<'a>,
 }
-
-/// Adds an imported file to the sources and gives its number, or a message and the likely fix.
-type Open<'a> = &'a dyn Fn(&mut Sources, &Path) -> Result<usize, (String, String)>;
 
 /// How much of each limited resource is spent.
 #[derive(Default)]
@@ -80,6 +78,10 @@ struct Elaborator<'a> {
     scenario: Option<Draft>,
     /// Scenarios are finished last, when the size of the state is known.
     drafts: Vec<Draft>,
+    /// The starts that robots' files give. They come after the model's own.
+    keys: Vec<Draft>,
+    /// Masses whose weight such a file takes off, each with its centre.
+    floats: Vec<(f64, Vec3)>,
 }
 
 /// The model, if it has no error. Errors and warnings go to the context.
@@ -103,6 +105,8 @@ pub fn elaborate(statements: &[Statement], start: Span, context: Context) -> Opt
         collision_places: Map::default(),
         scenario: None,
         drafts: Vec::new(),
+        keys: Vec::new(),
+        floats: Vec::new(),
     };
     elaborator.statements(statements);
     if !elaborator.has_errors() {
@@ -119,6 +123,7 @@ fn empty_model(span: Span) -> Model {
         doc: String::new(),
         span,
         gravity: graph.constant3([0.0, 0.0, -9.81]),
+        step: None,
         graph,
         chart: Chart::default(),
         frames: Frames::default(),
@@ -220,6 +225,12 @@ impl Elaborator<'_> {
         }
         self.warn_of_idle_gravity();
         self.finish_rates()?;
+        self.finish_floats();
+        for key in std::mem::take(&mut self.keys) {
+            if self.drafts.iter().all(|draft| draft.name != key.name) {
+                self.drafts.push(key);
+            }
+        }
         for draft in std::mem::take(&mut self.drafts) {
             let scenario = draft.finish(&mut self.model);
             self.model.scenarios.push(scenario);

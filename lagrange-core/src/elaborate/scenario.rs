@@ -2,8 +2,8 @@
 
 use super::draft::Draft;
 use super::{Elaborator, Outcome, fail};
-use crate::algebra::{Deps, Expr, Graph};
-use crate::model::{Given, METHODS};
+use crate::algebra::{Deps, Expr, Map};
+use crate::model::{Given, METHODS, Model};
 use crate::source::did_you_mean;
 use crate::syntax::ast::{Expression, Name, Settable, Setting, Statement, Timing};
 
@@ -21,8 +21,8 @@ impl Elaborator<'_> {
         Ok(())
     }
 
-    fn draft(&mut self) -> (&mut Draft, &mut Graph) {
-        (self.scenario.as_mut().expect("the statement's place was checked"), &mut self.model.graph)
+    fn draft(&mut self) -> &mut Draft {
+        self.scenario.as_mut().expect("the statement's place was checked")
     }
 
     pub(super) fn refuse_period(&self, setting: &Setting) -> Outcome<()> {
@@ -49,9 +49,17 @@ impl Elaborator<'_> {
             _ => self.refuse_period(setting).map(|()| Expr::ZERO)?,
         };
         let param_count = self.model.defaults.len();
-        let (draft, graph) = self.draft();
+        let Model { graph, chart, .. } = &mut self.model;
+        let draft = self.scenario.as_mut().expect("the statement's place was checked");
         let values = match what {
-            Settable::Init | Settable::Guess => graph.substitute(&values, Deps::VARYING, |symbol| draft.start(symbol)),
+            Settable::Init | Settable::Guess => {
+                let variables = Vec::from_iter(
+                    graph.reach_holding(&values, Deps::VARYING).into_iter().filter_map(|e| graph.symbol(e)),
+                );
+                let so_far: Map<_, _> =
+                    variables.into_iter().map(|symbol| (symbol, draft.start(graph, chart, symbol))).collect();
+                graph.substitute(&values, Deps::VARYING, |symbol| so_far[&symbol])
+            }
             Settable::Set => {
                 let params = draft.params(graph, param_count);
                 graph.substitute(&values, Deps::PARAM, |symbol| params[symbol.index])
@@ -78,7 +86,7 @@ impl Elaborator<'_> {
     }
 
     pub(super) fn timing(&mut self, what: Timing, value: &Expression) -> Outcome<()> {
-        self.draft().0.timing[what as usize] = Some(self.positive(value)?);
+        self.draft().timing[what as usize] = Some(self.positive(value)?);
         Ok(())
     }
 
@@ -89,7 +97,7 @@ impl Elaborator<'_> {
                 .unwrap_or(format!("the methods are {}", words.join(", ")));
             return fail(name.span, format!("there is no method `{}`", name.text), help);
         };
-        self.draft().0.method = Some(word);
+        self.draft().method = Some(word);
         Ok(())
     }
 }

@@ -67,7 +67,7 @@ impl Elaborator<'_> {
             Form::Plane => ORIGIN,
             Form::Sphere => [arguments[0].scalar()?, Expr::ZERO, Expr::ZERO],
             Form::Capsule | Form::Cylinder => [arguments[0].scalar()?, Expr::ZERO, half(arguments[1].scalar()?)],
-            Form::Box => arguments[0].vec3()?.map(half),
+            Form::Box | Form::Ellipsoid => arguments[0].vec3()?.map(half),
         };
         Ok((form, half_sizes))
     }
@@ -112,15 +112,13 @@ impl Elaborator<'_> {
         let mut has_pair = false;
         for (at, &second) in members.iter().enumerate() {
             for &first in &members[..at] {
-                let mut solids = [first.solid, second.solid];
-                solids.sort_by_key(|&solid| (self.model.solids[solid].form, solid));
+                let solids = self.in_order_of_forms([first.solid, second.solid]);
                 let robot = first.robot.filter(|_| first.robot == second.robot);
                 if !self.can_approach(solids) || robot.is_some_and(|robot| self.are_neighbours(robot, solids)) {
                     continue;
                 }
-                if self.model.solids[solids[0]].form.meets(self.model.solids[solids[1]].form) {
+                if self.add_collision(Collision { solids, friction, restitution, span })? {
                     has_pair = true;
-                    self.add_collision(Collision { solids, friction, restitution, span })?;
                 } else if first.robot.or(second.robot).is_some() {
                     left_out.push(solids);
                 } else {
@@ -129,9 +127,7 @@ impl Elaborator<'_> {
             }
         }
         if let Some(&example) = left_out.first() {
-            let message =
-                format!("{} pair(s) of shapes are left out, such as {}", left_out.len(), self.describe_pair(example));
-            self.context.diagnostics.push(Diagnostic::warning(span, message).help(PAIRS));
+            self.warn_of_pairs(left_out.len(), example, span);
         } else if !has_pair {
             return fail(
                 span,
@@ -143,14 +139,28 @@ impl Elaborator<'_> {
         Ok(())
     }
 
-    /// A later statement about the same pair replaces an earlier one.
-    fn add_collision(&mut self, collision: Collision) -> Outcome<()> {
+    pub(super) fn warn_of_pairs(&mut self, count: usize, example: [usize; 2], span: Span) {
+        let message = format!("{count} pair(s) of shapes are left out, such as {}", self.describe_pair(example));
+        self.context.diagnostics.push(Diagnostic::warning(span, message).help(PAIRS));
+    }
+
+    pub(super) fn in_order_of_forms(&self, mut solids: [usize; 2]) -> [usize; 2] {
+        solids.sort_by_key(|&solid| (self.model.solids[solid].form, solid));
+        solids
+    }
+
+    /// Says whether their forms can collide. A later statement about the same pair replaces an earlier one.
+    pub(super) fn add_collision(&mut self, collision: Collision) -> Outcome<bool> {
+        let [first, second] = collision.solids.map(|solid| self.model.solids[solid].form);
+        if !first.meets(second) {
+            return Ok(false);
+        }
         let count = self.model.collisions.len();
         match *self.collision_places.entry(collision.solids).or_insert(count) {
             place if place < count => self.model.collisions[place] = collision,
             _ => self.model.collisions.push(collision),
         }
-        self.within(count + 1, limits::PAIRS, "pairs of solids", collision.span)
+        self.within(count + 1, limits::PAIRS, "pairs of solids", collision.span).map(|()| true)
     }
 
     fn members(&mut self, written: &Expression) -> Outcome<Vec<Member>> {
@@ -193,7 +203,7 @@ impl Elaborator<'_> {
     }
 
     /// Whether a force between them could move anything.
-    fn can_approach(&self, solids: [usize; 2]) -> bool {
+    pub(super) fn can_approach(&self, solids: [usize; 2]) -> bool {
         let frames = &self.model.frames;
         let [first, second] = solids.map(|solid| frames.mount(self.model.solids[solid].frame).0);
         let is_free = |frame| {

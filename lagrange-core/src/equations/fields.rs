@@ -8,9 +8,7 @@ impl Equations {
     /// The velocities that belong to no free body.
     pub(super) fn coordinates(&self) -> Vec<usize> {
         let chart = &self.model.chart;
-        (0..chart.nv)
-            .filter(|at| !chart.free.iter().any(|body| (body.velocity..body.velocity + 6).contains(at)))
-            .collect()
+        (0..chart.nv).filter(|at| !chart.free.iter().any(|body| body.place.velocities().contains(at))).collect()
     }
 
     /// A generalized force along each motion that may be a symmetry: a shift of each coordinate, then
@@ -18,17 +16,17 @@ impl Equations {
     pub(super) fn along_fields(&mut self, force: &[Expr]) -> Vec<Expr> {
         let mut components: Vec<Expr> = self.coordinates().into_iter().map(|at| force[at]).collect();
         let graph = &mut self.model.graph;
-        let bodies = &self.model.chart.free;
+        let bodies = Vec::from_iter(self.model.chart.free.iter().filter(|body| !body.place.is_ball));
         for (turns, axis) in [false, true]
             .into_iter()
             .flat_map(|turns| IDENTITY.map(|axis| (turns, axis)))
             .filter(|_| !bodies.is_empty())
         {
             let mut total = Expr::ZERO;
-            for body in bodies {
+            for body in &bodies {
                 let world = if turns { [graph.cross(axis, body.pose.origin), axis] } else { [axis, [Expr::ZERO; 3]] };
                 let twist = world.map(|v| graph.apply(transpose(body.pose.rotation), v));
-                let share = graph.dot(twist.as_flattened(), &force[body.velocity..]);
+                let share = graph.dot(twist.as_flattened(), &force[body.place.velocity..]);
                 total = graph.add(total, share);
             }
             components.push(total);

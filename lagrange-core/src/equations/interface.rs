@@ -3,11 +3,9 @@
 use std::sync::Arc;
 
 use super::Equations;
-use crate::algebra::{Deps, Expr};
+use crate::algebra::{Deps, Expr, Graph};
 use crate::model::Given;
-use crate::program::interface::{
-    AssumedSign, Branch, Constraint, Drawing, Event, FreeBody, Interface, Output, Row, Scenario,
-};
+use crate::program::interface::{AssumedSign, Branch, Constraint, Drawing, Event, Interface, Output, Row, Scenario};
 
 impl Equations {
     pub fn interface(&self) -> Arc<Interface> {
@@ -49,9 +47,13 @@ impl Equations {
             assumed_signs: (self.assumed_signs.iter())
                 .map(|&(param, is_positive)| AssumedSign { param, is_positive })
                 .collect(),
-            free: (model.chart.free.iter())
-                .map(|body| FreeBody { name: body.name.clone(), position: body.position, velocity: body.velocity })
-                .collect(),
+            free: model.chart.free.iter().map(|body| body.place.clone()).collect(),
+            start: (!model.chart.start.is_empty()).then(|| {
+                let mut graph = Graph::default();
+                let q = model.chart.positions(&mut graph, |graph, symbol| graph.constant(model.chart.neutral(symbol)));
+                graph.evaluate(&q, |_| 0.0)
+            }),
+            step: model.step,
             constraints: (model.constraints.iter())
                 .map(|row| Constraint { name: row.name.clone(), holonomic: row.holonomic, span: row.span })
                 .collect(),
@@ -73,7 +75,10 @@ impl Equations {
             row_order: Some(self.rows.order.clone()).filter(|order| !order.is_sorted()),
             scene: self.staging.as_ref().map(|staging| staging.scene.clone()),
             reactions: model.reactions.clone(),
-            touching: contacts.chain(frictions.clone()).chain(model.collisions.first().map(|first| first.span)).next(),
+            touching: contacts
+                .chain(frictions.clone())
+                .chain(model.collisions.iter().map(|own| own.span))
+                .min_by_key(|span| span.file),
             drawings: (model.drawings.iter())
                 .map(|drawing| Drawing {
                     shape: drawing.shape,

@@ -85,7 +85,7 @@ impl Equations {
         let forces_of_a_run = euler_lagrange::generalized(graph, &model.loads, &velocities);
         let mut loads = model.loads.clone();
         for friction in model.frictions.iter().filter(|friction| friction.is_in_smooth_part) {
-            let velocity = chart.der1(graph, friction.position);
+            let velocity = friction.rate;
             let direction = graph.unary(Unary::Sign, velocity);
             loads.push(Load { velocity, force: -graph.mul(friction.sliding, direction) });
         }

@@ -95,8 +95,11 @@ impl Rows {
             }
         }
         for friction in &model.frictions {
-            let rate = model.chart.der1(&mut model.graph, friction.position);
-            rows.all.push(Row { sliding: friction.sliding, holding: friction.holding, ..Row::new(Law::Dry, rate) });
+            rows.all.push(Row {
+                sliding: friction.sliding,
+                holding: friction.holding,
+                ..Row::new(Law::Dry, friction.rate)
+            });
         }
         rows
     }

@@ -47,10 +47,10 @@ fn lines(model: &mut Model, contacts: &[bool]) -> Vec<(Line, Rates)> {
         let line = Line { rule: Rule::Contact(at), rates: nowhere, slips: event.slips.len(), reaction: event.reaction };
         lines.push((line, Rates::new(head, rates)));
     }
-    for friction in frictions {
+    for friction in &*frictions {
         let rule = if friction.is_in_smooth_part { Rule::Joint } else { Rule::Dry };
         let head = vec![Expr::ZERO, friction.sliding, friction.holding, Expr::ZERO];
-        let rates = vec![chart.der1(graph, friction.position)];
+        let rates = vec![friction.rate];
         lines.push((Line { rule, rates: nowhere, slips: 1, reaction: None }, Rates::new(head, rates)));
     }
     lines
@@ -158,7 +158,7 @@ impl Staging {
         let axes: &[_] = match solid.form {
             Form::Sphere => &[],
             Form::Capsule | Form::Cylinder | Form::Plane => &[z],
-            Form::Box => &[z, x, y],
+            Form::Box | Form::Ellipsoid => &[z, x, y],
         };
         let values = self.add_values(&[&pose.origin, &solid.half_sizes, axes.as_flattened()].concat());
         self.scene.solids.push(Solid { form: solid.form, carrier, values, reaction: solid.reaction });

@@ -82,7 +82,7 @@ impl Equations {
         // The step holds a free body's axes still while it adds the change.
         for body in &self.model.chart.free {
             let turning = graph.cross(body.twist.angular, body.twist.linear);
-            for (own, term) in unknowns[body.velocity..].iter_mut().zip(turning) {
+            for (own, term) in unknowns[body.place.velocity..].iter_mut().zip(turning) {
                 *own = graph.add(*own, term);
             }
         }

@@ -14,7 +14,7 @@ use crate::source::Severity;
 /// The model of each file that this run of the script has written, both by their true paths.
 static WRITTEN: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
 
-/// Generates the Rust for a `.lag` or `.urdf` file, and gives the path that it was written to:
+/// Generates the Rust for a model, URDF or MJCF file, and gives the path that it was written to:
 /// the file's stem with `.rs`, in `OUT_DIR`. Cargo runs the script again when the model or one of
 /// its imports changes, and shows the model's warnings.
 ///

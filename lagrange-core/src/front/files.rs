@@ -9,7 +9,7 @@ use quick_xml::Reader;
 use quick_xml::events::Event;
 
 use crate::limits;
-use crate::robot::urdf::XACRO_HELP;
+use crate::robot::XACRO_HELP;
 
 /// A file's text, or a message and the likely fix.
 pub fn read(path: &Path) -> Result<String, (String, String)> {

@@ -20,9 +20,10 @@ pub struct Loaded {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-pub fn is_urdf(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| ["urdf", "xml", "xacro"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
+pub fn is_robot(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| {
+        ["urdf", "xml", "mjcf", "xacro"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    })
 }
 
 /// Where a model's text is, and what it leaves to its surroundings.
@@ -33,7 +34,7 @@ struct Origin<'a> {
 }
 
 impl Loaded {
-    /// Reads a `.lag` or `.urdf` file.
+    /// Reads a model, URDF or MJCF file.
     pub fn from_file(path: &Path, options: &Options) -> Result<Self, Error> {
         let text = files::read(path).map_err(|(message, help)| Error::advised(message, help))?;
         let origin = Origin {
@@ -41,7 +42,7 @@ impl Loaded {
             default_name: Some(type_name(&path.file_stem().unwrap_or_default().to_string_lossy())),
             derives: &options.derives,
         };
-        if is_urdf(path) {
+        if is_robot(path) {
             let flags = options.import(&path.file_name().unwrap_or_default().to_string_lossy());
             let mut sources = Sources::default();
             sources.add(Path::new("<flags>"), &flags.text);
@@ -49,7 +50,7 @@ impl Loaded {
         }
         if options.are_for_a_robot() {
             let help = "in a model file, options go in the braces of its `import`";
-            return Err(Error::advised("these flags are for a URDF", help));
+            return Err(Error::advised("these flags are for a URDF or MJCF file", help));
         }
         Self::parse(path, &text, origin)
     }

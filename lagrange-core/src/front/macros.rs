@@ -46,7 +46,7 @@ pub fn include_model(input: TokenStream) -> TokenStream {
         _ => None,
     };
     let Some(path) = path.map(|path| crate_root().join(path)) else {
-        return refuse(([span; 2], "expected the path of a `.lag` or `.urdf` file, in quotes".into()));
+        return refuse(([span; 2], "expected the path of a model, URDF or MJCF file, in quotes".into()));
     };
     let locate = |sources: &Sources, diagnostic: &Diagnostic| ([span; 2], in_file(sources, diagnostic));
     expand(|| Loaded::from_file(&path, &Options::default()), &library, span, locate)

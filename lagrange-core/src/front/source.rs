@@ -12,7 +12,11 @@ impl Loaded {
     /// The source and the header, for files called `stem.c` and `stem.h`.
     pub fn c(&mut self, stem: &str, scalar: c::Scalar) -> Result<[String; 2], Error> {
         let interface = self.interface();
-        if let Some(span) = interface.touching.or(interface.reads_reactions().then_some(interface.span)) {
+        if let Some(span) = interface
+            .touching
+            .filter(|span| span.file == interface.span.file)
+            .or(interface.reads_reactions().then_some(interface.span))
+        {
             let error =
                 Diagnostic::error(span, "generated C has no step with friction or contact, and would leave this out");
             let help = "generate Rust, whose `step` applies it; or remove it, for the smooth equations alone";

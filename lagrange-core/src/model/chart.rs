@@ -7,7 +7,7 @@ use std::array::from_fn;
 
 use crate::algebra::space::{Mat3, ORIGIN, Pose, Vec3, skew};
 use crate::algebra::{Deps, Expr, Graph, Kind, Map, Op, Sampler, Seeds, Set, Symbol};
-use crate::program::Group;
+use crate::program::{Group, interface};
 use crate::source::Span;
 
 /// The velocity of a frame's origin, and its angular velocity.
@@ -26,13 +26,10 @@ impl Twist {
     }
 }
 
+/// A free body, or a ball joint, which has only the quaternion and the angular velocity of one.
 #[derive(Clone)]
 pub struct FreeBody {
-    pub name: String,
-    /// Where its seven positions start in q.
-    pub position: usize,
-    /// Where its six velocities start in q̇.
-    pub velocity: usize,
+    pub place: interface::FreeBody,
     pub pose: Pose,
     pub twist: Twist,
 }
@@ -42,6 +39,8 @@ pub struct Chart {
     pub positions: Vec<Group>,
     pub velocities: Vec<Group>,
     pub free: Vec<FreeBody>,
+    /// The neutral positions that are not zero, and the entries of attitudes that are not the identity's.
+    pub start: Map<Symbol, f64>,
     pub nq: usize,
     pub nv: usize,
     /// The variables that expressions know a pose by.
@@ -71,30 +70,46 @@ impl Chart {
         variables
     }
 
-    pub fn add_free_body(&mut self, graph: &mut Graph, name: &str, span: Span) -> FreeBody {
+    pub fn add_free_body(&mut self, graph: &mut Graph, name: &str, is_ball: bool, span: Span) -> FreeBody {
+        let place = interface::FreeBody { name: name.into(), position: self.nq, velocity: self.nv, is_ball };
         let part = |part| Group::scalar(format!("{name}.{part}"), span);
-        self.positions.extend(["x", "y", "z", "qx", "qy", "qz", "qw"].map(part));
-        self.velocities.extend(["vx", "vy", "vz", "wx", "wy", "wz"].map(part));
+        let hidden = if is_ball { 3 } else { 0 };
+        self.positions.extend(["x", "y", "z", "qx", "qy", "qz", "qw"].map(part).into_iter().skip(hidden));
+        self.velocities.extend(["vx", "vy", "vz", "wx", "wy", "wz"].map(part).into_iter().skip(hidden));
         let rotation = from_fn(|i| from_fn(|j| graph.var(Kind::Attitude, 9 * self.free.len() + 3 * i + j)));
-        let pose = Pose { rotation, origin: from_fn(|i| graph.var(Kind::Position, self.nq + i)) };
-        let [linear, angular] = [0, 3].map(|first| from_fn(|i| graph.var(Kind::Velocity, self.nv + first + i)));
+        let mut shifting = |kind, first: usize| if is_ball { ORIGIN } else { from_fn(|i| graph.var(kind, first + i)) };
+        let pose = Pose { rotation, origin: shifting(Kind::Position, self.nq) };
+        let linear = shifting(Kind::Velocity, self.nv);
+        let angular = from_fn(|i| graph.var(Kind::Velocity, place.velocities().end - 3 + i));
 
         let origin_rate = graph.apply(rotation, linear);
         let rotation_rate = graph.compose(rotation, skew(angular));
         let variables = pose.origin.iter().chain(rotation.as_flattened());
-        for (&variable, &rate) in variables.zip(origin_rate.iter().chain(rotation_rate.as_flattened())) {
+        for (&variable, &rate) in variables.zip(origin_rate.iter().chain(rotation_rate.as_flattened())).skip(hidden) {
             self.set_rate(variable, rate);
         }
-        let body = FreeBody {
-            name: name.into(),
-            position: self.nq,
-            velocity: self.nv,
-            pose,
-            twist: Twist { angular, linear },
-        };
-        (self.nq, self.nv) = (self.nq + 7, self.nv + 6);
+        self.nq = place.quaternion().end;
+        self.nv = place.velocities().end;
+        let body = FreeBody { place, pose, twist: Twist { angular, linear } };
         self.free.push(body.clone());
         body
+    }
+
+    /// A variable of the state, at rest in the neutral pose.
+    pub fn neutral(&self, symbol: Symbol) -> f64 {
+        let is_diagonal = symbol.kind == Kind::Attitude && symbol.index % 9 / 3 == symbol.index % 3;
+        self.start.get(&symbol).copied().unwrap_or(f64::from(is_diagonal))
+    }
+
+    /// The positions q for these values of the variables.
+    pub fn positions(&self, graph: &mut Graph, value: impl Fn(&mut Graph, Symbol) -> Expr) -> Vec<Expr> {
+        let mut q = Vec::from_iter((0..self.nq).map(|index| value(graph, Symbol { kind: Kind::Position, index })));
+        for (number, body) in self.free.iter().enumerate() {
+            let attitude = |i: usize, j: usize| Symbol { kind: Kind::Attitude, index: 9 * number + 3 * i + j };
+            let rotation = from_fn(|i| from_fn(|j| value(graph, attitude(i, j))));
+            q[body.place.quaternion()].copy_from_slice(&graph.quaternion(rotation));
+        }
+        q
     }
 
     fn set_rate(&mut self, variable: Expr, rate: Expr) {
@@ -170,32 +185,13 @@ impl Chart {
     /// `roots` with every attitude written in its quaternion, which need not have length 1.
     pub fn lower(&self, graph: &mut Graph, roots: &[Expr]) -> Vec<Expr> {
         let attitude = |body: &FreeBody| {
-            let quaternion = from_fn(|i| graph.var(Kind::Position, body.position + 3 + i));
-            quaternion_matrix(graph, quaternion)
+            let quaternion = from_fn(|i| graph.var(Kind::Position, body.place.quaternion().start + i));
+            graph.quaternion_matrix(quaternion)
         };
         let attitudes: Vec<Mat3> = self.free.iter().map(attitude).collect();
         graph
             .substitute(roots, Deps::of(Kind::Attitude), |symbol| attitudes.as_flattened().as_flattened()[symbol.index])
     }
-}
-
-/// R = 1 + 2 (w [v]× + [v]×²) / |q|² for q = (v, w).
-fn quaternion_matrix(graph: &mut Graph, quaternion: [Expr; 4]) -> Mat3 {
-    let two = graph.constant(2.0);
-    let norm_squared = graph.dot(&quaternion, &quaternion);
-    let factor = graph.div(two, norm_squared);
-    let [x, y, z, w] = quaternion;
-    let v = [x, y, z];
-    let scaled = graph.scale3(factor, [x, y, z]);
-    from_fn(|i| {
-        from_fn(|j| {
-            let (a, b) = if i == j { ((i + 1) % 3, (i + 2) % 3) } else { (i.min(j), i.max(j)) };
-            match i == j {
-                true => graph.dot(&[Expr::ONE, -scaled[a], -scaled[b]], &[Expr::ONE, v[a], v[b]]),
-                false => graph.dot(&[scaled[a], skew(scaled)[i][j]], &[v[b], w]),
-            }
-        })
-    })
 }
 
 /// A value between −1 and 1, such that each attitude is a rotation.
@@ -206,6 +202,6 @@ pub fn sample(sampler: Sampler, symbol: Symbol) -> f64 {
     }
     let mut graph = Graph::default();
     let quaternion = from_fn(|i| graph.constant(signed(symbol.index / 9 * 9 + i)));
-    let entry = quaternion_matrix(&mut graph, quaternion).as_flattened()[symbol.index % 9];
+    let entry = graph.quaternion_matrix(quaternion).as_flattened()[symbol.index % 9];
     graph.value(entry).expect("constants fold")
 }

@@ -35,6 +35,8 @@ pub struct Model {
     pub loads: Vec<Load>,
     pub bodies: Vec<Body>,
     pub gravity: Vec3,
+    /// The fixed step that a robot's file asks for.
+    pub step: Option<f64>,
     pub constraints: Vec<Constraint>,
     pub outputs: Vec<Output>,
     pub events: Vec<Event>,
@@ -72,7 +74,7 @@ impl Model {
             Kind::Multiplier => self.constraints.iter().map(|row| row.name.clone()).collect(),
             Kind::Attitude => {
                 let entries = |body: &FreeBody| {
-                    let name = body.name.clone();
+                    let name = body.place.name.clone();
                     (0..9).map(move |at| format!("{name}.R[{}][{}]", at / 3, at % 3))
                 };
                 self.chart.free.iter().flat_map(entries).collect()
@@ -167,10 +169,10 @@ impl Event {
     }
 }
 
-/// Dry friction on a scalar of the positions and the time.
+/// Dry friction against a rate that is affine in the velocities.
 #[derive(Clone)]
 pub struct Friction {
-    pub position: Expr,
+    pub rate: Expr,
     /// Its size while it slides, and the most that it holds at rest.
     pub sliding: Expr,
     pub holding: Expr,

@@ -28,7 +28,7 @@ impl Model {
         let values = match solid.form {
             Form::Sphere => [&pose.origin[..], &[radius]].concat(),
             Form::Plane => [&pose.origin, axes.as_flattened()].concat(),
-            Form::Box => [&pose.origin, axes.as_flattened(), &sizes].concat(),
+            Form::Box | Form::Ellipsoid => [&pose.origin, axes.as_flattened(), &sizes].concat(),
             Form::Capsule | Form::Cylinder => [&pose.origin, axes.as_flattened(), &[radius, sizes[2]]].concat(),
         };
         self.drawings.push(Drawing { shape: solid.form.word(), colour: solid.colour.clone(), planar: false, values });

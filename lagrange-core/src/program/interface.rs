@@ -24,6 +24,10 @@ pub struct Interface {
     pub defaults: Vec<Option<f64>>,
     pub assumed_signs: Vec<AssumedSign>,
     pub free: Vec<FreeBody>,
+    /// The neutral positions, if a robot's file gives others than zeros and the world's axes.
+    pub start: Option<Vec<f64>>,
+    /// The fixed step that such a file asks for. Its start is eased out of what it is beyond.
+    pub step: Option<f64>,
     pub constraints: Vec<Constraint>,
     pub outputs: Vec<Output>,
     pub scenarios: Vec<Scenario>,
@@ -41,7 +45,7 @@ pub struct Interface {
     /// The tables of the stepped way, if anything can touch or stick.
     pub scene: Option<Scene>,
     pub reactions: Vec<Reaction>,
-    /// The first `friction`, `contact` or `collide` statement.
+    /// The first `friction`, `contact` or `collide` statement, or else what an MJCF file has of those.
     pub touching: Option<Span>,
 
     pub drawings: Vec<Drawing>,
@@ -91,6 +95,11 @@ impl Interface {
     pub fn names(&self, kind: Kind) -> Vec<String> {
         let names = |group: &Group| if kind == Kind::Acceleration { group.rate().names() } else { group.names() };
         self.groups(kind).iter().flat_map(names).collect()
+    }
+
+    /// Where each free body starts in q and in q̇, or else each ball joint.
+    pub fn bodies(&self, is_ball: bool) -> Vec<[usize; 2]> {
+        self.free.iter().filter(|body| body.is_ball == is_ball).map(|body| [body.position, body.velocity]).collect()
     }
 
     pub fn reads_reactions(&self) -> bool {
@@ -172,15 +181,25 @@ pub struct AssumedSign {
 #[derive(Clone, Debug)]
 pub struct FreeBody {
     pub name: String,
-    /// Where its seven positions start in q, and its six velocities in q̇.
+    /// Where its positions start in q, and its velocities in q̇.
     pub position: usize,
     pub velocity: usize,
+    /// A ball joint has no origin and no linear velocity.
+    pub is_ball: bool,
 }
 
 impl FreeBody {
+    fn shifts(&self) -> usize {
+        if self.is_ball { 0 } else { 3 }
+    }
+
     /// The places of its quaternion in q.
     pub fn quaternion(&self) -> Range<usize> {
-        self.position + 3..self.position + 7
+        self.position + self.shifts()..self.position + self.shifts() + 4
+    }
+
+    pub fn velocities(&self) -> Range<usize> {
+        self.velocity..self.velocity + self.shifts() + 3
     }
 }
 

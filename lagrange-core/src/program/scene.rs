@@ -62,6 +62,8 @@ pub enum Form {
     Capsule,
     Box,
     Cylinder,
+    /// Only a robot's file has it.
+    Ellipsoid,
     Plane,
 }
 
@@ -72,6 +74,7 @@ impl Form {
             Self::Capsule => "capsule",
             Self::Box => "box",
             Self::Cylinder => "cylinder",
+            Self::Ellipsoid => "ellipsoid",
             Self::Plane => "plane",
         }
     }
@@ -82,7 +85,7 @@ impl Form {
             Self::Plane => self != Self::Plane,
             Self::Sphere | Self::Capsule => true,
             Self::Box => self == Self::Sphere,
-            Self::Cylinder => false,
+            Self::Cylinder | Self::Ellipsoid => false,
         }
     }
 }

@@ -1,8 +1,15 @@
-//! A robot's file in, a checked tree of links and joints out. A reader lists the parts with the names
-//! that the file gives them, and `connect` makes the tree. Only what bears on the dynamics is kept.
+//! A robot's file in, a checked tree of links and joints out, whatever the kind of file. Only what bears on the
+//! motion is kept, and the shapes that show it.
 
+mod element;
+mod file;
+mod mjcf;
 mod parts;
+pub mod system;
 mod tree;
-pub mod urdf;
+mod urdf;
+mod xml;
 
+pub use element::XACRO_HELP;
+pub use file::{Open, read};
 pub use parts::{Geometry, Inertial, Joint, JointKind, Link, Origin, Robot};

@@ -49,7 +49,7 @@ pub fn connect(links: Vec<Link>, joints: Vec<Joint<Named>>, robot: Span) -> Chec
     }
     let mut ranked: Vec<(usize, Joint)> = order.into_iter().zip(joints).collect();
     ranked.sort_by_key(|pair| pair.0);
-    Ok(Robot { links, root, joints: ranked.into_iter().map(|pair| pair.1).collect() })
+    Ok(Robot { links, root, joints: ranked.into_iter().map(|pair| pair.1).collect(), system: None })
 }
 
 fn resolve(links: &[Link], joints: &[Joint<Named>]) -> Checked<Vec<Joint>> {
@@ -57,7 +57,7 @@ fn resolve(links: &[Link], joints: &[Joint<Named>]) -> Checked<Vec<Joint>> {
     let link_index = Index::new("link", links.iter().map(|link| (link.name.as_str(), link.span)), &mut errors);
     let joint_index = Index::new("joint", joints.iter().map(|joint| (joint.name.as_str(), joint.span)), &mut errors);
     let resolved = joints.iter().map(|joint| {
-        let Joint { span, kind, origin, axis, damping, friction, limits, .. } = *joint;
+        let Joint { span, kind, origin, axis, damping, friction, limits, speed, effort, .. } = *joint;
         let parent = link_index.find(&joint.parent, &mut errors);
         let child = link_index.find(&joint.child, &mut errors);
         let mimic = joint.mimic.as_ref().map(|mimic| Mimic {
@@ -65,7 +65,17 @@ fn resolve(links: &[Link], joints: &[Joint<Named>]) -> Checked<Vec<Joint>> {
             multiplier: mimic.multiplier,
             offset: mimic.offset,
         });
-        Joint { name: joint.name.clone(), span, kind, parent, child, origin, axis, damping, friction, limits, mimic }
+        Joint {
+            origin,
+            axis,
+            damping,
+            friction,
+            limits,
+            mimic,
+            speed,
+            effort,
+            ..Joint::new(joint.name.clone(), span, kind, parent, child)
+        }
     });
     let resolved = resolved.collect();
     if errors.is_empty() { Ok(resolved) } else { Err(errors) }

@@ -121,6 +121,7 @@ pub enum Declared {
     Inputs,
     States,
     Free,
+    Ball,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

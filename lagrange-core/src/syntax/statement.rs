@@ -22,6 +22,7 @@ const RULES: &[(&str, Rule)] = &[
     ("inputs", |p| p.declarations(Declared::Inputs)),
     ("states", |p| p.declarations(Declared::States)),
     ("free", |p| p.declarations(Declared::Free)),
+    ("ball", |p| p.declarations(Declared::Ball)),
     ("let", Parser::binding),
     ("fn", Parser::function),
     ("kinetic", |p| Ok(Action::Energy(Energy::Kinetic, p.expression()?))),

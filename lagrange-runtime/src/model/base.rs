@@ -39,13 +39,22 @@ pub trait Model: Clone + Send + Sync + 'static {
     fn with_param_vector(&self, p: &Self::P) -> Self;
 
     /// At rest at time zero, with every coordinate at zero and every free body on the world's axes.
+    /// An MJCF file gives its own positions.
     #[inline]
     fn neutral(&self) -> StateOf<Self> {
         let layout = self.layout();
         let zero = Self::T::lit(0.0);
         let mut state =
             self.state_from_vector(zero, &Dense::zeroed(layout.positions + layout.velocities + layout.states, 1));
-        layout.free.iter().for_each(|body| copy(state.q.flat_mut(), body[0] + 6, &[Self::T::lit(1.0)]));
+        layout.for_each_body(|body| {
+            body.set_pose(state.q.flat_mut(), [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0].map(Self::T::lit))
+        });
+        state
+            .q
+            .flat_mut()
+            .iter_mut()
+            .zip(layout.start.unwrap_or_default())
+            .for_each(|(own, &start)| *own = Self::T::lit(start));
         state
     }
 
@@ -81,7 +90,7 @@ pub trait Model: Clone + Send + Sync + 'static {
         let qd = state.qd.flat();
         self.layout().for_each_freedom(|freedom| match freedom {
             Freedom::Coordinate(at, velocity) => copy(rate.flat_mut(), at, &read::<_, 1>(qd, velocity)),
-            Freedom::Body(at, velocity) => copy(rate.flat_mut(), at, &free::rate(read(q, at), read(qd, velocity))),
+            Freedom::Body(body) => body.set_pose(rate.flat_mut(), free::rate(body.pose(q), body.twist(qd))),
         });
         rate
     }
@@ -97,8 +106,8 @@ pub trait Model: Clone + Send + Sync + 'static {
             Freedom::Coordinate(at, by) => {
                 copy(sum.q.flat_mut(), at, &[read::<_, 1>(state.q.flat(), at)[0] + read::<_, 1>(change, by)[0]])
             }
-            Freedom::Body(at, by) => {
-                copy(sum.q.flat_mut(), at, &free::displaced(read(state.q.flat(), at), read(change, by)))
+            Freedom::Body(body) => {
+                body.set_pose(sum.q.flat_mut(), free::displaced(body.pose(state.q.flat()), body.twist(change)))
             }
         });
         axpy(sum.qd.flat_mut(), one, change.get(layout.velocities..).unwrap_or_default());
@@ -120,7 +129,7 @@ pub trait Model: Clone + Send + Sync + 'static {
             Freedom::Coordinate(at, by) => {
                 copy(moved.flat_mut(), by, &[read::<_, 1>(to, at)[0] - read::<_, 1>(from, at)[0]])
             }
-            Freedom::Body(at, by) => copy(moved.flat_mut(), by, &free::difference(read(to, at), read(from, at))),
+            Freedom::Body(body) => body.set_twist(moved.flat_mut(), free::difference(body.pose(to), body.pose(from))),
         });
         joined([moved.flat(), rest.qd.flat(), rest.z.flat()])
     }

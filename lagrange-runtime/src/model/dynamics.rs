@@ -84,6 +84,13 @@ pub trait Dynamics: Model {
         false
     }
 
+    /// The fixed step that a robot's file asks for.
+    #[doc(hidden)]
+    #[inline]
+    fn usual_step(&self) -> Option<f64> {
+        None
+    }
+
     /// Whether a force or an energy is a function of time.
     #[doc(hidden)]
     #[inline]

@@ -153,13 +153,17 @@ pub fn linearization<M: Linearize>(model: &M, state: &StateOf<M>, results: Resul
     let layout = model.layout();
     let n = model.layout().velocities;
     // A change in the body's axes turns with it: its rate is −ad(twist) times itself.
-    let drift = (!layout.free.is_empty()).then(|| {
+    let drift = layout.has_rotations().then(|| {
         let mut drift = M::W::zeroed(n, n);
         for (&[_, at], axis) in layout.free.iter().flat_map(|body| (0..3).map(move |axis| (body, axis))) {
             let unit = from_fn(|i| M::T::lit(if i == axis { 1.0 } else { 0.0 }));
             let [by_linear, by_angular] = [at, at + 3].map(|first| cross(unit, read(state.qd.flat(), first)));
             copy(drift.flat_mut(), (at + axis) * n + at, &by_angular);
             copy(drift.flat_mut(), (at + 3 + axis) * n + at, [by_linear, by_angular].as_flattened());
+        }
+        for (&[_, at], axis) in layout.balls.iter().flat_map(|ball| (0..3).map(move |axis| (ball, axis))) {
+            let unit = from_fn(|i| M::T::lit(if i == axis { 1.0 } else { 0.0 }));
+            copy(drift.flat_mut(), (at + axis) * n + at, &cross(unit, read(state.qd.flat(), at)));
         }
         drift
     });
@@ -248,7 +252,7 @@ fn twist_of<M: Dynamics>(model: &M, q: &M::Q, dq: &M::Q) -> M::V {
     let mut twist = M::V::zeroed(model.layout().velocities, 1);
     model.layout().for_each_freedom(|freedom| match freedom {
         Freedom::Coordinate(at, by) => copy(twist.flat_mut(), by, &read::<_, 1>(dq.flat(), at)),
-        Freedom::Body(at, by) => copy(twist.flat_mut(), by, &free::twist(read(q.flat(), at), read(dq.flat(), at))),
+        Freedom::Body(body) => body.set_twist(twist.flat_mut(), free::twist(body.pose(q.flat()), body.pose(dq.flat()))),
     });
     twist
 }
@@ -256,15 +260,17 @@ fn twist_of<M: Dynamics>(model: &M, q: &M::Q, dq: &M::Q) -> M::V {
 /// The change of the rate of q for a change `delta` of the state.
 fn position_rate_tangent<M: Dynamics>(model: &M, state: &StateOf<M>, delta: &StateOf<M>) -> M::Q {
     let mut tangent = model.position_rate(&StateOf::<M> { qd: delta.qd.clone(), ..state.clone() });
-    for &[at, by] in model.layout().free {
-        let pose: [_; 7] = read(state.q.flat(), at);
-        let moved: [_; 7] = read(delta.q.flat(), at);
-        let twist: [_; 6] = read(state.qd.flat(), by);
+    model.layout().for_each_body(|body| {
+        let pose = body.pose(state.q.flat());
+        let moved = body.pose(delta.q.flat());
+        let twist = body.twist(state.qd.flat());
         let turned = free::rotate(read(&pose, 3), cross(read(&free::twist(pose, moved), 3), read(&twist, 0)));
         let spun = free::product(read(&moved, 3), [twist[3], twist[4], twist[5], M::T::lit(0.0)]);
-        axpy(tangent.flat_mut().get_mut(at..).unwrap_or_default(), M::T::lit(1.0), &turned);
-        axpy(tangent.flat_mut().get_mut(at + 3..).unwrap_or_default(), M::T::lit(0.5), &spun);
-    }
+        let mut own = body.pose(tangent.flat());
+        axpy(&mut own, M::T::lit(1.0), &turned);
+        axpy(&mut own[3..], M::T::lit(0.5), &spun);
+        body.set_pose(tangent.flat_mut(), own);
+    });
     tangent
 }
 

@@ -259,7 +259,10 @@ pub fn assemble<M: Dynamics<T: Float>>(model: &M, state: &StateOf<M>, guessed: &
     let mut poses = state.qd.clone();
     layout.for_each_freedom(|freedom| match freedom {
         Freedom::Coordinate(at, by) => copy(poses.flat_mut(), by, guessed.q.flat().get(at..=at).unwrap_or_default()),
-        Freedom::Body(at, by) => copy(poses.flat_mut(), by, guessed.q.flat().get(at..at + 6).unwrap_or_default()),
+        Freedom::Body(body) => {
+            let [flags @ .., _] = body.pose(guessed.q.flat());
+            body.set_twist(poses.flat_mut(), flags);
+        }
     });
     let is_set = |flags: &M::V, at: usize| flags.flat().get(at) != Some(&zero);
     solve_positions(model, &mut state, ASSEMBLY_STEPS, |at| is_set(&poses, at));

@@ -40,7 +40,7 @@ impl<M: Dynamics<T: Float>> Settings<M> {
     }
 
     pub fn fixed_step(&self) -> M::T {
-        self.step.unwrap_or(M::T::lit(DEFAULT_STEP))
+        self.step.unwrap_or(M::T::lit(self.model.usual_step().unwrap_or(DEFAULT_STEP)))
     }
 
     pub fn tolerance(&self) -> M::T {
@@ -142,8 +142,8 @@ impl Method {
                 "the Radau method needs the Jacobian: add `derive linearize;` to the model"
             }
             Self::Variational2 | Self::Variational4 => match () {
-                () if !layout.free.is_empty() => {
-                    "a variational method cannot serve a free body: take `dop853` or `rk4`"
+                () if layout.has_rotations() => {
+                    "a variational method cannot serve a free body or a ball joint: take `dop853` or `rk4`"
                 }
                 () if !model.events().is_empty() => "a variational method cannot serve events: take `dop853` or `rk4`",
                 () if scene.is_some_and(|scene| scene.lines.iter().any(|line| line.rule != Rule::Joint)) => {

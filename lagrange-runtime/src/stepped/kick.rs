@@ -16,6 +16,8 @@ const USUAL_TOUCHES: usize = 8;
 const SLOWEST_BOUNCE: f64 = 2.0;
 /// The rounds of an impact, for each touch. What still closes after them has no restitution.
 const ROUNDS_FOR_EACH: usize = 16;
+/// What has sunk is lifted no faster than it moves plus this, in its units per second. So a start beyond a stop is eased back.
+const EASING: f64 = 2.0;
 /// Halvings in the search for the most restitution that adds no energy.
 const HALVINGS: usize = 12;
 
@@ -207,7 +209,8 @@ impl<T: Float> Contacts<'_, T> {
             return false;
         }
         for touch in self.touches.iter_mut() {
-            touch.target = touch.has_normal.then(|| touch.rates[0] + depth(touch) * T::lit(2.0) / h);
+            let speed = Float::min(depth(touch) / h, touch.speed + T::lit(EASING));
+            touch.target = touch.has_normal.then(|| T::lit(2.0).mul_add(speed, touch.rates[0]));
         }
         self.resolve(drift, Friction::Without);
         true

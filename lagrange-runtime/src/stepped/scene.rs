@@ -26,6 +26,8 @@ pub struct Scene<'a> {
     pub reactions: usize,
     /// Whether an output reads their forces.
     pub reads_reactions: bool,
+    /// Whether a start beyond a contact is eased back, and is no error.
+    pub eases: bool,
 }
 
 /// Velocities that a force moves together.
@@ -97,6 +99,7 @@ pub enum Form {
     Capsule,
     Box,
     Cylinder,
+    Ellipsoid,
     Plane,
 }
 

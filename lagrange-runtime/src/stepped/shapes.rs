@@ -108,7 +108,7 @@ impl<'a, T: Float> Placed<'a, T> {
         let [x, y, z] = self.half_sizes();
         match self.form {
             Form::Sphere | Form::Capsule => x,
-            Form::Box => Float::min(x, Float::min(y, z)),
+            Form::Box | Form::Ellipsoid => Float::min(x, Float::min(y, z)),
             Form::Cylinder => Float::min(x, z),
             Form::Plane => T::lit(f64::INFINITY),
         }
@@ -184,6 +184,11 @@ fn on_plane<T: Float>(
                 let spokes = [(radius, down), (-radius, down), (radius, aside), (-radius, aside)];
                 spokes.into_iter().for_each(|(length, direction)| offer(plus(end, length, direction)));
             }
+        }
+        Form::Ellipsoid => {
+            let (axes, radii) = (solid.axes(), solid.half_sizes());
+            let lowest = unit(from_fn(|i| radii[i] * dot(axes[i], normal)));
+            offer((0..3).fold(solid.centre(), |point, i| plus(point, -radii[i] * lowest[i], axes[i])));
         }
         Form::Plane => {}
     }

@@ -171,18 +171,22 @@ fn drifted<M: Model>(model: &M, state: &StateOf<M>, velocity: &M::V, span: M::T)
             Freedom::Coordinate(at, by) => {
                 copy(moved.q.flat_mut(), at, &[span.mul_add(read::<_, 1>(velocity, by)[0], read::<_, 1>(q, at)[0])]);
             }
-            Freedom::Body(at, by) => {
-                let [x, y, z, attitude @ ..] = read::<_, 7>(q, at);
-                let [dx, dy, dz] = rotate(attitude, read(velocity, by));
+            Freedom::Body(body) => {
+                let [x, y, z, attitude @ ..] = body.pose(q);
+                let twist = body.twist(velocity);
+                let [dx, dy, dz] = rotate(attitude, read(&twist, 0));
                 // A quaternion of any length, from the series of tan(θ / 2) / θ.
-                let spin: [M::T; 3] = read(velocity, by + 3);
+                let spin: [M::T; 3] = read(&twist, 3);
                 let angle_squared = span * span * square(spin);
                 let factor = span * (lit(0.5) + angle_squared * (lit(1.0 / 24.0) + angle_squared * lit(1.0 / 240.0)));
                 let turn = [factor * spin[0], factor * spin[1], factor * spin[2], lit(1.0)];
                 let [a, b, c, d] = product(attitude, turn);
                 let pose = [span.mul_add(dx, x), span.mul_add(dy, y), span.mul_add(dz, z), a, b, c, d];
-                copy(moved.q.flat_mut(), at, &normalised(pose));
-                copy(moved.qd.flat_mut(), by, &rotate(conjugate(turn), read(state.qd.flat(), by)));
+                body.set_pose(moved.q.flat_mut(), normalised(pose));
+                let mut own = body.twist(state.qd.flat());
+                let linear = rotate(conjugate(turn), read(&own, 0));
+                copy(&mut own, 0, &linear);
+                body.set_twist(moved.qd.flat_mut(), own);
             }
         },
     );

@@ -34,6 +34,7 @@ class Painter {
     if (shape === "sphere") this.ball(centre, values[3] || 0.025 * this.size, colour);
     else if (shape === "mass") this.ball(centre, 0.045 * this.size * values[3], colour);
     else if (shape === "box") this.solid(boxFaces(centre, axes, axes[3]), centre, colour);
+    else if (shape === "ellipsoid") this.solid(ellipsoidFaces(centre, axes, axes[3]), centre, colour);
     else if (shape === "cylinder") this.wheel(centre, axes, values[12], values[13], colour);
     else if (shape === "capsule") this.capsule(centre, axes[2], values[12], values[13], colour);
     else if (shape === "force") this.force(axes[0], centre, colour);

@@ -36,10 +36,21 @@ function cylinderFaces(centre, [x, y, z], radius, length) {
   return [near, far, ...angles.map((_, i) => [near[i], near[(i + 1) % 32], far[(i + 1) % 32], far[i]])];
 }
 
+/** @param {Point} centre @param {Point[]} axes @param {Point} size @returns {Point[][]} */
+function ellipsoidFaces(centre, axes, size) {
+  /** @param {number} ring @param {number} spoke @returns {Point} */
+  const point = (ring, spoke) => {
+    const [down, round] = [((ring + 0.02) * Math.PI) / 8.04, (spoke * Math.PI) / 8];
+    const direction = [Math.sin(down) * Math.cos(round), Math.sin(down) * Math.sin(round), Math.cos(down)];
+    return axes.slice(0, 3).reduce((sum, axis, i) => plus(sum, axis, (direction[i] * size[i]) / 2), centre);
+  };
+  return Array.from({ length: 8 * 16 }, (_, i) => [[0, 0], [1, 0], [1, 1], [0, 1]].map(([a, b]) => point(Math.floor(i / 16) + a, (i % 16) + b)));
+}
+
 /** Points that a drawing reaches to. @param {string} shape @param {number[]} values @returns {Point[]} */
 function outline(shape, values) {
   const [centre, ...axes] = triples(values);
-  if (shape === "box") return boxFaces(centre, axes, axes[3]).flat();
+  if (shape === "box" || shape === "ellipsoid") return boxFaces(centre, axes, axes[3]).flat();
   if (shape === "cylinder") return boxFaces(centre, axes, [2 * values[12], 2 * values[12], values[13]]).flat();
   if (shape === "capsule") return boxFaces(centre, axes, [2 * values[12], 2 * values[12], values[13] + 2 * values[12]]).flat();
   if (shape === "plane" || shape === "force") return [];

@@ -22,7 +22,7 @@ impl Elaborator<'_> {
         let model = &self.model;
         let mut taken =
             [&model.chart.positions, &model.inputs, &model.params].into_iter().flatten().map(|group| &group.name);
-        let is_taken = taken.any(|taken| taken == name) || model.chart.free.iter().any(|body| body.name == name);
+        let is_taken = taken.any(|taken| taken == name) || model.chart.free.iter().any(|body| body.place.name == name);
         let unused = if is_taken { format!("{}.{name}", imported.name) } else { name.into() };
         imported.variables.insert(unused.clone());
         unused

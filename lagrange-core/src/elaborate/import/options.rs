@@ -39,6 +39,11 @@ impl Options {
 impl Elaborator<'_> {
     pub(super) fn import_options(&mut self, properties: &[Property], robot: &Robot) -> Outcome<Options> {
         let mut options = Options { tolerance: TOLERANCE, ..Options::default() };
+        if robot.system.is_some() {
+            options.collide = true;
+            options.friction = Some(Expr::ZERO);
+            options.limits = Some(Expr::ZERO);
+        }
         for property in properties {
             let word = &property.word;
             let items = &property.items[..];
@@ -109,7 +114,8 @@ impl Elaborator<'_> {
     }
 
     fn joint_named(&mut self, name: &Expression, robot: &Robot) -> Outcome<usize> {
-        let joints: Vec<(&str, usize)> = robot.joints.iter().map(|joint| joint.name.as_str()).zip(0..).collect();
+        let names = robot.joints.iter().map(|joint| joint.name.as_str()).zip(0..);
+        let joints: Vec<(&str, usize)> = names.filter(|(name, _)| !name.is_empty()).collect();
         super::members::find(&joints, "joint", &self.evaluate(name)?)
     }
 }

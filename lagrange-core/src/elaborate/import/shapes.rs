@@ -1,63 +1,82 @@
-//! A robot's collision shapes as solids, and which of them are meant to overlap.
+//! A robot's shapes as solids, the pairs that its file makes collide, and which solids are meant to overlap.
 
 use super::super::value::Imported;
 use super::super::{Elaborator, Outcome};
-use super::geometry;
-use super::options::Options;
+use super::placed::Placed;
 use crate::algebra::space::transpose;
-use crate::algebra::{Kind, Symbol};
-use crate::model::{FrameId, Solid, Step};
+use crate::algebra::{Expr, Map};
+use crate::model::{Collision, Solid};
 use crate::program::scene::Form;
-use crate::robot::{Geometry, Robot};
+use crate::robot::Geometry;
+use crate::robot::system::{Place, ShapePair};
 use crate::source::Diagnostic;
 
 /// Places along a capsule at which it is compared with another solid.
 const PLACES_ALONG: i32 = 8;
 
+/// The form and the half sizes, if it is a solid's.
+fn form_of(geometry: Geometry) -> Option<(Form, [f64; 3])> {
+    Some(match geometry {
+        Geometry::Sphere { radius } => (Form::Sphere, [radius, 0.0, 0.0]),
+        Geometry::Capsule { radius, length } => (Form::Capsule, [radius, 0.0, length / 2.0]),
+        Geometry::Cylinder { radius, length } => (Form::Cylinder, [radius, 0.0, length / 2.0]),
+        Geometry::Box { size } => (Form::Box, size.map(|side| side / 2.0)),
+        Geometry::Ellipsoid { radii } => (Form::Ellipsoid, radii),
+        Geometry::Plane => (Form::Plane, [0.0; 3]),
+        Geometry::Other => return None,
+    })
+}
+
 impl Elaborator<'_> {
-    /// `frames` are those of the links.
-    pub(super) fn add_shapes(
-        &mut self,
-        robot: &Robot,
-        frames: &[FrameId],
-        options: &Options,
-        imported: &mut Imported,
-    ) -> Outcome<()> {
+    pub(super) fn add_shapes(&mut self, placed: &Placed, imported: &mut Imported) -> Outcome<()> {
+        let robot = placed.robot;
         let mut others = Vec::new();
-        for (link, &frame) in robot.links.iter().zip(frames) {
+        let mut solids = Map::default();
+        for (at, link) in robot.links.iter().enumerate() {
             for (number, shape) in link.shapes.iter().enumerate() {
                 let shape = shape.as_ref().map_err(Diagnostic::clone)?;
-                let (form, half_sizes) = match shape.geometry {
-                    Geometry::Sphere { radius } => (Form::Sphere, [radius, 0.0, 0.0]),
-                    Geometry::Capsule { radius, length } => (Form::Capsule, [radius, 0.0, length / 2.0]),
-                    Geometry::Cylinder { radius, length } => (Form::Cylinder, [radius, 0.0, length / 2.0]),
-                    Geometry::Box { size } => (Form::Box, size.map(|side| side / 2.0)),
-                    Geometry::Other => {
-                        others.push(shape.span);
-                        continue;
-                    }
+                let Some((form, half_sizes)) = form_of(shape.geometry) else {
+                    others.extend(shape.is_solid.then_some(shape.span));
+                    continue;
                 };
-                let placement = Step::Fixed(geometry::pose(self.graph(), shape.origin, options.tolerance));
                 let index = if number > 0 { format!("[{number}]") } else { String::new() };
+                let name = shape.name.clone().unwrap_or_else(|| format!("{}{index}", link.name));
                 let solid = Solid {
                     form,
                     half_sizes: self.graph().constant3(half_sizes),
-                    frame: self.follow(frame, [placement]),
-                    colour: None,
-                    reaction: self.add_reaction(format!("{}.{}{index}", imported.name, link.name), None),
+                    frame: self.frame_of(placed, Place { link: at, origin: shape.origin }),
+                    colour: shape.colour.clone(),
+                    reaction: self.add_reaction(format!("{}.{name}", imported.name), None),
                 };
-                imported.solids.push((link.name.clone(), self.add_solid(solid, shape.span)?));
+                let solid = self.add_solid(solid, shape.span)?;
+                solids.insert((at, number), (solid, shape.span));
+                imported.solids.extend(shape.is_solid.then(|| (link.name.clone(), solid)));
             }
         }
-        let mount = |link: usize| self.model.frames.mount(frames[link]).0;
+        let mount = |link: usize| self.model.frames.mount(placed.frames[link]).0;
         imported.joined.extend(robot.joints.iter().map(|joint| [mount(joint.parent), mount(joint.child)]));
         if let Some(&span) = others.first() {
             let warning = Diagnostic::warning(
                 span,
                 format!("{} collision shape(s) are left out, such as this one", others.len()),
             );
-            self.context.diagnostics.push(warning.help("a mesh cannot collide; add a `solid` at its link"));
+            self.context
+                .diagnostics
+                .push(warning.help("a mesh or a terrain cannot collide; add a `solid` at its link"));
         }
+
+        let mut left_out = Vec::new();
+        for &ShapePair { shapes, friction } in robot.system.iter().flat_map(|system| &system.pairs) {
+            let [Some(&(first, _)), Some(&(second, span))] = shapes.map(|shape| solids.get(&shape)) else { continue };
+            let solids = self.in_order_of_forms([first, second]);
+            let friction = self.graph().constant(friction);
+            if self.can_approach(solids)
+                && !self.add_collision(Collision { solids, friction, restitution: Expr::ZERO, span })?
+            {
+                left_out.push((solids, span));
+            }
+        }
+        left_out.first().into_iter().for_each(|&(example, span)| self.warn_of_pairs(left_out.len(), example, span));
         Ok(())
     }
 
@@ -74,7 +93,7 @@ impl Elaborator<'_> {
 
     /// `rounded` is a sphere or a capsule.
     fn overlap(&self, rounded: &Solid, other: &Solid) -> bool {
-        let [own, theirs] = [rounded, other].map(|solid| self.neutral_values(solid));
+        let [own, theirs] = [rounded, other].map(|solid| self.neutral_solid(solid));
         let ([centre, _, _, axis, [radius, _, half_length]], [origin, x, y, z, half]) = (own, theirs);
         // Each is all that lies within a radius of a box, which may be a segment or a point.
         let (core, rim) = if other.form == Form::Box { (half, 0.0) } else { ([0.0, 0.0, half[2]], half[0]) };
@@ -88,16 +107,11 @@ impl Elaborator<'_> {
         })
     }
 
-    /// Its centre, its three axes and its half sizes, with all coordinates at zero.
-    fn neutral_values(&self, solid: &Solid) -> [[f64; 3]; 5] {
+    /// Its centre, its three axes and its half sizes, in the neutral pose.
+    fn neutral_solid(&self, solid: &Solid) -> [[f64; 3]; 5] {
         let pose = self.model.frames.pose(solid.frame);
-        let neutral = |Symbol { kind, index }| match kind {
-            Kind::Param => self.model.defaults[index].unwrap_or(0.0),
-            Kind::Attitude => f64::from(index % 9 / 3 == index % 3),
-            _ => 0.0,
-        };
         let entries = [&pose.origin, transpose(pose.rotation).as_flattened(), &solid.half_sizes].concat();
-        let values = self.model.graph.evaluate(&entries, neutral);
+        let values = self.neutral_values(&entries);
         std::array::from_fn(|at| values.as_chunks().0[at])
     }
 }

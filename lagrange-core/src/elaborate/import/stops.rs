@@ -1,7 +1,10 @@
 //! The joints' limits as stops. A coordinate gets one pair: the tightest of its own limits and its followers'.
 
+use std::f64::consts::PI;
+
 use super::super::{Elaborator, Outcome};
 use super::options::Options;
+use super::placed::{Motion, Placed};
 use crate::algebra::Expr;
 use crate::model::{Event, Jump};
 use crate::robot::{Joint, JointKind, Robot};
@@ -53,7 +56,9 @@ impl Elaborator<'_> {
         options: &Options,
         name: &str,
     ) -> Outcome<()> {
-        let Some(restitution) = options.limits else { return Ok(()) };
+        if options.limits.is_none() {
+            return Ok(());
+        }
         let travels = self.travels(robot, positions, options);
         for ((joint, &position), travel) in robot.joints.iter().zip(positions).zip(travels) {
             let Some(Travel { lower, upper }) = travel else { continue };
@@ -61,12 +66,26 @@ impl Elaborator<'_> {
                 let graph = &mut self.model.graph;
                 let limit = graph.constant(stop.position);
                 let gap = graph.sub(position, limit).negate_if(side == "upper");
-                let mut event = Event::new(&format!("{name}.{}_{side}", joint.name), stop.span, gap);
-                event.jumps.push(Jump::Impact { rates: self.model.chart.der(graph, &[position]), restitution });
-                self.add_event(event)?;
+                self.add_stop(&format!("{name}.{}_{side}", joint.name), gap, options, stop.span)?;
             }
         }
         Ok(())
+    }
+
+    pub(super) fn add_stop(&mut self, name: &str, gap: Expr, options: &Options, span: Span) -> Outcome<()> {
+        let mut event = Event::new(name, span, gap);
+        event
+            .jumps
+            .push(Jump::Impact { rates: vec![self.rate_of(gap)], restitution: options.limits.unwrap_or(Expr::ZERO) });
+        self.add_event(event)
+    }
+
+    /// A ball joint's limit is on its whole angle θ, and the trace of its rotation is 1 + 2 cos θ.
+    pub(super) fn add_cone(&mut self, placed: &Placed, joint: &Joint, motion: &Motion, name: &str) -> Outcome<()> {
+        let (Motion::Body(body), Some([_, widest @ ..PI])) = (motion, joint.limits) else { return Ok(()) };
+        let least = self.graph().constant(1.0 + 2.0 * widest.cos());
+        let gap = self.graph().sum((0..3).map(|i| body.pose.rotation[i][i]).chain([-least]));
+        self.add_stop(&format!("{name}.{}_upper", joint.name), gap, placed.options, joint.span)
     }
 
     /// By joint. Limits that cannot be applied get a warning.

@@ -162,8 +162,15 @@ impl Module<'_> {
         ];
         let types = associated(&lengths.map(|(name, length)| (name, Shape::Vector(length))));
         let sizes = [nq, nv, nz, nu].map(index);
-        let free =
-            model.free.iter().map(|body| [body.position, body.velocity].map(index)).map(|[q, v]| quote!([#q, #v]));
+        let [free, balls] = [false, true].map(|is_ball| {
+            let places = model.bodies(is_ball).into_iter().map(|place| place.map(index)).map(|[q, v]| quote!([#q, #v]));
+            quote!(&[#(#places),*])
+        });
+        let balls = (!model.bodies(true).is_empty()).then(|| quote!(.with_balls(#balls)));
+        let start = model.start.as_ref().map(|start| {
+            let start = start.iter().copied().map(proc_macro2::Literal::f64_unsuffixed);
+            quote!(.with_start(::core::option::Option::Some(&[#(#start),*])))
+        });
         let holonomic = model.constraints.iter().map(|row| row.holonomic);
         quote! {
             impl<T: ::lagrange::Real> ::lagrange::Model for #name<T> {
@@ -172,7 +179,7 @@ impl Module<'_> {
 
                 #[inline]
                 fn layout(&self) -> ::lagrange::Layout<'_> {
-                    ::lagrange::Layout::new([#(#sizes),*], &[#(#free),*], &[#(#holonomic),*])
+                    ::lagrange::Layout::new([#(#sizes),*], #free, &[#(#holonomic),*]) #balls #start
                 }
 
                 fn param_vector(&self) -> Self::P {
@@ -205,6 +212,13 @@ impl Module<'_> {
             )
         });
         let scene = self.scene();
+        let step = self.model.step.map(proc_macro2::Literal::f64_unsuffixed).map(|step| {
+            quote!(
+                fn usual_step(&self) -> ::core::option::Option<f64> {
+                    ::core::option::Option::Some(#step)
+                }
+            )
+        });
         let driven = self.model.has_inputs_in_energy.then(|| {
             quote!(
                 fn has_inputs_in_energy(&self) -> bool {
@@ -232,6 +246,7 @@ impl Module<'_> {
 
                 #driven
                 #timed
+                #step
                 #(#[inline] #methods)*
                 #scene
             }

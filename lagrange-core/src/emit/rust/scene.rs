@@ -60,6 +60,7 @@ impl Module<'_> {
         let pairs = pairs.iter().map(pair);
         let reactions = index(self.model.reactions.len());
         let reads_reactions = self.model.reads_reactions();
+        let eases = self.model.step.is_some();
         let run = self.kernel(Role::Stage)?.run_on_lanes();
         Some(quote! {
             const MAY_TOUCH: bool = true;
@@ -78,6 +79,7 @@ impl Module<'_> {
                     pairs: &[#(#pairs),*],
                     reactions: #reactions,
                     reads_reactions: #reads_reactions,
+                    eases: #eases,
                 })
             }
 

@@ -1,6 +1,6 @@
 //! What a file holds besides its links and joints. None of it is applied, so all that could bear on the motion is named.
 
-use super::element::{Element, XACRO_HELP};
+use crate::robot::element::{Element, XACRO_HELP};
 use crate::source::{Diagnostic, Severity, did_you_mean};
 
 const HELP: &str = "import the file in a model, and add the `constraint`, `potential`, `force` or `body` there";

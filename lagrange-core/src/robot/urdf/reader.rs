@@ -1,7 +1,7 @@
 //! XML elements in, links and joints out, not yet connected.
 
-use super::element::Element;
 use super::extensions;
+use crate::robot::element::Element;
 use crate::robot::parts::{Geometry, Inertial, Joint, JointKind, Link, Mimic, Named, Origin, Shape};
 use crate::source::{Diagnostic, did_you_mean};
 
@@ -35,8 +35,9 @@ pub fn robot(robot: Element, diagnostics: &mut Vec<Diagnostic>) -> (Vec<Link>, V
     let mut links = Vec::new();
     let mut joints = Vec::new();
     if robot.tag() != "robot" {
-        let message = format!("a URDF starts with `robot`, but this file with `{}`", robot.tag());
-        diagnostics.push(Diagnostic::error(robot.span(), message).help("convert SDF or MJCF to URDF first"));
+        let message =
+            format!("a URDF starts with `robot` and MJCF with `mujoco`, but this file with `{}`", robot.tag());
+        diagnostics.push(Diagnostic::error(robot.span(), message).help("convert it to one of those first"));
         return (links, joints);
     }
     robot.warn_of_content("the robot", diagnostics);
@@ -84,7 +85,7 @@ fn shape(collision: Element, owner: &str) -> Read<Shape> {
     let origin = origin(collision, owner, &mut slips)?;
     match slips.pop() {
         Some(slip) => Err(Diagnostic::error(slip.span, slip.message)),
-        None => Ok(Shape { origin, geometry, span: element.span() }),
+        None => Ok(Shape { name: None, colour: None, is_solid: true, origin, geometry, span: element.span() }),
     }
 }
 
@@ -159,18 +160,10 @@ fn origin(parent: Element, owner: &str, diagnostics: &mut Vec<Diagnostic>) -> Re
             diagnostics.push(Diagnostic::unapplied(element.span(), what, owner).help("write quat_xyzw=\"0 0 0 1\""));
             [0.0; 3]
         }
-        (_, Some(quaternion)) => roll_pitch_yaw(quaternion),
+        (_, Some(quaternion)) => Origin::new([0.0; 3], quaternion).rpy,
         (rpy, None) => rpy.unwrap_or_default(),
     };
     Ok(Origin { xyz: element.numbers("xyz")?.unwrap_or_default(), rpy })
-}
-
-/// By half-angle sums, which stay exact at a pitch of 90 degrees.
-fn roll_pitch_yaw([x, y, z, w]: [f64; 4]) -> [f64; 3] {
-    let sum = (z + x).atan2(w - y);
-    let difference = (z - x).atan2(w + y);
-    let pitch = 2.0 * (z - x).hypot(w + y).atan2((z + x).hypot(w - y)) - std::f64::consts::FRAC_PI_2;
-    [sum - difference, pitch, sum + difference]
 }
 
 fn joint(element: Element, diagnostics: &mut Vec<Diagnostic>) -> Read<Joint<Named>> {
@@ -196,19 +189,7 @@ fn joint(element: Element, diagnostics: &mut Vec<Diagnostic>) -> Read<Joint<Name
     let parent = link("parent")?;
     let child = link("child")?;
     let origin = origin(element, &owner, diagnostics)?;
-    let mut joint = Joint {
-        name,
-        span,
-        kind,
-        parent,
-        child,
-        origin,
-        axis: [1.0, 0.0, 0.0],
-        damping: 0.0,
-        friction: 0.0,
-        limits: None,
-        mimic: None,
-    };
+    let mut joint = Joint { origin, ..Joint::new(name, span, kind, parent, child) };
     if kind != JointKind::Fixed {
         motion(element, &mut joint, &owner, diagnostics)?;
         joint.limits = joint.limits.filter(|_| type_name.text.trim() != "continuous");
@@ -243,6 +224,8 @@ fn motion(element: Element, joint: &mut Joint<Named>, owner: &str, diagnostics: 
             limit.number(name).map_err(|error| diagnostics.push(Diagnostic::warning(error.span, error.message))).ok()
         };
         let bounds = bound("lower").zip(bound("upper")).filter(|&bounds| bounds != (None, None));
+        [joint.speed, joint.effort] =
+            ["velocity", "effort"].map(|name| limit.number(name).ok().flatten().filter(|&most| most > 0.0));
         joint.limits = bounds.map(|(lower, upper)| [lower.unwrap_or(0.0), upper.unwrap_or(0.0)]);
     }
     if joint.kind == JointKind::Floating && (joint.damping != 0.0 || joint.friction != 0.0) {

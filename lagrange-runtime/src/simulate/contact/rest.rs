@@ -175,9 +175,10 @@ impl<M: Dynamics<T: Float>> Contacts<M> {
         shift(moment, state, problem.motion);
     }
 
-    /// Pushes the contacts that have sunk back out, by the least change in the metric of W.
-    pub fn lift(&mut self, moment: &Moment<M>, state: &mut StateOf<M>, gaps: &[Option<Gap<M::T>>]) {
-        let Parts { mut rows, basis, .. } = self.parts();
+    /// Pushes the contacts that have sunk back out, by the least change in the metric of W. Rows that are still stay so.
+    pub fn lift(&mut self, moment: &Moment<M>, state: &mut StateOf<M>, gaps: &[Option<Gap<M::T>>], sizes: &M::X) {
+        let Parts { rows: all, basis, .. } = self.parts();
+        let mut rows = all;
         let gap_of = |row: &Row| gaps[row.slot].filter(|_| row.law == Law::Contact);
         let geometry = Geometry::new(moment, state, rows, |row| gap_of(row).is_some());
         let mut problem = Problem::new(&geometry, basis, moment.zeros());
@@ -192,7 +193,11 @@ impl<M: Dynamics<T: Float>> Contacts<M> {
                 return;
             }
         }
+        let speeds = Speeds::new(moment, state, sizes);
         shift(moment, state, problem.motion);
+        let is_still = |row: &Row| is_near(row, gaps) && geometry.rate(row).abs() <= geometry.stillness(row, &speeds);
+        let shifted = Geometry::new(moment, state, all, is_still);
+        halt(moment, state, Problem::new(&shifted, basis, moment.zeros()), all, is_still);
     }
 
     /// Chooses the grips from an instant on, at which the accelerations without the rows are `qdd`.

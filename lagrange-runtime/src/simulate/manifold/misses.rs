@@ -27,9 +27,12 @@ pub fn extents<M: Dynamics<T: Float>>(model: &M, state: &StateOf<M>) -> M::V {
     let mut extents = state.qd.clone();
     model.layout().for_each_freedom(|freedom| match freedom {
         Freedom::Coordinate(at, by) => copy(extents.flat_mut(), by, &read::<_, 1>(state.q.flat(), at)),
-        Freedom::Body(at, by) => {
-            copy(extents.flat_mut(), by, &[largest(&read::<_, 3>(state.q.flat(), at)); 3]);
-            copy(extents.flat_mut(), by + 3, &[M::T::lit(1.0); 3]);
+        Freedom::Body(body) => {
+            let distance = largest(&body.pose(state.q.flat())[..3]);
+            body.set_twist(
+                extents.flat_mut(),
+                core::array::from_fn(|at| if at < 3 { distance } else { M::T::lit(1.0) }),
+            );
         }
     });
     extents

@@ -45,11 +45,11 @@ impl<'a, M: Dynamics<T: Float>> Moreau<'a, M> {
             let event = self.event_of(touch);
             match (touch.source, thinner, event) {
                 _ if touch.friction < zero || touch.holding < zero => outcome = Err(Cause::NEGATIVE_FRICTION),
-                (Source::Pair(pair), Some(half), _) if depth > M::T::lit(DEEPEST_SHARE) * half => {
+                (Source::Pair(pair), Some(half), _) if !self.scene.eases && depth > M::T::lit(DEEPEST_SHARE) * half => {
                     outcome = outcome.and(Err(Cause::Inside(pair)));
                 }
                 (Source::Pair(pair), ..) if depth > typed => doubts.raise(Doubt::Inside(pair)),
-                (.., Some(event)) if depth > Float::max(typed, M::T::EPSILON.sqrt()) => {
+                (.., Some(event)) if !self.scene.eases && depth > Float::max(typed, M::T::EPSILON.sqrt()) => {
                     outcome = outcome.and(Err(Cause::Beyond(event)));
                 }
                 _ => {}

@@ -131,7 +131,7 @@ impl<'a, 'b, M: Dynamics<T: Float>> Instant<'a, 'b, M> {
         if gaps.iter().flatten().any(|gap| gap.value < -gap.lowest / M::T::lit(2.0 * TOUCHING)) {
             let u = self.system.input(&self.state);
             let moment = Moment { model: self.system.model, u: &u, modes: &self.system.branches.modes };
-            self.system.contacts.lift(&moment, &mut self.state, &gaps);
+            self.system.contacts.lift(&moment, &mut self.state, &gaps, &self.system.sizes);
         }
     }
 

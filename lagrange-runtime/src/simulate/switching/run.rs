@@ -11,7 +11,7 @@ use crate::model::switches::Kink;
 use crate::simulate::methods::TYPED_DEPTH;
 use crate::simulate::outcome::{Cause, Doubt, Doubts, Sample};
 use crate::simulate::rounding::resolution;
-use crate::simulate::settings::{Method, Settings};
+use crate::simulate::settings::{Method, Settings, scene_of};
 use crate::simulate::system::System;
 use crate::{Dense, Dynamics, Float, Real, StateOf};
 
@@ -36,6 +36,7 @@ impl<M: Dynamics<T: Float>> Switching<M> {
     pub fn begin(&mut self, system: &mut System<M>, now: &mut Sample<M>, doubts: &mut Doubts) -> Result<(), Cause> {
         let mut instant = Instant::new(&mut self.record, system, now, doubts);
         let guards = instant.system.surfaces(&instant.state).1;
+        let eases = scene_of(instant.system.model).is_some_and(|scene| scene.eases);
         let mut has_sunk = false;
         for (slot, event) in instant.system.model.events().iter().enumerate() {
             let value = instant.values.flat()[slot];
@@ -44,11 +45,13 @@ impl<M: Dynamics<T: Float>> Switching<M> {
             watch.arm(value);
             watch.is_fresh = !event.is_contact && value.abs() <= watch.band && guards.flat()[slot] != M::T::lit(0.0);
             if event.is_contact && !event.is_guarded && value < -instant.deepest(slot) {
-                if value < -Float::max(M::T::lit(TYPED_DEPTH), resolution::<M::T>().sqrt()) {
+                if !eases && value < -Float::max(M::T::lit(TYPED_DEPTH), resolution::<M::T>().sqrt()) {
                     return Err(Cause::Beyond(slot));
                 }
                 instant.bands.flat_mut()[slot] = -value;
-                instant.doubts.raise(Doubt::Beyond(slot));
+                if !eases {
+                    instant.doubts.raise(Doubt::Beyond(slot));
+                }
                 has_sunk = true;
             }
         }

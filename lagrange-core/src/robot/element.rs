@@ -70,6 +70,23 @@ impl<'a> Element<'a> {
         })
     }
 
+    /// At most so many numbers. They are none if the attribute is not there.
+    pub fn list(self, name: &str, most: usize) -> Result<Vec<f64>, Diagnostic> {
+        let Some(Named { text, span }) = self.attribute(name) else { return Ok(Vec::new()) };
+        let number = |word: &str| word.parse().ok().filter(|number: &f64| number.is_finite());
+        let Some(numbers) = text.split_whitespace().map(number).collect::<Option<Vec<f64>>>() else {
+            let error = Diagnostic::error(span, format!("`{name}` must be numbers, but is \"{text}\""));
+            return Err(error.help("write a decimal point, and spaces between numbers"));
+        };
+        match numbers.len() > most {
+            true => Err(Diagnostic::error(
+                span,
+                format!("`{name}` takes at most {most} number(s), but has {}", numbers.len()),
+            )),
+            false => Ok(numbers),
+        }
+    }
+
     pub fn number(self, name: &str) -> Result<Option<f64>, Diagnostic> {
         Ok(self.numbers::<1>(name)?.map(|[number]| number))
     }
@@ -119,8 +136,9 @@ impl<'a> Element<'a> {
     pub fn warn_of_content(self, owner: &str, diagnostics: &mut Vec<Diagnostic>) {
         if let Some(content) = self.content() {
             let message = format!("this text is no part of `{}`", self.tag());
-            diagnostics
-                .push(Diagnostic::unapplied(content.span, message, owner).help("a URDF has its values in attributes"));
+            diagnostics.push(
+                Diagnostic::unapplied(content.span, message, owner).help("a robot's file has its values in attributes"),
+            );
         }
     }
 

@@ -43,7 +43,7 @@ pub fn parse(file: usize, text: &str) -> Result<Vec<Node>, Diagnostic> {
                 let node = document.node(&start)?;
                 if open.is_empty() && !nodes.is_empty() {
                     let message = format!("`{}` comes after the end of `{}`", node.tag.text, nodes[0].tag.text);
-                    return Err(Diagnostic::error(node.tag.span, message).help("a URDF is one `robot` element"));
+                    return Err(Diagnostic::error(node.tag.span, message).help("a robot's file is one element"));
                 }
                 open.push(nodes.len());
                 nodes.push(node);
@@ -58,7 +58,7 @@ pub fn parse(file: usize, text: &str) -> Result<Vec<Node>, Diagnostic> {
                 }
             }
             Event::DocType(definitions) if definitions.contains("<!ENTITY") => {
-                let error = Diagnostic::error(document.span(&definitions), "a URDF cannot define XML entities");
+                let error = Diagnostic::error(document.span(&definitions), "a robot's file cannot define XML entities");
                 return Err(error.help("write their text in place"));
             }
             Event::Eof => break,
