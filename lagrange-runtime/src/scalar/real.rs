@@ -118,7 +118,7 @@ pub trait Real:
         [Self::from_lanes(|at| pair(at)[0]), Self::from_lanes(|at| pair(at)[1])]
     }
 
-    /// The same values, if this is a single number.
+    /// The lanes of the first value, then those of the second, and so on, if they lie in memory like that.
     #[doc(hidden)]
     #[inline(always)]
     fn as_scalars(_values: &[Self]) -> Option<&[Self::Scalar]> {

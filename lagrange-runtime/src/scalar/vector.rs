@@ -1,7 +1,7 @@
 //! Vector registers as [`Real`]s: the only unsafe code in lagrange.
 //!
-//! Every `unsafe` block here calls an intrinsic that touches no memory, is empty, or transmutes between a
-//! register and an array of its lanes. So the one condition is that the processor has the
+//! Every `unsafe` block here calls an intrinsic that touches no memory, is empty, or takes a register
+//! for an array of its lanes, or the reverse. So the one condition is that the processor has the
 //! instruction. The types cannot be named outside this module, and leave it in two ways only: as
 //! `Narrow` and `Wide`, chosen by the features that the whole program is compiled for, and in
 //! `widest`, after the features were detected.
@@ -51,6 +51,7 @@ macro_rules! vector {
         by_sign: $by_sign:expr, any_above: $any_above:expr $(, unpack: [$low:expr, $high:expr])?
     ) => {
         #[derive(Clone, Copy, Debug)]
+        #[repr(transparent)]
         pub struct $name($register);
 
         operator!($name, Add, add, $add);
@@ -81,6 +82,12 @@ macro_rules! vector {
             #[inline(always)]
             fn lane(self, at: usize) -> $float {
                 (unsafe { transmute::<$register, [$float; $lanes]>(self.0) })[at]
+            }
+
+            #[inline(always)]
+            fn as_scalars(values: &[Self]) -> Option<&[$float]> {
+                // A register is its lanes with no padding, and is aligned at least as they are.
+                Some(unsafe { core::slice::from_raw_parts(values.as_ptr().cast(), values.len() * $lanes) })
             }
 
             #[inline(always)]

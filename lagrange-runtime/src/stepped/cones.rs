@@ -7,14 +7,14 @@
 //! With much friction those steps can go round in a circle. Then the contacts are made soft towards the present
 //! impulses, which leaves the solution as it is, and are hardened again, more slowly each time.
 
+use super::chunks::{self, Chunk, axpy, unrolled};
 use super::room::take;
+use super::scene::CHUNK;
 use crate::Float;
-use crate::model::dense::axpy;
-use crate::solve::solve_pivoted;
 
 /// The error that is aimed at, as a share of the largest rate, or else as roundings of the largest term.
 /// One below the square root of the rounding is met too.
-const TOLERANCE: f64 = 1e-10;
+const TOLERANCE: f64 = 1e-8;
 const ROUNDINGS: f64 = 16.0;
 /// Newton's matrix gets at least this much on its diagonal, since redundant rows make it singular.
 const LEAST_SOFTNESS: f64 = 1e-12;
@@ -50,22 +50,30 @@ pub struct Cone<T> {
 pub struct Unknown<T> {
     first: usize,
     rows: usize,
-    /// What it adds to the impulses, and the rate that it must cancel.
+    /// What it adds to the impulses.
     pushes: [T; 3],
-    cancels: [T; 3],
+    /// The rate that it must cancel: that of its first row and of `second`, with these weights.
+    second: usize,
+    cancels: [T; 2],
     /// The rate that it leaves for each unit of itself.
     softness: T,
 }
 
 impl<T: Float> Unknown<T> {
     pub fn idle() -> Self {
-        Self { first: 0, rows: 0, pushes: [T::lit(0.0); 3], cancels: [T::lit(0.0); 3], softness: T::lit(0.0) }
+        Self {
+            first: 0,
+            rows: 0,
+            pushes: [T::lit(0.0); 3],
+            second: 0,
+            cancels: [T::lit(0.0); 2],
+            softness: T::lit(0.0),
+        }
     }
 
     #[inline]
     fn read(&self, rates: &[T]) -> T {
-        let rates = &rates[self.first..][..self.rows];
-        rates.iter().zip(self.cancels).fold(T::lit(0.0), |sum, (&rate, weight)| weight.mul_add(rate, sum))
+        self.cancels[0].mul_add(rates[self.first], self.cancels[1] * rates[self.second])
     }
 }
 
@@ -132,56 +140,59 @@ impl<T: Float> Cone<T> {
 
 /// A has ones on its diagonal, or less along a slip, so impulses and rates have one unit.
 pub struct Problem<'a, T> {
-    pub matrix: &'a [T],
-    pub bias: &'a [T],
+    /// Each column is as long as the bias.
+    pub matrix: &'a [Chunk<T>],
+    pub bias: &'a [Chunk<T>],
     pub cones: &'a mut [Cone<T>],
     /// A guess, and then the solution.
     pub impulses: &'a mut [T],
 }
 
-/// How much `room` a problem with so many rows needs.
+/// How many chunks of `room` a problem with so many rows needs.
 pub fn room_for(rows: usize) -> usize {
-    rows * (rows + 4)
+    rows.div_ceil(CHUNK) * (rows + 4)
 }
 
 struct Solver<'a, T> {
     problem: Problem<'a, T>,
-    rates: &'a mut [T],
-    change: &'a mut [T],
-    system: &'a mut [T],
+    rates: &'a mut [Chunk<T>],
+    change: &'a mut [Chunk<T>],
+    system: &'a mut [Chunk<T>],
     unknowns: &'a mut [Unknown<T>],
 }
 
 /// Says whether the tolerance was met. If not, the impulses are the best that were seen.
-pub fn solve<'a, T: Float>(problem: Problem<'a, T>, mut room: &'a mut [T], unknowns: &'a mut [Unknown<T>]) -> bool {
-    let rows = problem.bias.len();
-    let best = take(&mut room, rows);
+pub fn solve<'a, T: Float>(
+    problem: Problem<'a, T>,
+    mut room: &'a mut [Chunk<T>],
+    unknowns: &'a mut [Unknown<T>],
+) -> bool {
+    let stride = problem.bias.len();
+    let best = &mut take(&mut room, stride).as_flattened_mut()[..problem.impulses.len()];
     let mut least = T::lit(f64::INFINITY);
+    let rate = largest(problem.bias.as_flattened());
     let mut solver =
-        Solver { rates: take(&mut room, rows), change: take(&mut room, rows), system: room, problem, unknowns };
+        Solver { rates: take(&mut room, stride), change: take(&mut room, stride), system: room, problem, unknowns };
     solver.measure();
     for (round, softness) in softnesses().enumerate() {
-        for _ in 0..(1 + round / 2).min(MOST_SWEEPS) {
-            solver.sweep();
+        solver.sweep((1 + round / 2).min(MOST_SWEEPS));
+        if solver.problem.impulses.len() == 1 {
+            return true;
         }
-        for has_stepped in [false, true] {
-            if has_stepped {
-                solver.newton(softness);
-            }
-            let error = solver.error();
-            if error <= solver.tolerance() {
-                return true;
-            }
-            if error < least {
-                least = error;
-                best.copy_from_slice(solver.problem.impulses);
-            }
+        solver.newton(softness);
+        let error = solver.error();
+        if error <= solver.tolerance(rate) {
+            return true;
+        }
+        if error < least {
+            least = error;
+            best.copy_from_slice(solver.problem.impulses);
         }
     }
     if least.is_finite() {
         solver.problem.impulses.copy_from_slice(best);
     }
-    least <= T::EPSILON.sqrt() * largest(solver.problem.bias)
+    least <= T::EPSILON.sqrt() * rate
 }
 
 fn softnesses<T: Float>() -> impl Iterator<Item = T> {
@@ -203,60 +214,71 @@ fn largest<T: Float>(values: &[T]) -> T {
 impl<T: Float> Solver<'_, T> {
     fn measure(&mut self) {
         let Problem { matrix, bias, impulses, .. } = &self.problem;
-        self.rates.copy_from_slice(bias);
-        for (column, &impulse) in matrix.chunks_exact(bias.len()).zip(impulses.iter()) {
-            if impulse != T::lit(0.0) {
-                axpy(self.rates, impulse, column);
-            }
+        let stride = bias.len();
+        for (at, (rates, &bias)) in self.rates.iter_mut().zip(*bias).enumerate() {
+            let terms = impulses.iter().zip(matrix.chunks_exact(stride));
+            *rates = terms.fold(bias, |sum, (&impulse, column)| chunks::mul_add(impulse, column[at], sum));
         }
     }
 
-    #[inline]
-    fn set(&mut self, row: usize, impulse: T) {
-        let rows = self.rates.len();
-        let change = impulse - core::mem::replace(&mut self.problem.impulses[row], impulse);
-        if change != T::lit(0.0) {
-            axpy(self.rates, change, &self.problem.matrix[row * rows..][..rows]);
-        }
-    }
-
-    fn sweep(&mut self) {
-        for at in 0..self.problem.cones.len() {
-            let cone = self.problem.cones[at];
-            if cone.has_normal {
-                self.set(
-                    cone.first,
-                    Float::max(self.problem.impulses[cone.first] - self.rates[cone.first], T::lit(0.0)),
-                );
-            }
-            let (friction, is_within) = cone.wanted_friction(self.problem.impulses, self.rates);
-            (0..cone.slips).for_each(|slip| self.set(cone.first_slip() + slip, friction[slip]));
-            self.problem.cones[at].grip = match () {
-                () if cone.has_normal && self.problem.impulses[cone.first] == T::lit(0.0) => Grip::Off,
-                () if is_within => Grip::Stuck,
-                () => Grip::Slipping,
-            };
-        }
+    fn sweep(&mut self, count: usize) {
+        let Problem { matrix, cones, impulses, .. } = &mut self.problem;
+        unrolled(
+            self.rates.len(),
+            #[inline(always)]
+            |stride| {
+                let rates = &mut self.rates[..stride];
+                let set = |impulses: &mut [T], rates: &mut [Chunk<T>], row: usize, impulse: T| {
+                    axpy(
+                        rates,
+                        impulse - core::mem::replace(&mut impulses[row], impulse),
+                        &matrix[row * stride..][..stride],
+                    );
+                };
+                for _ in 0..count {
+                    for cone in cones.iter_mut() {
+                        cone.grip = Grip::Stuck;
+                        if cone.has_normal {
+                            let normal =
+                                Float::max(impulses[cone.first] - rates.as_flattened()[cone.first], T::lit(0.0));
+                            set(impulses, rates, cone.first, normal);
+                        }
+                        if cone.slips > 0 {
+                            let (friction, is_within) = cone.wanted_friction(impulses, rates.as_flattened());
+                            (0..cone.slips)
+                                .zip(friction)
+                                .for_each(|(slip, own)| set(impulses, rates, cone.first_slip() + slip, own));
+                            cone.grip = if is_within { Grip::Stuck } else { Grip::Slipping };
+                        }
+                        if cone.has_normal && impulses[cone.first] == T::lit(0.0) {
+                            cone.grip = Grip::Off;
+                        }
+                    }
+                }
+            },
+        );
     }
 
     /// The most that a sweep would change one impulse by. NaN stays NaN.
     fn error(&self) -> T {
         let impulses = &*self.problem.impulses;
+        let rates = self.rates.as_flattened();
         let mut error = T::lit(0.0);
         for cone in self.problem.cones.iter() {
-            let [x, y] = cone.along_slips(impulses);
-            let ([new_x, new_y], _) = cone.wanted_friction(impulses, self.rates);
-            let mut own = (new_x - x).abs() + (new_y - y).abs();
-            if cone.has_normal {
-                own = own + Float::min(self.rates[cone.first], impulses[cone.first]).abs();
+            let mut own =
+                if cone.has_normal { Float::min(rates[cone.first], impulses[cone.first]).abs() } else { T::lit(0.0) };
+            if cone.slips > 0 {
+                let [x, y] = cone.along_slips(impulses);
+                let ([new_x, new_y], _) = cone.wanted_friction(impulses, rates);
+                own = own + (new_x - x).abs() + (new_y - y).abs();
             }
             error = if own.is_finite() { Float::max(error, own) } else { own };
         }
         error
     }
 
-    fn tolerance(&self) -> T {
-        let rate = largest(self.problem.bias);
+    /// `rate` is the largest of the bias.
+    fn tolerance(&self, rate: T) -> T {
         let rounding = T::lit(ROUNDINGS) * T::EPSILON * (rate + largest(self.problem.impulses));
         // Where no impulses serve, they grow without bound, and their rounding must not pass for a solution.
         Float::max(T::lit(TOLERANCE) * rate, Float::min(rounding, T::EPSILON.sqrt() * rate))
@@ -286,8 +308,14 @@ impl<T: Float> Solver<'_, T> {
             count += 1;
         };
         for cone in self.problem.cones.iter().filter(|cone| cone.grip != Grip::Off) {
-            let plain =
-                |first| Unknown { first, rows: 1, pushes: [one, zero, zero], cancels: [one, zero, zero], softness };
+            let plain = |first| Unknown {
+                first,
+                rows: 1,
+                pushes: [one, zero, zero],
+                second: first,
+                cancels: [one, zero],
+                softness,
+            };
             if cone.grip == Grip::Stuck {
                 (cone.first..cone.first_slip() + cone.slips).for_each(|row| add(plain(row)));
                 continue;
@@ -299,10 +327,10 @@ impl<T: Float> Solver<'_, T> {
                 add(Unknown { rows: 1 + cone.slips, pushes, ..plain(cone.first) });
             }
             if cone.slips == 2 {
-                let [slip_x, slip_y] = cone.along_slips(self.rates);
+                let [slip_x, slip_y] = cone.along_slips(self.rates.as_flattened());
                 let softness = softness + Float::max(-(slip_x * x + slip_y * y), zero) / radius;
-                let across = [-y, x, zero];
-                add(Unknown { first: cone.first_slip(), rows: 2, pushes: across, cancels: across, softness });
+                let first = cone.first_slip();
+                add(Unknown { first, rows: 2, pushes: [-y, x, zero], second: first + 1, cancels: [-y, x], softness });
             }
         }
         count
@@ -312,39 +340,50 @@ impl<T: Float> Solver<'_, T> {
     fn find_change(&mut self, softness: T) -> bool {
         let rows = self.rates.len();
         let count = self.list_unknowns(softness);
-        let unknowns = &self.unknowns[..count];
-        let system = &mut self.system[..count * (count + 1)];
         if count == 0 {
             return false;
         }
-        for (at, (unknown, column)) in unknowns.iter().zip(system.chunks_exact_mut(count)).enumerate() {
+        let unknowns = &self.unknowns[..count];
+        let stride = count.div_ceil(CHUNK);
+        let system = &mut self.system[..stride * (count + 1)];
+        let read = |column: &mut [Chunk<T>], rates: &[Chunk<T>]| {
+            let column = column.as_flattened_mut();
+            column.iter_mut().zip(unknowns).for_each(|(entry, unknown)| *entry = unknown.read(rates.as_flattened()));
+        };
+        for (at, (unknown, column)) in unknowns.iter().zip(system.chunks_exact_mut(stride)).enumerate() {
             let mut effect = &self.problem.matrix[unknown.first * rows..][..unknown.rows * rows];
             if unknown.rows > 1 {
-                self.change.fill(T::lit(0.0));
-                effect.chunks_exact(rows).zip(unknown.pushes).for_each(|(own, push)| axpy(self.change, push, own));
+                for (chunk, sum) in self.change.iter_mut().enumerate() {
+                    let terms = effect.chunks_exact(rows).zip(unknown.pushes);
+                    *sum = terms.fold(chunks::zero(), |sum, (own, push)| chunks::mul_add(push, own[chunk], sum));
+                }
                 effect = self.change;
             }
-            column.iter_mut().zip(unknowns).for_each(|(entry, other)| *entry = other.read(effect));
-            column[at] = column[at] + unknown.softness;
+            read(column, effect);
+            column.as_flattened_mut()[at] = column.as_flattened()[at] + unknown.softness;
         }
-        system[count * count..]
-            .iter_mut()
-            .zip(unknowns)
-            .for_each(|(entry, unknown)| *entry = -unknown.read(self.rates));
-        solve_pivoted(count, 1, system);
+        read(&mut system[stride * count..], self.rates);
+        unrolled(
+            stride,
+            #[inline(always)]
+            |stride| chunks::eliminate(system, stride),
+        );
 
-        self.change.fill(T::lit(0.0));
-        for (unknown, &amount) in unknowns.iter().zip(&system[count * count..]) {
-            axpy(&mut self.change[unknown.first..][..unknown.rows], amount, &unknown.pushes);
+        self.change.fill(chunks::zero());
+        let mut sum = T::lit(0.0);
+        for (unknown, &amount) in unknowns.iter().zip(system[stride * count..].as_flattened()) {
+            let own = self.change.as_flattened_mut()[unknown.first..][..unknown.rows].iter_mut();
+            own.zip(unknown.pushes).for_each(|(change, push)| *change = (-amount).mul_add(push, *change));
+            sum = sum + amount;
         }
-        self.change.iter().all(|entry| entry.is_finite())
+        sum.is_finite()
     }
 
     /// Goes along the step up to the first bound, and says whether it met none.
     fn advance(&mut self) -> bool {
         let zero = T::lit(0.0);
         let Problem { cones, impulses, .. } = &mut self.problem;
-        let change = &mut *self.change;
+        let change = self.change.as_flattened();
         let mut share = T::lit(1.0);
         let mut blocker = None;
         for (at, cone) in cones.iter().enumerate().filter(|(_, cone)| cone.grip != Grip::Off) {
@@ -366,6 +405,12 @@ impl<T: Float> Solver<'_, T> {
             }
         }
         for (at, cone) in cones.iter_mut().enumerate().filter(|(_, cone)| cone.grip != Grip::Off) {
+            if cone.slips == 0 {
+                let normal = share.mul_add(change[cone.first], impulses[cone.first]);
+                let lets_go = normal <= zero || blocker == Some((at, Grip::Off));
+                (impulses[cone.first], cone.grip) = if lets_go { (zero, Grip::Off) } else { (normal, Grip::Stuck) };
+                continue;
+            }
             let mut friction = cone.along_slips(impulses);
             let [dx, dy] = cone.along_slips(change);
             if cone.grip == Grip::Slipping {

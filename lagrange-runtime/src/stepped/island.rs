@@ -2,6 +2,9 @@
 //!
 //! Only touches that would miss theirs enter a dense problem, and parts that no such touch joins get one each.
 
+use core::ops::Range;
+
+use super::chunks::{self, Chunk, axpy, dot, unrolled};
 use super::cones::{self, Cone, Problem, Unknown};
 use super::room::{take, with_room};
 use super::scene::CHUNK;
@@ -58,9 +61,8 @@ impl<T: Float> Contacts<'_, T> {
         self.start.copy_from_slice(velocity);
         for touch in self.touches.iter_mut() {
             touch.impulse = [T::lit(0.0); 3];
-            // One that rests is likely to be needed, even if the smooth forces do not press it.
-            let rests = touch.gap <= touch.slop && touch.before.abs() <= touch.noise();
-            touch.is_active = touch.target.is_some() && (rests || !touch.has_normal);
+            // One that touches is likely to be needed, even if the smooth forces do not press it.
+            touch.is_active = touch.target.is_some() && touch.gap <= Float::max(touch.slop, T::EPSILON);
         }
         for solve in 0..MOST_SOLVES {
             if !self.activate(solve > 0) {
@@ -112,7 +114,7 @@ impl<T: Float> Contacts<'_, T> {
         let mut width = 0;
         for (member, part) in self.members.iter_mut().zip(self.stage.scene.parts).filter(|(own, _)| own.link == first) {
             member.offset = width;
-            width += part.stride();
+            width += part.stride() / CHUNK;
         }
         let mut island = Island { stage: self.stage, members: self.members, first, width, friction };
         let own = self.touches.iter().filter(|touch| island.has(touch));
@@ -120,9 +122,9 @@ impl<T: Float> Contacts<'_, T> {
         if rows == 0 {
             return Some(());
         }
-        let length = 2 * rows * width + width + rows * (rows + 3) + cones::room_for(rows);
+        let length = (2 * rows + 1) * width + rows.div_ceil(CHUNK) * (rows + 3) + cones::room_for(rows);
         let (touches, start) = (&mut *self.touches, &*self.start);
-        self.is_solved &= with_room(length, T::lit(0.0), |room| {
+        self.is_solved &= with_room(length, chunks::zero(), |room| {
             with_room(cones, Cone::new(0, false, 0, T::lit(0.0)), |cones| {
                 with_room(rows, Unknown::idle(), |unknowns| {
                     let rooms = Rooms { numbers: room, cones, unknowns };
@@ -135,7 +137,7 @@ impl<T: Float> Contacts<'_, T> {
 }
 
 struct Rooms<'a, T> {
-    numbers: &'a mut [T],
+    numbers: &'a mut [Chunk<T>],
     cones: &'a mut [Cone<T>],
     unknowns: &'a mut [Unknown<T>],
 }
@@ -144,23 +146,9 @@ struct Island<'a, T> {
     stage: Stage<'a, T>,
     members: &'a [Member],
     first: usize,
-    /// Of a row: the velocities of its parts, each padded.
+    /// Of a row, in chunks: the velocities of its parts, each padded.
     width: usize,
     friction: Friction,
-}
-
-#[inline(always)]
-fn chunked_axpy<T: Float>(y: &mut [T], a: T, x: &[T]) {
-    for (y, x) in y.as_chunks_mut::<CHUNK>().0.iter_mut().zip(x.as_chunks::<CHUNK>().0) {
-        *y = core::array::from_fn(|i| a.mul_add(x[i], y[i]));
-    }
-}
-
-#[inline(always)]
-fn chunked_dot<T: Float>(a: &[T], b: &[T]) -> T {
-    let chunks = a.as_chunks::<CHUNK>().0.iter().zip(b.as_chunks::<CHUNK>().0);
-    let sums = chunks.fold([T::lit(0.0); CHUNK], |sums, (a, b)| core::array::from_fn(|i| a[i].mul_add(b[i], sums[i])));
-    (sums[0] + sums[2]) + (sums[1] + sums[3])
 }
 
 impl<T: Float> Island<'_, T> {
@@ -170,16 +158,18 @@ impl<T: Float> Island<'_, T> {
     }
 
     /// Which of a touch's three directions get a row.
-    fn rows_of(&self, touch: &Touch<T>) -> core::ops::Range<usize> {
+    fn rows_of(&self, touch: &Touch<T>) -> Range<usize> {
         usize::from(!touch.has_normal)..1 + if self.friction == Friction::With { touch.slips } else { 0 }
     }
 
-    /// Each of its parts: its place in a row, its velocities, and its block of the inverse of W.
-    fn parts(&self) -> impl Iterator<Item = (usize, &[usize], &[T])> {
+    /// Each of its parts: its chunks in a row, its velocities, and its block of the inverse of W.
+    #[inline(always)]
+    fn parts(&self) -> impl Iterator<Item = (Range<usize>, &[usize], &[Chunk<T>])> {
         let Stage { scene, values, .. } = self.stage;
         let own = self.members.iter().zip(scene.parts).filter(|(member, _)| member.link == self.first);
         own.map(move |(member, part)| {
-            (member.offset, scene.list(part.first, part.count), &values[part.values..][..part.count * part.stride()])
+            let inverse = values[part.values..][..part.count * part.stride()].as_chunks().0;
+            (member.offset..member.offset + part.stride() / CHUNK, scene.list(part.first, part.count), inverse)
         })
     }
 
@@ -192,9 +182,14 @@ impl<T: Float> Island<'_, T> {
         let jacobian = take(&mut room, most * width);
         let responses = take(&mut room, most * width);
         let change = take(&mut room, width);
-        let [scales, bias, impulses] = [(); 3].map(|()| take(&mut room, most));
-        for (offset, velocities, _) in self.parts() {
-            change[offset..].iter_mut().zip(velocities).for_each(|(entry, &at)| *entry = velocity[at] - start[at]);
+        let [scales, bias, impulses] = [(); 3].map(|()| take(&mut room, most.div_ceil(CHUNK)));
+        let [scales, impulses] = [scales, impulses].map(<[Chunk<T>]>::as_flattened_mut);
+        for (own, velocities, _) in self.parts() {
+            change[own]
+                .as_flattened_mut()
+                .iter_mut()
+                .zip(velocities)
+                .for_each(|(entry, &at)| *entry = velocity[at] - start[at]);
         }
 
         let mut rows = 0;
@@ -215,8 +210,7 @@ impl<T: Float> Island<'_, T> {
                 touch.slips = 0;
             }
             let directions = self.rows_of(touch);
-            entries[directions.len() * width..].fill(zero);
-            effects[directions.len() * width..].fill(zero);
+            entries[directions.len() * width..].iter_mut().for_each(|chunk| *chunk = chunks::zero());
             is_possible &= !touch.has_normal || weights[0] > zero || touch.rates[0] >= touch.target.unwrap_or(zero);
 
             let scale_of = |weight: T| if weight > zero { T::lit(1.0) / weight.sqrt() } else { zero };
@@ -227,7 +221,8 @@ impl<T: Float> Island<'_, T> {
             for (direction, entries) in directions.zip(entries.chunks_exact(width)) {
                 let (scale, target) = if direction == 0 { (normal_scale, touch.target) } else { (slip_scale, None) };
                 scales[rows] = scale;
-                bias[rows] = scale * (touch.rates[direction] - chunked_dot(entries, change) - target.unwrap_or(zero));
+                bias.as_flattened_mut()[rows] =
+                    scale * (touch.rates[direction] - dot(entries, change) - target.unwrap_or(zero));
                 impulses[rows] = scale.select(touch.impulse[direction] / scale, zero);
                 rows += 1;
             }
@@ -236,53 +231,61 @@ impl<T: Float> Island<'_, T> {
             return true;
         }
 
-        let matrix = take(&mut room, rows * rows);
-        for (i, entries) in jacobian.chunks_exact(width).enumerate().take(rows) {
-            for (j, effects) in responses.chunks_exact(width).enumerate().take(i + 1) {
-                let entry = scales[i] * scales[j] * chunked_dot(entries, effects);
-                matrix[i * rows + j] = entry;
-                matrix[j * rows + i] = entry;
-            }
-        }
-        let problem = Problem { matrix, bias: &bias[..rows], cones, impulses: &mut impulses[..rows] };
+        let stride = rows.div_ceil(CHUNK);
+        let matrix = take(&mut room, rows * stride);
+        unrolled(
+            width,
+            #[inline(always)]
+            |width| {
+                let matrix = matrix.as_flattened_mut();
+                for (i, (entries, &scale)) in jacobian.chunks_exact(width).zip(&scales[..rows]).enumerate() {
+                    for (j, (effects, &other)) in responses.chunks_exact(width).zip(&scales[..=i]).enumerate() {
+                        let entry = scale * other * dot(entries, effects);
+                        matrix[i * stride * CHUNK + j] = entry;
+                        matrix[j * stride * CHUNK + i] = entry;
+                    }
+                }
+            },
+        );
+        let problem = Problem { matrix, bias: &bias[..stride], cones, impulses: &mut impulses[..rows] };
         let is_solved = cones::solve(problem, room, unknowns);
 
-        change.fill(zero);
+        change.fill(chunks::zero());
         let mut found = impulses.iter().zip(scales).zip(responses.chunks_exact(width));
         for touch in touches.iter_mut().filter(|touch| self.has(touch)) {
             for (direction, ((&impulse, scale), effects)) in self.rows_of(touch).zip(&mut found) {
                 touch.impulse[direction] = impulse * *scale;
-                chunked_axpy(change, touch.impulse[direction], effects);
+                axpy(change, touch.impulse[direction], effects);
             }
         }
-        for (offset, velocities, _) in self.parts() {
-            change[offset..].iter().zip(velocities).for_each(|(&entry, &at)| velocity[at] = start[at] + entry);
+        for (own, velocities, _) in self.parts() {
+            change[own]
+                .as_flattened()
+                .iter()
+                .zip(velocities)
+                .for_each(|(&entry, &at)| velocity[at] = start[at] + entry);
         }
         is_solved && is_possible
     }
 
     /// Writes a touch's rows of J and of J W⁻¹, and gives J W⁻¹ Jᵀ for each direction.
-    fn fill_rows(&self, touch: &Touch<T>, entries: &mut [T], effects: &mut [T]) -> [T; 3] {
+    fn fill_rows(&self, touch: &Touch<T>, entries: &mut [Chunk<T>], effects: &mut [Chunk<T>]) -> [T; 3] {
         let directions = self.rows_of(touch);
-        let Stage { scene, values, .. } = self.stage;
+        let flat = entries.as_flattened_mut();
         self.stage.for_each_column(touch, |part, velocity, column| {
-            let offset = self.members[part].offset;
-            let place = scene.places[velocity];
-            let part = &scene.parts[part];
-            let inverse = &values[part.values + place * part.stride()..][..part.stride()];
+            let place = self.members[part].offset * CHUNK + self.stage.scene.places[velocity];
             for (row, &entry) in column[directions.clone()].iter().enumerate() {
-                if entry != T::lit(0.0) {
-                    let first = row * self.width + offset;
-                    entries[first + place] = entries[first + place] + entry;
-                    chunked_axpy(&mut effects[first..], entry, inverse);
-                }
+                flat[row * self.width * CHUNK + place] = flat[row * self.width * CHUNK + place] + entry;
             }
         });
+        for (own, _, inverse) in self.parts() {
+            for (entries, effects) in entries.chunks_exact(self.width).zip(effects.chunks_exact_mut(self.width)) {
+                chunks::times_matrix(entries[own.clone()].as_flattened(), inverse, &mut effects[own.clone()]);
+            }
+        }
         let mut weights = [T::lit(0.0); 3];
         let rows = entries.chunks_exact(self.width).zip(effects.chunks_exact(self.width));
-        directions
-            .zip(rows)
-            .for_each(|(direction, (entries, effects))| weights[direction] = chunked_dot(entries, effects));
+        directions.zip(rows).for_each(|(direction, (entries, effects))| weights[direction] = dot(entries, effects));
         weights
     }
 }

@@ -5,13 +5,14 @@
 
 use super::island::{Contacts, Friction, Member};
 use super::room::{take, with_room};
+use super::scene::Scene;
 use super::shapes::dot;
-use super::touch::{Stage, TWIST, Touch};
+use super::touch::{Lines, Stage, TWIST, Touch};
 use crate::Float;
 use crate::model::dense::axpy;
 
-/// The room for touches of solids that is tried first.
-const USUAL_TOUCHES: usize = 8;
+/// The room for touches that is tried first is for two at each solid, within these bounds, unless a model cannot have so many.
+const USUAL_TOUCHES: [usize; 2] = [16, 64];
 /// A contact bounces only if it closes this many times faster than the smooth forces make it in a step.
 const SLOWEST_BOUNCE: f64 = 2.0;
 /// The rounds of an impact, for each touch. What still closes after them has no restitution.
@@ -35,16 +36,18 @@ pub fn with_touches<T: Float, R>(
     stage: Stage<T>,
     velocity: &[T],
     twists: &mut [[T; TWIST]],
+    lines: Lines,
     work: &mut dyn FnMut(&mut [Touch<T>], &mut [[T; TWIST]]) -> R,
 ) -> Option<R> {
     stage.twists(velocity, twists);
     let mut attempt = |room: usize| {
-        with_room(room, Touch::idle(), |touches| match stage.collect(velocity, twists, touches) {
+        with_room(room, Touch::idle(), |touches| match stage.collect(velocity, twists, lines, touches) {
             count if count <= room => Ok(work(&mut touches[..count], twists)),
             count => Err(count),
         })
     };
-    let usual = stage.scene.lines.len() + USUAL_TOUCHES * usize::from(!stage.scene.pairs.is_empty());
+    let Scene { solids, pairs, lines: all_lines, .. } = stage.scene;
+    let usual = (2 * solids.len()).clamp(USUAL_TOUCHES[0], USUAL_TOUCHES[1]).min(all_lines.len() + 2 * pairs.len());
     attempt(usual.next_power_of_two())?.map_or_else(|count| attempt(count)?.ok(), Some)
 }
 
@@ -55,31 +58,39 @@ pub fn kick<T: Float>(stage: Stage<T>, velocity: &mut [T], drift: &mut [T], mut 
     let scene = stage.scene;
     with_room(4 * n + TWIST * scene.carriers.len(), T::lit(0.0), |mut room| {
         let [first, free, start, spare] = [(); 4].map(|()| take(&mut room, n));
+        let twists = room.as_chunks_mut().0;
         first.copy_from_slice(velocity);
         axpy(velocity, T::lit(1.0), stage.values);
         free.copy_from_slice(velocity);
-        drift.copy_from_slice(velocity);
-        with_touches(stage, free, room.as_chunks_mut().0, &mut |touches, twists| {
-            if touches.is_empty() {
-                return Some(Outcome { is_solved: true, has_touched: false });
-            }
-            touches.iter_mut().for_each(|touch| touch.rates = stage.rates(touch, free, twists));
-            with_room(scene.parts.len(), Member::ALONE, |members| {
-                let mut contacts = Contacts { stage, touches, twists, members, start, is_solved: true };
+        // `None` if an impulse has thrown a line that was out of reach against its stop.
+        let mut work = |touches: &mut [Touch<T>], twists: &mut [[T; TWIST]], members: &mut [Member]| {
+            let mut contacts = Contacts { stage, touches, twists, members, start, is_solved: true };
+            let may_bounce = contacts.touches.iter().any(|touch| touch.restitution > T::lit(0.0));
+            if may_bounce || note.is_some() {
                 contacts.note_start(first);
-                if contacts.has_bounce() {
-                    velocity.copy_from_slice(first);
-                    contacts.bounce(velocity, drift, spare);
-                }
-                contacts.support(velocity);
-                drift.copy_from_slice(velocity);
-                let has_touched = contacts.lift(drift) || contacts.touches.iter().any(Touch::has_pushed);
-                if let Some(note) = &mut note {
-                    contacts.account([first, velocity, drift], spare);
-                    contacts.touches.iter().filter(|touch| touch.has_pushed()).for_each(note);
-                }
-                Outcome { is_solved: contacts.is_solved, has_touched }
-            })
+            }
+            velocity.copy_from_slice(free);
+            if may_bounce && contacts.touches.iter().any(|touch| touch.hits(touch.before, stage.h)) {
+                velocity.copy_from_slice(first);
+                contacts.bounce(velocity, drift, spare);
+            }
+            contacts.support(velocity);
+            let has_pushed = contacts.touches.iter().any(Touch::has_pushed);
+            if has_pushed && stage.passes_a_line(velocity, contacts.touches) {
+                return None;
+            }
+            drift.copy_from_slice(velocity);
+            let has_touched = contacts.lift(drift) || has_pushed;
+            if let Some(note) = &mut note {
+                contacts.account([first, velocity, drift], spare);
+                contacts.touches.iter().filter(|touch| touch.has_pushed()).for_each(note);
+            }
+            Some(Outcome { is_solved: contacts.is_solved, has_touched })
+        };
+        with_room(scene.parts.len(), Member::ALONE, |members| {
+            let attempt =
+                |lines| with_touches(stage, free, twists, lines, &mut |touches, twists| work(touches, twists, members));
+            [Lines::WithinReach, Lines::All].into_iter().map(attempt).find_map(Option::flatten)
         })
     })??
 }
@@ -110,11 +121,6 @@ impl<T: Float> Contacts<'_, T> {
             touch.before = self.stage.rates(touch, velocity, self.twists)[0];
             touch.kick = (touch.rates[0] - touch.before).abs();
         }
-    }
-
-    fn has_bounce(&self) -> bool {
-        self.touches.iter().any(|touch| touch.restitution > T::lit(0.0))
-            && self.touches.iter().any(|touch| touch.hits(touch.before, self.stage.h))
     }
 
     fn keep_impulses(&mut self) {

@@ -11,9 +11,11 @@
 //! touch      what may touch within the step
 //! shapes     where two solids are nearest
 //! scene      the tables of a model
+//! chunks     dense arithmetic
 //! room       memory on the stack
 //! ```
 
+mod chunks;
 mod cones;
 mod island;
 mod kick;

@@ -141,10 +141,4 @@ impl Line {
     pub(crate) fn event(&self) -> Option<usize> {
         if let Rule::Contact(event) = self.rule { Some(event) } else { None }
     }
-
-    /// The number of its rates.
-    #[inline]
-    pub(crate) fn height(&self) -> usize {
-        usize::from(self.event().is_some()) + self.slips
-    }
 }

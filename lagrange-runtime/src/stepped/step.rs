@@ -6,7 +6,7 @@
 use super::kick::{Note, Outcome, kick, with_touches};
 use super::room::with_room;
 use super::scene::Scene;
-use super::touch::{Stage, TWIST, Touch};
+use super::touch::{Lines, Stage, TWIST, Touch};
 use crate::model::dense::{axpy, copy};
 use crate::model::free::{conjugate, normalised, product, read, rotate, square};
 use crate::model::layout::Freedom;
@@ -114,7 +114,8 @@ fn kick_each_lane<M: Dynamics>(
     let n = drift.len();
     let velocity = kicked.state.qd.flat_mut();
     kicked.power = values[n];
-    let copied = if M::T::as_scalars(values).is_some() { 0 } else { values.len() };
+    let only_lane = M::T::as_scalars(values).filter(|_| M::T::LANES == 1);
+    let copied = if only_lane.is_some() { 0 } else { values.len() };
     let is_done = with_room(2 * n + copied, Scalar::<M>::lit(0.0), |room| {
         let (own_velocity, room) = room.split_at_mut(n);
         let (own_drift, own_values) = room.split_at_mut(n);
@@ -122,9 +123,9 @@ fn kick_each_lane<M: Dynamics>(
             #[inline(always)]
             || {
                 for at in 0..M::T::LANES {
-                    own_velocity.iter_mut().zip(&*velocity).for_each(|(own, all)| *own = all.lane(at));
-                    own_values.iter_mut().zip(values).for_each(|(own, all)| *own = all.lane(at));
-                    let values = M::T::as_scalars(values).unwrap_or(own_values);
+                    copy_lane(own_velocity, velocity, at);
+                    copy_lane(own_values, values, at);
+                    let values = only_lane.unwrap_or(own_values);
                     let stage = Stage { scene, events: model.events(), values, h: h.lane(at) };
                     let Outcome { is_solved, has_touched } =
                         kick_forwards(stage, own_velocity, own_drift, note.as_deref_mut());
@@ -142,6 +143,14 @@ fn kick_each_lane<M: Dynamics>(
     });
     if is_done.is_none() {
         velocity.fill(M::T::lit(f64::NAN));
+    }
+}
+
+#[inline(always)]
+fn copy_lane<T: Real>(own: &mut [T::Scalar], all: &[T], at: usize) {
+    match T::as_scalars(all) {
+        Some(all) => own.iter_mut().zip(all.chunks_exact(T::LANES)).for_each(|(own, lanes)| *own = lanes[at]),
+        None => own.iter_mut().zip(all).for_each(|(own, all)| *own = all.lane(at)),
     }
 }
 
@@ -206,7 +215,7 @@ pub fn look<M: Dynamics<T: Float>>(
     model.stage(state, &still, u, zero, |values| {
         let stage = Stage { scene, events: model.events(), values, h: zero };
         with_room(scene.carriers.len(), [zero; TWIST], |twists| {
-            with_touches(stage, still.flat(), twists, &mut |touches, _| {
+            with_touches(stage, still.flat(), twists, Lines::All, &mut |touches, _| {
                 touches.iter().for_each(|touch| visit(touch, stage.thinner(touch)));
             })
         });

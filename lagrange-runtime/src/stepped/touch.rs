@@ -13,7 +13,7 @@ pub const TWIST: usize = 6;
 /// Two solids come nearer in a step by at most this multiple of the way of the fastest.
 const REACH: f64 = 2.0;
 /// What has sunk by less than this share of its way in a step is left there.
-const SLOP: f64 = 5e-3;
+const SLOP: f64 = 2e-2;
 /// A gap is right to this many roundings of the lengths that make it.
 const ROUNDINGS: f64 = 4.0;
 
@@ -109,6 +109,13 @@ impl<T: Float> Touch<T> {
     }
 }
 
+/// Which lines are looked at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lines {
+    WithinReach,
+    All,
+}
+
 /// A model's tables with the values of its stage, for a step of length `h`.
 #[derive(Clone, Copy)]
 pub struct Stage<'a, T> {
@@ -125,19 +132,49 @@ fn length<T: Float>(v: Vec3<T>) -> T {
 impl<'a, T: Float> Stage<'a, T> {
     /// b, and each velocity with its column.
     #[inline(always)]
-    fn columns(&self, jacobian: &Jacobian, height: usize) -> (&'a [T], impl Iterator<Item = (usize, &'a [T])>) {
-        let (bias, columns) = self.values[jacobian.values..].split_at(height);
-        (bias, self.scene.list(jacobian.first, jacobian.count).iter().copied().zip(columns.chunks_exact(height)))
+    fn columns<const HEIGHT: usize>(
+        &self,
+        jacobian: &Jacobian,
+    ) -> ([T; HEIGHT], impl Iterator<Item = (usize, [T; HEIGHT])>) {
+        let columns = &self.values[jacobian.values..].as_chunks().0[..=jacobian.count];
+        (columns[0], self.scene.list(jacobian.first, jacobian.count).iter().copied().zip(columns[1..].iter().copied()))
     }
 
-    #[inline]
+    /// Calls `visit` with each velocity and the column of a line, along the normal and the slips. Gives its b.
+    #[inline(always)]
+    fn columns_of_line(&self, line: &Line, mut visit: impl FnMut(usize, [T; 3])) -> [T; 3] {
+        let zero = T::lit(0.0);
+        macro_rules! spread {
+            ($pattern:pat => $entries:expr) => {{
+                let (bias, columns) = self.columns(&line.rates);
+                let spread = |$pattern: [T; _]| $entries;
+                columns.for_each(|(at, column)| visit(at, spread(column)));
+                spread(bias)
+            }};
+        }
+        match (line.event(), line.slips) {
+            (None, _) => spread!([slip] => [zero, slip, zero]),
+            (_, 0) => spread!([normal] => [normal, zero, zero]),
+            (_, 1) => spread!([normal, slip] => [normal, slip, zero]),
+            _ => spread!([normal, first, second] => [normal, first, second]),
+        }
+    }
+
+    /// The `N` values that end where those of a Jacobian start.
+    #[inline(always)]
+    fn head<const N: usize>(&self, jacobian: &Jacobian) -> [T; N] {
+        self.values[jacobian.values - N..].as_chunks().0[0]
+    }
+
+    #[inline(always)]
     fn origin(&self, carrier: usize) -> Vec3<T> {
-        read(self.values, self.scene.carriers[carrier].values - 3)
+        self.head(&self.scene.carriers[carrier])
     }
 
     #[inline]
     fn carriers_of(&self, pair: usize) -> [usize; 2] {
-        self.scene.pairs[pair].solids.map(|solid| self.scene.solids[solid].carrier)
+        let [first, second] = self.scene.pairs[pair].solids;
+        [self.scene.solids[first].carrier, self.scene.solids[second].carrier]
     }
 
     /// Half the least width of the solids of a touch.
@@ -147,11 +184,13 @@ impl<'a, T: Float> Stage<'a, T> {
         Some(Float::min(first, second))
     }
 
+    #[inline(always)]
     fn placed(&self, solid: usize) -> Placed<'a, T> {
         Placed::new(&self.scene.solids[solid], self.values)
     }
 
     /// The parts that a touch moves.
+    #[inline(always)]
     pub fn parts_of(&self, touch: &Touch<T>) -> [Option<usize>; 2] {
         match touch.source {
             Source::Line(line) => [self.scene.lines[line].rates.part, None],
@@ -162,26 +201,25 @@ impl<'a, T: Float> Stage<'a, T> {
     /// Fills in the twist of each carrier.
     pub fn twists(&self, velocity: &[T], twists: &mut [[T; TWIST]]) {
         for (carrier, twist) in self.scene.carriers.iter().zip(twists) {
-            let (bias, columns) = self.columns(carrier, TWIST);
-            *twist =
-                columns.fold(read(bias, 0), |sum, (at, column)| from_fn(|i| velocity[at].mul_add(column[i], sum[i])));
+            let (bias, columns) = self.columns::<TWIST>(carrier);
+            *twist = columns.fold(bias, |sum, (at, column)| from_fn(|i| velocity[at].mul_add(column[i], sum[i])));
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn velocity_at(&self, carrier: usize, point: Vec3<T>, twists: &[[T; TWIST]]) -> Vec3<T> {
         let twist = &twists[carrier];
         plus(read(twist, 0), T::lit(1.0), cross(read(twist, 3), minus(point, self.origin(carrier))))
     }
 
-    #[inline]
+    #[inline(always)]
     fn relative_velocity(&self, pair: usize, point: Vec3<T>, twists: &[[T; TWIST]]) -> Vec3<T> {
         let [first, second] = self.carriers_of(pair);
         minus(self.velocity_at(first, point, twists), self.velocity_at(second, point, twists))
     }
 
     /// `twists` are those of `velocity`.
-    #[inline]
+    #[inline(always)]
     pub fn rates(&self, touch: &Touch<T>, velocity: &[T], twists: &[[T; TWIST]]) -> [T; 3] {
         match touch.source {
             Source::Pair(pair) => {
@@ -189,17 +227,16 @@ impl<'a, T: Float> Stage<'a, T> {
                 touch.axes.map(|axis| dot(axis, relative))
             }
             Source::Line(line) => {
-                let line = &self.scene.lines[line];
-                let (bias, columns) = self.columns(&line.rates, line.height());
-                let sum: [T; 3] =
-                    columns.fold(read(bias, 0), |sum, (at, column)| plus(sum, velocity[at], read(column, 0)));
-                if touch.has_normal { sum } else { [T::lit(0.0), sum[0], T::lit(0.0)] }
+                let mut sum = [T::lit(0.0); 3];
+                let bias =
+                    self.columns_of_line(&self.scene.lines[line], |at, column| sum = plus(sum, velocity[at], column));
+                plus(sum, T::lit(1.0), bias)
             }
         }
     }
 
     /// Calls `add` with the part, the velocity and the entries of each column of a touch's J.
-    #[inline]
+    #[inline(always)]
     pub fn for_each_column(&self, touch: &Touch<T>, mut add: impl FnMut(usize, usize, [T; 3])) {
         match touch.source {
             Source::Pair(pair) => {
@@ -207,35 +244,53 @@ impl<'a, T: Float> Stage<'a, T> {
                     let jacobian = &self.scene.carriers[carrier];
                     let Some(part) = jacobian.part else { continue };
                     let arm = minus(touch.point, self.origin(carrier));
-                    for (at, column) in self.columns(jacobian, TWIST).1 {
-                        let motion = plus(read(column, 0), T::lit(1.0), cross(read(column, 3), arm));
-                        add(part, at, touch.axes.map(|axis| sign * dot(axis, motion)));
+                    let forces = touch.axes.map(|axis| axis.map(|entry| sign * entry));
+                    let moments = forces.map(|force| cross(arm, force));
+                    for (at, column) in self.columns::<TWIST>(jacobian).1 {
+                        add(
+                            part,
+                            at,
+                            from_fn(|i| dot(forces[i], read(&column, 0)) + dot(moments[i], read(&column, 3))),
+                        );
                     }
                 }
             }
             Source::Line(line) => {
                 let line = &self.scene.lines[line];
-                let Some(part) = line.rates.part else { return };
-                for (at, column) in self.columns(&line.rates, line.height()).1 {
-                    add(
-                        part,
-                        at,
-                        if touch.has_normal { read(column, 0) } else { [T::lit(0.0), column[0], T::lit(0.0)] },
-                    );
+                if let Some(part) = line.rates.part {
+                    self.columns_of_line(line, |at, column| add(part, at, column));
                 }
             }
         }
     }
 
+    /// Whether a line that was out of reach would close at this velocity after all.
+    pub fn passes_a_line(&self, velocity: &[T], touches: &[Touch<T>]) -> bool {
+        let closes = |(at, line): (usize, &Line)| {
+            self.of_line(at, line, velocity, |gap, rate, _| self.h.mul_add(rate, gap) < T::lit(0.0)).is_some()
+                && touches.iter().all(|touch| touch.source != Source::Line(at))
+        };
+        self.scene.lines.iter().enumerate().any(closes)
+    }
+
     /// Writes as many as fit of all that may touch at about this `velocity`, whose `twists` are given. Gives their number.
-    pub fn collect(&self, velocity: &[T], twists: &[[T; TWIST]], touches: &mut [Touch<T>]) -> usize {
+    pub fn collect(&self, velocity: &[T], twists: &[[T; TWIST]], lines: Lines, touches: &mut [Touch<T>]) -> usize {
         let mut count = 0;
         let mut add = |touch: Touch<T>| {
-            touches.get_mut(count).into_iter().for_each(|place| *place = touch);
+            if let Some(place) = touches.get_mut(count) {
+                *place = touch;
+                place.rates = self.rates(place, velocity, twists);
+            }
             count += 1;
         };
+        let fastest = velocity.iter().fold(T::lit(0.0), |most, speed| Float::max(most, speed.abs()));
+        let is_near = |gap: T, rate: T, lever: T| {
+            lines == Lines::All || gap <= T::lit(REACH) * self.h * lever.mul_add(fastest, rate.abs())
+        };
         for (at, line) in self.scene.lines.iter().enumerate() {
-            self.of_line(at, line, velocity).into_iter().for_each(&mut add);
+            if let Some(touch) = self.of_line(at, line, velocity, is_near) {
+                add(touch);
+            }
         }
 
         let mut speed = T::lit(0.0);
@@ -251,7 +306,7 @@ impl<'a, T: Float> Stage<'a, T> {
         let reach = (T::lit(REACH) * self.h).mul_add(speed, rounding);
         let slop = (T::lit(SLOP) * self.h).mul_add(speed, rounding);
         for (at, pair) in self.scene.pairs.iter().enumerate() {
-            let solids = pair.solids.map(|solid| self.placed(solid));
+            let solids = [self.placed(pair.solids[0]), self.placed(pair.solids[1])];
             let heading = || self.relative_velocity(at, solids[0].centre(), twists);
             shapes::find(solids, reach, heading, &mut |Near { gap, point, normal }| {
                 let [friction, restitution] = read(self.values, pair.values);
@@ -273,11 +328,20 @@ impl<'a, T: Float> Stage<'a, T> {
         count
     }
 
-    #[inline]
-    fn of_line(&self, at: usize, line: &Line, velocity: &[T]) -> Option<Touch<T>> {
-        let [gap, friction, holding, restitution] = read(self.values, line.rates.values - 4);
-        let (bias, columns) = self.columns(&line.rates, line.height());
-        let speed = columns.fold(bias[0].abs(), |sum, (at, column)| sum + (velocity[at] * column[0]).abs());
+    /// `is_wanted` gets the gap, its rate, and the most that this is for velocities of 1.
+    #[inline(always)]
+    fn of_line(&self, at: usize, line: &Line, velocity: &[T], is_wanted: impl Fn(T, T, T) -> bool) -> Option<Touch<T>> {
+        let [gap, friction, holding, restitution] = self.head(&line.rates);
+        let [mut rate, mut speed, mut lever] = [T::lit(0.0); 3];
+        let bias = self.columns_of_line(line, |at, column| {
+            rate = velocity[at].mul_add(column[0], rate);
+            speed = velocity[at].abs().mul_add(length(column), speed);
+            lever = lever + column[0].abs();
+        });
+        if !is_wanted(gap, rate + bias[0], lever) {
+            return None;
+        }
+        let speed = speed + length(bias);
         // One with a guard may be on its far side. While the guard is false, its gap is vast.
         let is_guarded = line.event().is_some_and(|event| self.events[event].is_guarded);
         let is_out = is_guarded && (!gap.is_finite() || gap < -T::lit(REACH) * self.h * speed);

@@ -138,7 +138,7 @@ impl General {
         let mut last = GENERAL;
         for &layer in &layers.0 {
             // One shortcut takes nothing from another.
-            if ![GENERAL, last].contains(&layer.tag()) && last != GENERAL {
+            if ![GENERAL, last].contains(&layer.tag()) && (last != GENERAL || general.gain.kind == Kind::Affine) {
                 general = plain();
             }
             general.apply(layer)?;
