@@ -11,6 +11,7 @@ import subprocess
 import time
 from importlib.resources import files
 from pathlib import Path
+from typing import TypeAlias
 from statistics import geometric_mean
 
 import mujoco
@@ -23,7 +24,7 @@ STEPS, RUNS, HELD, REPEATS = 2000, 8, 20, 5
 ASSETS = Path(str(files("gymnasium"))) / "envs/mujoco/assets"
 HERE = Path(__file__).parent
 
-Array = NDArray[np.float64]
+Array: TypeAlias = NDArray[np.float64]
 
 
 def inputs(count: int) -> Array:
