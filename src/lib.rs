@@ -40,6 +40,7 @@
 //! | `simd` (default) | sines, cosines and batches in vector registers |
 //! | `alloc` | stored trajectories, sweeps, the implicit method, and the analysis |
 //! | `rayon` | batches and sweeps on all cores |
+//! | `serde` | `Serialize` and `Deserialize` for states, params and runs |
 //!
 //! With `default-features = false` the macros still work, and nothing needs an allocator.
 
@@ -49,7 +50,8 @@
 /// Generates a model from a model, URDF or MJCF file, whose path is from the crate's root.
 ///
 /// The type is named by the file's `model` statement, or else after the file. Editing the file
-/// rebuilds the crate.
+/// rebuilds the crate. A robot's file may have the options of an `import` after it, as in
+/// `include_model!("arm.urdf", { floating; })`, and its model implements [`Kinematics`].
 ///
 /// ```
 /// use lagrange::prelude::*;
@@ -83,8 +85,8 @@ pub mod prelude {
     #[cfg(feature = "alloc")]
     pub use crate::simulate;
     pub use crate::{
-        Dynamics, Explicit, Linearize, Method, Model, SMatrix, SVector, Simulation, State, StateOf, include_model,
-        lagrangian,
+        Dynamics, Explicit, Linearize, Method, Model, SMatrix, SVector, Shaped, Simulation, State, StateOf,
+        include_model, lagrangian,
     };
 }
 

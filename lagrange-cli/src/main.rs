@@ -8,6 +8,7 @@
 mod commands;
 mod model;
 mod output;
+mod params;
 mod report;
 mod run;
 mod table;

@@ -1,14 +1,15 @@
 //! The flags that name a model, its params and a state, and what they give.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::Args;
-use lagrange_core::internal::{Derive, Loaded, Severity};
+use lagrange_core::internal::robot::Property;
+use lagrange_core::internal::{Derive, Loaded, Severity, Sources};
 use lagrange_loaded::internal::{PointRequest, Setting};
 use lagrange_loaded::{Mechanism, Options};
 
-use crate::terminal;
+use crate::{params, terminal};
 
 const ROBOT: &str = "For a URDF or MJCF file";
 
@@ -17,6 +18,9 @@ pub struct ModelFlags {
     /// A model (`.lag`), URDF or MJCF file
     #[arg(value_name = "MODEL")]
     pub path: PathBuf,
+    /// Take the params' defaults from a file that `fit --write-params` wrote
+    #[arg(long, value_name = "FILE.json")]
+    read_params: Option<PathBuf>,
     /// Let the root link move freely
     #[arg(long, help_heading = ROBOT)]
     floating: bool,
@@ -29,6 +33,10 @@ pub struct ModelFlags {
     /// Make each link's mass, centre and inertia params
     #[arg(long, help_heading = ROBOT)]
     inertial_params: bool,
+    /// Make each joint's damping, dry friction and rotor inertia params, or only those that are named
+    #[arg(long, help_heading = ROBOT, value_name = "WORDS", require_equals = true, num_args = 0.., value_delimiter = ',',
+        default_missing_values = Property::OF_JOINTS.map(|known| known.0), value_parser = Property::OF_JOINTS.map(|known| known.0))]
+    joint_params: Vec<String>,
     /// Hold a joint at zero, or at a position
     #[arg(long, help_heading = ROBOT, value_name = "JOINT[=POSITION]", value_parser = lock)]
     lock: Vec<(String, f64)>,
@@ -40,7 +48,7 @@ pub struct ModelFlags {
     pub geometry_tolerance: Option<f64>,
     /// Add outputs for a link: its pose, its Jacobians, and the drift of each
     #[arg(long, help_heading = ROBOT, value_name = "LINK")]
-    frame: Vec<String>,
+    pub frame: Vec<String>,
     /// Add six inputs: a moment and a force on a link, in its own axes
     #[arg(long, help_heading = ROBOT, value_name = "LINK")]
     wrench: Vec<String>,
@@ -50,8 +58,10 @@ pub struct ModelFlags {
 }
 
 impl ModelFlags {
-    pub fn load_quietly(&self, derives: &[Derive]) -> Result<Loaded> {
+    pub fn options(&self, derives: &[Derive]) -> Result<Options> {
         let mut options = Options::default();
+        options.defaults = self.read_params.as_deref().map(params::read).transpose()?.unwrap_or_default();
+        options.joint_params = self.joint_params.clone();
         options.derives = derives.to_vec();
         options.floating = self.floating;
         options.friction = self.friction.map(Option::unwrap_or_default);
@@ -63,29 +73,53 @@ impl ModelFlags {
         options.frames = self.frame.clone();
         options.wrenches = self.wrench.clone();
         options.centre_of_mass = self.centre_of_mass;
-        Ok(Loaded::from_file(&self.path, &options)?)
+        Ok(options)
+    }
+
+    /// All files that the model was made of.
+    pub fn files<'a>(&'a self, sources: &'a Sources) -> impl Iterator<Item = &'a Path> {
+        sources.files().chain(self.read_params.as_deref())
+    }
+
+    pub fn load_quietly(&self, derives: &[Derive]) -> Result<Loaded> {
+        let loaded = Loaded::from_file(&self.path, &self.options(derives)?)?;
+        loaded.require_masses()?;
+        Ok(loaded)
     }
 
     /// Reads the model, and prints its warnings.
     pub fn load(&self, derives: &[Derive]) -> Result<Loaded> {
-        self.load_quietly(derives)
-            .inspect(|loaded| terminal::tell(&loaded.messages(Severity::Warning, terminal::has_colour())))
+        self.load_quietly(derives).inspect(warn)
     }
 
-    /// The same, for a command that evaluates it.
+    /// The same for a command that can do with the kinematics of a robot that has no masses.
+    pub fn load_any(&self, options: &Options) -> Result<Loaded> {
+        Ok(Loaded::from_file(&self.path, options).inspect(warn)?)
+    }
+
+    /// For a command that evaluates a model's outputs or drawings. One without masses must have an output.
     pub fn mechanism(&self) -> Result<Mechanism> {
-        Ok(Mechanism::new(self.load(&[])?)?)
+        let loaded = Loaded::from_file(&self.path, &self.options(&[])?)?;
+        if loaded.interface().outputs.is_empty() {
+            loaded.require_masses()?;
+        }
+        warn(&loaded);
+        Ok(Mechanism::new(loaded)?)
     }
 
-    /// The same, for a command that needs equations of motion.
+    /// For a command that needs equations of motion.
     pub fn moving_mechanism(&self) -> Result<Mechanism> {
-        let model = self.mechanism()?;
+        let model = Mechanism::new(self.load(&[])?)?;
         if !model.interface().has_dynamics {
             let help = "add a `kinetic` statement or a body";
             bail!(model.error(model.interface().span, "this model has only outputs, so it does not move", help));
         }
         Ok(model)
     }
+}
+
+fn warn(loaded: &Loaded) {
+    terminal::tell(&loaded.messages(Severity::Warning, terminal::has_colour()));
 }
 
 /// `model` with the settings applied. All params must then have values.

@@ -27,7 +27,6 @@ mod model;
 mod operations;
 mod program;
 mod robot;
-#[cfg(feature = "files")]
 mod show;
 mod source;
 mod syntax;
@@ -48,9 +47,10 @@ pub mod internal {
     pub use crate::operations::{Binary, Kind, Routine, Unary};
     pub use crate::program::{
         Argument, Array, Code, Counts, Derive, Function, Home, Instruction, Interface, METHODS, Operand, Program, Role,
-        Shape, Signature, Target, interface, scene,
+        Shape, Signature, Target, interface, robot, scene,
     };
     #[cfg(feature = "files")]
     pub use crate::show::Format;
+
     pub use crate::source::{Diagnostic, Severity, Sources, Span, did_you_mean};
 }

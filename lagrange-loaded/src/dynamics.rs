@@ -2,7 +2,7 @@
 
 use lagrange_core::internal::Role;
 use lagrange_runtime::internal::scene::Scene;
-use lagrange_runtime::internal::{Branch, Event, RateJacobian, Row, RowValues, linearization, rate_jacobian};
+use lagrange_runtime::internal::{Branch, Event, List, RateJacobian, Row, RowValues, linearization, rate_jacobian};
 use lagrange_runtime::nalgebra::DMatrix;
 use lagrange_runtime::{Constraints, Dynamics, Layout, Linearization, Linearize, Model, Real};
 
@@ -57,6 +57,20 @@ impl<T: Real<Scalar = f64>> Model for Mechanism<T> {
         self.shared.layout()
     }
 
+    fn name_in(&self, list: List, at: usize) -> Option<&str> {
+        let interface = &self.shared.interface;
+        let declared = |place: usize| self.shared.names[place].get(at);
+        let name = match list {
+            List::Positions => declared(0),
+            List::Velocities => declared(1),
+            List::States => declared(2),
+            List::Inputs => declared(3),
+            List::Events => interface.events.get(at).map(|event| &event.name),
+            List::Constraints => interface.constraints.get(at).map(|row| &row.name),
+        };
+        name.map(String::as_str)
+    }
+
     fn param_vector(&self) -> Vector<T> {
         self.params.clone()
     }
@@ -88,6 +102,11 @@ impl<T: Real<Scalar = f64>> Dynamics for Mechanism<T> {
 
     fn usual_step(&self) -> Option<f64> {
         self.shared.interface.step
+    }
+
+    fn most_efforts(&self) -> Option<Vector<T>> {
+        let skeleton = self.shared.interface.skeleton.as_ref().filter(|skeleton| skeleton.limits_efforts())?;
+        Some(Vec::from_iter(skeleton.effort.iter().copied().map(T::lit)).into())
     }
 
     fn depends_on_time(&self) -> bool {

@@ -19,11 +19,22 @@ pub struct Warning {
     pub span: Option<Span>,
     message: String,
     help: Option<String>,
+    /// Whether it only says what was done.
+    pub is_note: bool,
 }
 
 impl Warning {
     pub(crate) fn new(span: Option<Span>, message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { span, message: message.into(), help: Some(help.into()) }
+        Self { span, message: message.into(), help: Some(help.into()), is_note: false }
+    }
+
+    pub(crate) fn note(message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self {
+            span: None,
+            message: message.into(),
+            help: Some(help.into()).filter(|help| !help.is_empty()),
+            is_note: true,
+        }
     }
 
     /// As text, with the line of the model that it is about.
@@ -32,7 +43,11 @@ impl Warning {
             Some(span) => {
                 Diagnostic::warning(span, &self.message).maybe_help(self.help.clone()).render(model.sources(), colour)
             }
-            None => format!("warning: {}", with_help(&self.message, self.help.as_deref())),
+            None => format!(
+                "{}: {}",
+                if self.is_note { "note" } else { "warning" },
+                with_help(&self.message, self.help.as_deref())
+            ),
         }
     }
 }
@@ -51,6 +66,12 @@ impl Mechanism {
         let model = self.interface();
         let t: f64 = format!("{:.TIME_DIGITS$e}", failure.t).parse().unwrap_or(failure.t);
         let when = format!("the run failed at t = {t}");
+        if let Some(input) = failure.input {
+            return Error::plain(format!(
+                "{when}: the control gave a value for `{}` that is not finite",
+                self.inputs()[input]
+            ));
+        }
         let (span, message, help) = match failure.cause {
             Cause::Constraint(row) => (
                 model.constraints[row].span,
@@ -115,7 +136,12 @@ impl Mechanism {
                     "the first step parts them",
                 )
             }
-            doubt => Warning { span: None, message: doubt.to_string(), help: None },
+            Doubt::Effort(at) => {
+                let most = model.skeleton.as_ref().map_or(f64::INFINITY, |skeleton| skeleton.effort[at]);
+                let message = format!("`{}` goes beyond the file's limit of effort, {most}", self.inputs()[at]);
+                Warning::note(message, "a run does not apply that limit; `clamp` in the control does")
+            }
+            doubt => Warning { span: None, message: doubt.to_string(), help: None, is_note: false },
         }
     }
 

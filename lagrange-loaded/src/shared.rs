@@ -41,6 +41,8 @@ pub struct Shared {
     places: HashMap<Role, usize, rustc_hash::FxBuildHasher>,
     prepared: Vec<OnceLock<Result<Arc<Prepared>, Error>>>,
 
+    /// Of the positions, the velocities, the first-order states and the inputs.
+    pub names: [Vec<String>; 4],
     sizes: [usize; 4],
     free: Vec<[usize; 2]>,
     balls: Vec<[usize; 2]>,
@@ -56,13 +58,15 @@ impl Shared {
         let interface = loaded.interface();
         let roles = Role::all(&interface).into_iter().filter(|role| role.signature(&interface).exists_in(&interface));
         let places: HashMap<_, _, _> = roles.zip(0..).collect();
+        let kinds = [Kind::Position, Kind::Velocity, Kind::State, Kind::Input];
         Self {
             sources: loaded.sources.clone(),
             loaded: Mutex::new(loaded),
             engine,
             prepared: places.keys().map(|_| OnceLock::new()).collect(),
             places,
-            sizes: [Kind::Position, Kind::Velocity, Kind::State, Kind::Input].map(|kind| interface.count(kind)),
+            names: kinds.map(|kind| interface.names(kind)),
+            sizes: kinds.map(|kind| interface.count(kind)),
             free: interface.bodies(false),
             balls: interface.bodies(true),
             holonomic: interface.constraints.iter().map(|row| row.holonomic).collect(),

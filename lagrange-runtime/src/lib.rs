@@ -16,15 +16,18 @@ extern crate std;
 #[cfg(feature = "alloc")]
 pub mod analysis;
 mod batch;
+mod kinematics;
 mod model;
 mod scalar;
 mod simulate;
 mod solve;
 mod stepped;
+mod stored;
 
+pub use kinematics::{Kinematics, Limits, Link, Unreached};
 pub use model::{
-    Constraints, Dense, Dynamics, Explicit, IntoVector, Layout, Linearization, Linearize, Model, Reaction, State,
-    StateOf,
+    Constraints, Dense, Dynamics, Explicit, IntoVector, Layout, Linearization, Linearize, Model, Reaction, Shaped,
+    State, StateOf,
 };
 pub use nalgebra::{self, SMatrix, SVector};
 pub use scalar::{Float, Real};
@@ -36,10 +39,15 @@ pub use simulate::{Trajectory, simulate, sweep};
 /// For generated code and the interpreter. It changes with the generator.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "serde")]
+    pub use serde;
+
     pub use crate::batch::lanes::of_models;
+    pub use crate::kinematics::{Drive, Motion, Node};
     pub use crate::model::dense::{entries, entries_mut, vector, zeros};
     pub use crate::model::switches::{Branch, Event, Kink, Law, Row};
-    pub use crate::model::{RateJacobian, RowValues, linearization, rate_jacobian, reaction_entries};
+    pub use crate::model::{List, RateJacobian, RowValues, linearization, rate_jacobian, reaction_entries};
+    pub use crate::params_with_serde;
     pub use crate::scalar::fma;
     pub use crate::simulate::{DEFAULT_STEP, event_values, scenario};
     pub use crate::solve::{matmul, solve_constrained, solve_pivoted};

@@ -36,7 +36,8 @@ test("solids and the forces on them are drawn", async () => {
   for (const shape of ["plane", "box", "capsule", "sphere", "force"]) assert.ok(shapes.includes(shape), shape);
   assert.equal(await page.getByText("Contact forces").count(), 1);
   const start = await picture();
-  await page.waitForTimeout(400);
+  await page.click("#play");
+  await page.waitForFunction(() => parseFloat(document.getElementById("clock").textContent) > 0.3);
   assert.notEqual(await picture(), start);
   assert.deepEqual(faults, []);
 });

@@ -1,25 +1,34 @@
 //! `lagrange fit`
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
-use lagrange_loaded::internal::{Kind, Role, Setting, State, find, freedom_names, listed};
+use lagrange_loaded::Mechanism;
+use lagrange_loaded::internal::{Fitted, Setting, State, Vector};
 use lagrange_runtime::Model;
-use lagrange_runtime::analysis::{self, Log};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::model::{ModelFlags, setting, with_settings};
+use crate::output::{self, Destination};
 use crate::report::values::{self, by_name};
 use crate::run::{Columns, Panel};
 use crate::table::Table;
+use crate::{params, terminal};
+
+/// A fit says how far it has come after this long, and again whenever its time has doubled.
+const BEFORE_NOTE: Duration = Duration::from_secs(5);
+const DIGITS: usize = 7;
 
 /// Fit params to a log, with their uncertainty
 #[derive(Args)]
-#[command(after_help = "The CSV needs `t`, the coordinates and the inputs. Velocities and states help if it has them.
+#[command(after_help = "The CSV needs `t`, the inputs, and whichever coordinates, velocities and states are measured.
 
-Example:
-  lagrange fit arm_2r.lag log.csv --params m1,m2,lc2")]
+Examples:
+  lagrange fit arm_2r.lag log.csv --params m1,m2,lc2 --write-params arm.json
+  lagrange fit arm.urdf log.csv --inertial-params --joint-params --write-urdf fitted.urdf")]
 pub struct Fit {
     #[command(flatten)]
     model: ModelFlags,
@@ -27,11 +36,17 @@ pub struct Fit {
     #[arg(value_name = "LOG.csv", help_heading = None::<&str>)]
     log: PathBuf,
     /// The params to fit [default: all]
-    #[arg(long, value_delimiter = ',', value_name = "NAMES")]
+    #[arg(long, value_delimiter = ',', value_name = "NAMES", help_heading = None::<&str>)]
     params: Vec<String>,
     /// A param's value, or its first guess if it is fitted
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     set: Vec<Setting>,
+    /// Write all params to a file, for `--read-params`
+    #[arg(long, value_name = "FILE.json")]
+    write_params: Option<PathBuf>,
+    /// Write the robot's file with the fitted numbers, and all else as it was
+    #[arg(long, value_name = "FILE.urdf")]
+    write_urdf: Option<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -40,75 +55,83 @@ pub struct Fit {
 impl Fit {
     pub fn run(self) -> Result<()> {
         let model = with_settings(&self.model.moving_mechanism()?, &self.set)?;
-        model.prepare(&[Role::Linearize, Role::ParamDerivatives])?;
-        let written = model.interface();
-        let table = Table::read(&self.log)?;
-        let columns = Columns::new(written);
-        let names = written.names(Kind::Param);
-        let named =
-            self.params.iter().map(|name| find(&names, name.trim(), "param")).collect::<Result<Vec<_>, _>>()?.concat();
-        let fitted = if named.is_empty() { (0..names.len()).collect() } else { named };
+        let outputs = [self.write_params.as_deref(), self.write_urdf.as_deref(), Some("-".as_ref())];
+        if outputs[..2] != [None, None] {
+            output::protect(self.model.files(model.sources()).chain([self.log.as_path()]), &outputs)?;
+        }
+        if self.write_urdf.is_some() {
+            model.require_urdf()?;
+        }
+        let open = |path: &Option<PathBuf>| path.as_deref().map(|path| Destination::open(Some(path))).transpose();
+        let [params_file, urdf_file] = [open(&self.write_params)?, open(&self.write_urdf)?];
 
+        let fitted = model.fit(self.rows(&model)?, &self.params, progress())?;
+        terminal::warn(&model, fitted.messages());
+        values::print(&self.report(&fitted)?, self.json)?;
+        fitted.require_convergence()?;
+        if let Some(file) = params_file {
+            file.write_whole(params::text(&fitted.fit.model).as_bytes())?;
+        }
+        if let Some(file) = urdf_file {
+            let (urdf, warning) = fitted.urdf()?;
+            terminal::warn(&model, warning);
+            file.write_whole(&urdf)?;
+        }
+        Ok(())
+    }
+
+    fn rows(&self, model: &Mechanism) -> Result<Vec<(State, Vector)>> {
+        let table = Table::read(&self.log)?.with_holes();
+        let columns = Columns::new(model.interface());
         let times = table.times()?;
-        let positions = table.required(&columns, Panel::Positions)?;
-        let neutral = model.neutral();
-        let inputs = (model.layout().inputs > 0).then(|| table.required(&columns, Panel::Inputs)).transpose()?;
-        let [velocities, states] =
-            [Panel::Velocities, Panel::States].map(|panel| table.optional(&columns.names, &columns.of(panel)));
-        let velocities = velocities?;
-        let states = states?;
-        let none = model.zero_input();
-        let row = |at: usize| {
-            let [qd, z, u] = [(&velocities, &neutral.qd), (&states, &neutral.z), (&inputs, &none)]
-                .map(|(column, zero)| column.as_ref().map_or(zero, |rows| &rows[at]).clone());
-            (State { t: times[at], q: positions[at].clone(), qd, z }, u)
+        let measured = [Panel::Positions, Panel::Velocities, Panel::States].map(|panel| columns.of(panel)).concat();
+        let states = table.any_of(&columns.names, &measured)?;
+        let inputs = match model.layout().inputs {
+            0 => vec![model.zero_input(); times.len()],
+            _ => table.required(&columns, Panel::Inputs)?,
         };
-        let mut log = Log::new((0..times.len()).map(row));
-        let mut channels = freedom_names(written);
-        match velocities {
-            Some(_) => channels.extend(written.names(Kind::Velocity)),
-            None => log = log.without_velocities(),
-        }
-        match states {
-            Some(_) => channels.extend(written.names(Kind::State)),
-            None => log = log.without_states(),
-        }
+        Ok(times.into_iter().zip(states).map(|(t, x)| model.state_from_vector(t, &x)).zip(inputs).collect())
+    }
 
-        let fit = analysis::fit(&model, &log, &fitted).context("the fit failed")?;
-        let groups: Vec<Vec<String>> =
-            fit.confounded.iter().map(|group| group.iter().map(|&at| names[at].clone()).collect()).collect();
-        for group in &groups {
-            let what = if group.len() == 1 { "says nothing about" } else { "cannot tell apart" };
-            crate::terminal::tell(&format!(
-                "warning: the log {what} {}\nhelp: fit fewer params, or log a richer motion",
-                listed(group)
+    fn report(&self, fitted: &Fitted) -> Result<Value> {
+        let fit = &fitted.fit;
+        let names = fit.model.params();
+        let values = fit.model.param_vector();
+        let param = |(&at, &deviation): (&usize, &f64)| {
+            let rounded = values::rounded(values[at], DIGITS);
+            let shown = match (self.json, deviation.is_finite()) {
+                (true, _) => json!({"value": values[at], "deviation": deviation}),
+                (false, true) => json!(format!("{rounded} ± {deviation:.1e}")),
+                (false, false) => json!(format!("{rounded} (not determined)")),
+            };
+            (names[at].clone(), shown)
+        };
+        let mut report = json!({
+            "params": Value::from_iter(fitted.places.iter().zip(&fit.deviations).map(param)),
+            "confounded": if fitted.is_regression && !self.json { Vec::new() } else { fitted.confounded() },
+            "correlation": fit.correlation,
+            "residuals": by_name(&fitted.channels, fit.residuals.as_slice()),
+        });
+        if fitted.is_regression && self.json {
+            report["base_params"] = fitted.base_params()?.into_iter().collect();
+        }
+        Ok(report)
+    }
+}
+
+fn progress() -> impl FnMut() -> ControlFlow<()> {
+    let since = Instant::now();
+    let mut next_note = BEFORE_NOTE;
+    let mut passes = 0;
+    move || {
+        passes += 1;
+        if since.elapsed() > next_note {
+            next_note = 2 * since.elapsed();
+            terminal::tell(&format!(
+                "note: the fit goes on, at pass {passes} over the log after {} s; fewer params or rows take less",
+                since.elapsed().as_secs()
             ));
         }
-        if fit.stopped_short {
-            crate::terminal::tell(
-                "warning: the fit stopped short of the best params, so these and their deviations are in doubt\n\
-                 help: start nearer with `--set`, fit fewer params, or log more often",
-            );
-        }
-        if fit.correlation > 0.5 {
-            crate::terminal::tell(
-                "warning: what is left is no noise, but an error of the model or of the inputs between rows, so the deviations are too small",
-            );
-        }
-        let values = fit.model.param_vector();
-        let param = |(&at, &deviation): (&usize, &f64)| match (self.json, deviation.is_finite()) {
-            (true, _) => (names[at].clone(), json!({"value": values[at], "deviation": deviation})),
-            (false, true) => {
-                (names[at].clone(), json!(format!("{} ± {deviation:.1e}", values::rounded(values[at], 7))))
-            }
-            (false, false) => {
-                (names[at].clone(), json!(format!("{} (not determined)", values::rounded(values[at], 7))))
-            }
-        };
-        let params: serde_json::Value = fitted.iter().zip(&fit.deviations).map(param).collect();
-        values::print(
-            &json!({"params": params, "confounded": groups, "correlation": fit.correlation, "residuals": by_name(&channels, fit.residuals.as_slice())}),
-            self.json,
-        )
+        ControlFlow::Continue(())
     }
 }

@@ -69,7 +69,7 @@ impl Generated {
 
 impl Gen {
     pub fn run(self) -> Result<()> {
-        let mut loaded = self.model.load(&self.derive.words)?;
+        let mut loaded = self.model.load_any(&self.model.options(&self.derive.words)?)?;
         let Some(path) = self.output.clone() else { return terminal::print(&loaded.rust()?) };
         if self.check && path == Path::new("-") {
             bail!("`--check` needs a file to compare with");
@@ -79,7 +79,7 @@ impl Gen {
             Language::C => self.c(&mut loaded, path)?,
         };
         output::protect(
-            loaded.sources.files(),
+            self.model.files(&loaded.sources),
             &files.iter().map(|file| Some(file.path.as_path())).collect::<Vec<_>>(),
         )?;
         if self.check { check(&files) } else { write(&files) }

@@ -7,6 +7,7 @@ mod costs;
 mod eval;
 mod fit;
 mod generate;
+mod ik;
 mod new;
 mod show;
 mod sim;
@@ -45,6 +46,7 @@ pub enum Command {
     Linearize(analyse::Linearize),
     Lqr(analyse::Lqr),
     Fit(fit::Fit),
+    Ik(ik::Ik),
     /// Print the completions for a shell
     Completions {
         shell: clap_complete::Shell,
@@ -66,6 +68,7 @@ impl Command {
             Self::Linearize(command) => command.run(),
             Self::Lqr(command) => command.run(),
             Self::Fit(command) => command.run(),
+            Self::Ik(command) => command.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Program::command(), "lagrange", &mut script);

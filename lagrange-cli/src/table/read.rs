@@ -13,11 +13,19 @@ use crate::terminal;
 
 const UNIT_HELP: &str = "if that is the model's own unit, take it out of the header";
 
+/// How loggers write that there is no value.
+fn is_hole(cell: &str) -> bool {
+    let word = cell.trim_start_matches(['+', '-']).to_lowercase();
+    ["", "nan", "na", "n/a", "#n/a", "null", "none", "inf"].contains(&word.as_str())
+}
+
 pub struct Table {
     path: PathBuf,
     separator: u8,
     header: Vec<Heading>,
     rows: Vec<Row>,
+    /// Whether a cell may be without a value.
+    has_holes: bool,
 }
 
 impl Table {
@@ -45,7 +53,20 @@ impl Table {
             let doubt = "this row has fewer cells than the header, and the last are taken to be the empty ones";
             terminal::tell(&format!("warning: {shown}:{}: {doubt}\nhelp: separate the cells with commas", row.line));
         }
-        Ok(Self { path: path.into(), separator, header, rows })
+        Ok(Self { path: path.into(), separator, header, rows, has_holes: false })
+    }
+
+    /// For a reader that can do without some values. A missing one is NaN, and a row without a time is dropped.
+    pub fn with_holes(mut self) -> Self {
+        self.has_holes = true;
+        if let Ok(Some(time)) = self.find("t", &[]) {
+            let before = self.rows.len();
+            self.rows.retain(|row| !is_hole(row.cell(time)));
+            if self.rows.len() < before {
+                terminal::tell(&format!("note: {} row(s) have no time, and are left out", before - self.rows.len()));
+            }
+        }
+        self
     }
 
     /// The column called `name`, in any letter case unless that is ambiguous.
@@ -76,7 +97,7 @@ impl Table {
         self.check_marks(column)?;
         let read = |row: &Row| {
             let cell = row.cell(column);
-            number(cell).with_context(|| {
+            number(cell).or((self.has_holes && is_hole(cell)).then_some(f64::NAN)).with_context(|| {
                 let found = if cell.is_empty() { "none".into() } else { format!("`{cell:.40}`") };
                 format!("{path}:{}: `{name}` needs a number, but has {found}", row.line)
             })
@@ -135,20 +156,32 @@ impl Table {
         Ok(times)
     }
 
+    fn places(&self, names: &[String], wanted: &[usize]) -> Result<Vec<Option<usize>>> {
+        wanted.iter().map(|&at| self.find(&names[at], names)).collect()
+    }
+
+    /// For each row, the values at these places. They are NaN where there is none.
+    fn values(&self, places: &[Option<usize>]) -> Result<Vec<Vector>> {
+        let columns = places.iter().map(|place| place.map(|place| self.numbers(place)).transpose());
+        let columns = columns.collect::<Result<Vec<_>>>()?;
+        let value = |row: usize, at: usize| columns[at].as_ref().map_or(f64::NAN, |column| column[row]);
+        Ok((0..self.rows.len()).map(|row| Vector::from_fn(columns.len(), |at, _| value(row, at))).collect())
+    }
+
     /// For each row, the values of all columns in `wanted`. `None` if the table has none of them.
     pub fn optional(&self, names: &[String], wanted: &[usize]) -> Result<Option<Vec<Vector>>> {
-        let places = wanted.iter().map(|&at| self.find(&names[at], names)).collect::<Result<Vec<_>>>()?;
+        let places = self.places(names, wanted)?;
         match places.iter().position(Option::is_none) {
             Some(_) if places.iter().all(Option::is_none) => Ok(None),
             Some(missing) => Err(self.lacks(&names[wanted[missing]])),
-            None => {
-                let columns =
-                    places.into_iter().flatten().map(|place| self.numbers(place)).collect::<Result<Vec<_>>>()?;
-                Ok(Some(
-                    (0..self.rows.len()).map(|row| Vector::from_fn(columns.len(), |at, _| columns[at][row])).collect(),
-                ))
-            }
+            None => self.values(&places).map(Some),
         }
+    }
+
+    /// The same with NaN for the columns that it lacks, if it has any.
+    pub fn any_of(&self, names: &[String], wanted: &[usize]) -> Result<Vec<Vector>> {
+        let places = self.places(names, wanted)?;
+        if places.iter().all(Option::is_none) { Err(self.lacks(&names[wanted[0]])) } else { self.values(&places) }
     }
 
     pub fn required(&self, columns: &Columns, panel: Panel) -> Result<Vec<Vector>> {

@@ -5,7 +5,7 @@ use super::{Elaborator, Outcome, fail};
 use crate::algebra::space::skew;
 use crate::algebra::{Binary, Expr, Graph, Unary};
 use crate::source::Span;
-use crate::syntax::ast::{Argument, Name};
+use crate::syntax::ast::{Argument, Name, Operator};
 
 type Builtin = fn(&mut Elaborator, &[Operand], Span) -> Outcome<Value>;
 
@@ -13,7 +13,7 @@ const MANY: usize = usize::MAX;
 
 /// The name, the least and the most arguments, and the meaning. [`Unary`] has the rest.
 const BUILTINS: &[(&str, usize, usize, Builtin)] = &[
-    ("log", 1, 1, |this, a, _| this.elementary(Unary::Ln, &a[0])),
+    ("log", 1, 1, |this, a, _| this.logarithm(&a[0])),
     ("atan2", 2, 2, |this, a, _| this.fold(a, |graph, y, x| graph.binary(Binary::Atan2, y, x))),
     ("pow", 2, 2, |this, a, _| this.fold(a, Graph::pow)),
     ("min", 2, MANY, |this, a, _| this.fold(a, Graph::min)),
@@ -34,6 +34,13 @@ const BUILTINS: &[(&str, usize, usize, Builtin)] = &[
     ("transpose", 1, 1, |this, a, span| {
         this.work(a[0].array()?.entries.len(), span)?;
         Ok(Value::Array(a[0].array()?.transposed()))
+    }),
+    ("trace", 1, 1, |this, a, _| this.trace(&a[0])),
+    ("det", 1, 1, |this, a, _| this.determinant(&a[0]).map(Value::scalar)),
+    ("inverse", 1, 1, |this, a, _| this.inverse(&a[0])),
+    ("solve", 2, 2, |this, a, span| {
+        let inverse = Operand { value: this.inverse(&a[0])?, span: a[0].span };
+        this.operate(Operator::Mul, span, &inverse, &a[1])
     }),
     ("diag", 1, 1, |this, a, span| {
         let diagonal = a[0].vector()?;
@@ -59,6 +66,7 @@ const BUILTINS: &[(&str, usize, usize, Builtin)] = &[
     ("rot_x", 1, 1, |this, a, _| this.elementary_rotation(0, &a[0])),
     ("rot_y", 1, 1, |this, a, _| this.elementary_rotation(1, &a[0])),
     ("rot_z", 1, 1, |this, a, _| this.elementary_rotation(2, &a[0])),
+    ("rpy", 1, 3, |this, a, span| this.roll_pitch_yaw(a, span)),
     ("der", 1, 1, |this, a, _| this.der(&a[0])),
     ("drift", 1, 1, |this, a, _| this.drift(&a[0])),
     ("diff", 2, 2, |this, a, _| this.diff(&a[0], &a[1])),

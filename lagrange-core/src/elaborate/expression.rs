@@ -9,7 +9,7 @@ use crate::algebra::{Deps, Expr, Kind};
 use crate::limits;
 use crate::model::FrameId;
 use crate::source::{Diagnostic, Span, did_you_mean};
-use crate::syntax::ast::{Argument, Expression, Form, Function, Loop, Name, Operator, Range, Statement};
+use crate::syntax::ast::{Argument, Expression, Form, Function, Loop, Name, Operator, Range, Sequence, Statement};
 
 impl Elaborator<'_> {
     pub(super) fn evaluate(&mut self, expression: &Expression) -> Outcome<Operand> {
@@ -142,15 +142,44 @@ impl Elaborator<'_> {
         Ok(self.integer(&start)?..self.integer(&end)?.saturating_add(range.inclusive.into()))
     }
 
+    /// The values of a loop's variable.
+    fn passes(&mut self, over: &Sequence) -> Outcome<Vec<Value>> {
+        match over {
+            Sequence::Range(written) => {
+                let range = self.range(written)?;
+                let count = usize::try_from(range.end.saturating_sub(range.start)).unwrap_or(0);
+                self.spend_passes(count, written.start.span.to(written.end.span))?;
+                Ok(range.map(|index| Value::scalar(self.graph().constant(index as f64))).collect())
+            }
+            Sequence::Items(list) => {
+                let items: Vec<Value> = match self.evaluate(list)?.value {
+                    Value::List(items) => items.to_vec(),
+                    Value::Array(Array { layout: Layout::Vector, entries }) => {
+                        entries.iter().map(|&e| Value::scalar(e)).collect()
+                    }
+                    Value::Array(matrix) if matrix.layout != Layout::Scalar => {
+                        (0..matrix.rows()).map(|at| Value::vector(matrix.row(at).iter().copied())).collect()
+                    }
+                    other => {
+                        let message = format!("expected a range or a list, found {}", other.describe());
+                        return fail(list.span, message, "a range is `0..N`, or `1..=N` with its end");
+                    }
+                };
+                self.spend_passes(items.len(), list.span).map(|()| items)
+            }
+        }
+    }
+
+    fn spend_passes(&mut self, count: usize, span: Span) -> Outcome<()> {
+        self.spent.passes = self.spent.passes.saturating_add(count);
+        self.within(self.spent.passes, limits::PASSES, "loop passes", span)
+    }
+
     /// Runs `pass` for each value of the loop's variable.
     pub(super) fn repeat(&mut self, head: &Loop, mut pass: impl FnMut(&mut Self) -> Outcome<()>) -> Outcome<()> {
-        let range = self.range(&head.range)?;
-        let passes = usize::try_from(range.end.saturating_sub(range.start)).unwrap_or(0);
-        self.spent.passes = self.spent.passes.saturating_add(passes);
-        self.within(self.spent.passes, limits::PASSES, "loop passes", head.range.start.span.to(head.range.end.span))?;
-        for index in range {
+        for index in self.passes(&head.over)? {
             let mark = self.scope.mark();
-            let index = Value::scalar(self.graph().constant(index as f64));
+
             let outcome = self.scope.declare(&head.variable, Binding::Fixed(index)).and_then(|()| pass(self));
             self.scope.leave(mark);
             outcome?;

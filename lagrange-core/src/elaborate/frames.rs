@@ -68,14 +68,21 @@ impl Elaborator<'_> {
         self.geometric(operand)?;
         let steps = match self.model.frames.with_rotation(rotation) {
             Some(known) => self.model.frames.turns(known),
-            None if self.rotation_error(rotation) > TYPED_ROTATION => {
-                let help = "its columns must be right-handed unit vectors at right angles, to six digits; `rot_x`, `rot_y` and `rot_z` are exact";
-                return fail(operand.span, "this matrix is not a rotation", help);
+            None => {
+                self.require_rotation(rotation, operand.span)?;
+                vec![Step::rotation(&mut self.model.graph, &mut self.model.chart, rotation)]
             }
-            None => vec![Step::rotation(&mut self.model.graph, &mut self.model.chart, rotation)],
         };
         self.work(50 * steps.len(), operand.span)?;
         Ok(self.follow(frame, steps))
+    }
+
+    pub(super) fn require_rotation(&self, matrix: Mat3, span: Span) -> Outcome<()> {
+        if self.rotation_error(matrix) > TYPED_ROTATION {
+            let help = "its columns must be right-handed unit vectors at right angles, to six digits; `rot_x`, `rot_y` and `rot_z` are exact";
+            return fail(span, "this matrix is not a rotation", help);
+        }
+        Ok(())
     }
 
     /// How far a matrix is from a rotation, at a state that is nothing special.

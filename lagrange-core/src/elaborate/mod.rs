@@ -14,6 +14,7 @@ mod expression;
 mod fault;
 mod frames;
 mod import;
+mod matrices;
 mod reactions;
 mod scenario;
 mod scope;
@@ -135,6 +136,9 @@ fn empty_model(span: Span) -> Model {
         lagrangian: None,
         loads: Vec::new(),
         bodies: Vec::new(),
+        links: Vec::new(),
+        limits: Map::default(),
+        file_params: Vec::new(),
         constraints: Vec::new(),
         outputs: Vec::new(),
         events: Vec::new(),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Equations;
+use super::skeleton::skeleton;
 use crate::algebra::{Deps, Expr, Graph};
 use crate::model::Given;
 use crate::program::interface::{AssumedSign, Branch, Constraint, Drawing, Event, Interface, Output, Row, Scenario};
@@ -75,6 +76,8 @@ impl Equations {
             row_order: Some(self.rows.order.clone()).filter(|order| !order.is_sorted()),
             scene: self.staging.as_ref().map(|staging| staging.scene.clone()),
             reactions: model.reactions.clone(),
+            skeleton: skeleton(model),
+            file_params: model.file_params.clone(),
             touching: contacts
                 .chain(frictions.clone())
                 .chain(model.collisions.iter().map(|own| own.span))

@@ -23,6 +23,7 @@ mod regressor;
 mod routes;
 mod rows;
 mod scene;
+mod skeleton;
 mod solution;
 mod solver;
 mod span;
@@ -47,6 +48,8 @@ use crate::source::Diagnostic;
 #[derive(Clone)]
 pub struct Equations {
     pub model: Model,
+    /// Why the model has no dynamics, if it is a robot that was taken without them.
+    pub massless: Vec<Diagnostic>,
     tree: Tree,
     /// With the bodies.
     lagrangian: Expr,
@@ -69,8 +72,16 @@ pub struct Equations {
     regressor: Option<solution::Regressor>,
 }
 
+/// Which robots with joints that move no mass are taken for their kinematics alone.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Massless {
+    /// Those in which none moves any. In others, a mass is likely missing by mistake.
+    Wholly,
+    Partly,
+}
+
 impl Equations {
-    pub fn new(mut model: Model) -> Result<Self, Vec<Diagnostic>> {
+    pub fn new(mut model: Model, taken: Massless) -> Result<Self, Vec<Diagnostic>> {
         let tree = Tree::new(&mut model);
         let graph = &mut model.graph;
         let chart = &mut model.chart;
@@ -98,6 +109,7 @@ impl Equations {
         let masses = mass_matrices(graph, &tree, &network, &velocities);
         let is_definite = definiteness::is_semidefinite(&model, &network);
         let mut equations = Self {
+            massless: Vec::new(),
             rows: rows::Rows::default(),
             branches: Vec::new(),
             staging: None,
@@ -116,11 +128,19 @@ impl Equations {
         };
         equations.find_switches();
         let refusals = equations.model.derives.iter().filter_map(|&(derive, span)| equations.refusal(derive, span));
-        let mut errors: Vec<Diagnostic> = refusals.chain(equations.unfit_impacts()).collect();
-        if equations.model.has_dynamics() && equations.model.constraints.is_empty() {
-            errors.extend(definiteness::massless(&equations.model, equations.masses.last().expect("there is one")));
+        let errors: Vec<Diagnostic> = refusals.chain(equations.unfit_impacts()).collect();
+        let mass = equations.masses.last().expect("there is one");
+        let needs_mass = equations.model.has_dynamics() && equations.model.constraints.is_empty();
+        let massless = if needs_mass { definiteness::massless(&equations.model, mass) } else { Vec::new() };
+        if errors.is_empty() && massless.is_empty() {
+            return Ok(equations);
         }
-        if errors.is_empty() { Ok(equations) } else { Err(errors) }
+        let is_robots = massless.iter().all(|error| error.span.file != equations.model.span.file);
+        let is_taken = errors.is_empty() && is_robots && (taken == Massless::Partly || mass.upper().next().is_none());
+        match equations.model.without_dynamics().filter(|_| is_taken).map(|model| Self::new(model, taken)) {
+            Some(Ok(kinematics)) => Ok(Self { massless, ..kinematics }),
+            _ => Err([errors, massless].concat()),
+        }
     }
 
     /// How many scalars of a kind the model has.

@@ -9,7 +9,7 @@ use super::options::Options;
 use crate::elaborate::{Context, elaborate};
 use crate::emit::names::type_name;
 use crate::equations::Equations;
-use crate::program::{Derive, Interface};
+use crate::program::Interface;
 use crate::source::{Diagnostic, Severity, Sources, Span};
 use crate::syntax::{self, ast::Statement};
 
@@ -26,22 +26,23 @@ pub fn is_robot(path: &Path) -> bool {
     })
 }
 
+pub(super) fn default_name(path: &Path) -> String {
+    type_name(&path.file_stem().unwrap_or_default().to_string_lossy())
+}
+
 /// Where a model's text is, and what it leaves to its surroundings.
 struct Origin<'a> {
     folder: &'a Path,
     default_name: Option<String>,
-    derives: &'a [Derive],
+    options: &'a Options,
 }
 
 impl Loaded {
     /// Reads a model, URDF or MJCF file.
     pub fn from_file(path: &Path, options: &Options) -> Result<Self, Error> {
         let text = files::read(path).map_err(|(message, help)| Error::advised(message, help))?;
-        let origin = Origin {
-            folder: path.parent().unwrap_or(Path::new("")),
-            default_name: Some(type_name(&path.file_stem().unwrap_or_default().to_string_lossy())),
-            derives: &options.derives,
-        };
+        let origin =
+            Origin { folder: path.parent().unwrap_or(Path::new("")), default_name: Some(default_name(path)), options };
         if is_robot(path) {
             let flags = options.import(&path.file_name().unwrap_or_default().to_string_lossy());
             let mut sources = Sources::default();
@@ -57,7 +58,7 @@ impl Loaded {
 
     /// Reads a model's text, whose imports are relative to `folder`.
     pub fn from_text(text: &str, folder: &Path, default_name: Option<String>) -> Result<Self, Error> {
-        Self::parse(Path::new("<text>"), text, Origin { folder, default_name, derives: &[] })
+        Self::parse(Path::new("<text>"), text, Origin { folder, default_name, options: &Options::default() })
     }
 
     fn parse(path: &Path, text: &str, origin: Origin) -> Result<Self, Error> {
@@ -70,7 +71,7 @@ impl Loaded {
     }
 
     fn compile(mut sources: Sources, statements: &[Statement], origin: Origin) -> Result<Self, Error> {
-        let Origin { folder, default_name, derives } = origin;
+        let Origin { folder, default_name, options } = origin;
         let mut diagnostics = Vec::new();
         let open = |sources: &mut Sources, path: &Path| {
             files::read(&folder.join(path)).map(|text| sources.add(&folder.join(path), &text))
@@ -79,14 +80,30 @@ impl Loaded {
         let equations = within_limits(|| {
             let context = Context { sources: &mut sources, diagnostics: &mut diagnostics, default_name, open: &open };
             let mut model = elaborate(statements, start, context)?;
-            model.derives.extend(derives.iter().map(|&derive| (derive, model.span)));
-            Equations::new(model).map_err(|errors| diagnostics.extend(errors)).ok()
-        })?;
+            model.derives.extend(options.derives.iter().map(|&derive| (derive, model.span)));
+            if let Err(error) = options.set_defaults(&mut model) {
+                return Some(Err(error));
+            }
+            Equations::new(model, options.massless()).map_err(|errors| diagnostics.extend(errors)).ok().map(Ok)
+        })?
+        .transpose()?;
         let sources = Arc::new(sources);
         match equations {
-            Some(equations) => Ok(Self { equations, sources, diagnostics }),
+            Some(equations) => {
+                diagnostics.extend(equations.massless.first().map(|Diagnostic { span, message, help, .. }| {
+                    Diagnostic::warning(*span, format!("{message}, so the model has only its kinematics"))
+                        .maybe_help(help.clone())
+                }));
+                Ok(Self { equations, sources, diagnostics })
+            }
             None => Err(Error::located(&sources, diagnostics)),
         }
+    }
+
+    /// Refuses a robot that was taken for its kinematics alone.
+    pub fn require_masses(&self) -> Result<(), Error> {
+        let errors = &self.equations.massless;
+        if errors.is_empty() { Ok(()) } else { Err(Error::located(&self.sources, errors.clone())) }
     }
 
     pub fn interface(&self) -> Arc<Interface> {

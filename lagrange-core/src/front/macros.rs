@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 
 use super::error::{Error, Failure, with_help, within_limits};
-use super::loaded::Loaded;
+use super::loaded::{Loaded, default_name, is_robot};
 use super::options::Options;
 use super::tokens::{Spelled, text_of};
 use crate::emit::rust;
@@ -27,12 +27,16 @@ fn split_library(input: TokenStream) -> (TokenStream, TokenStream) {
 /// The expansion of `lagrangian! { … }`.
 pub fn lagrangian(input: TokenStream) -> TokenStream {
     let (library, input) = split_library(input);
+    expand_statements(input, None, &library)
+}
+
+fn expand_statements(input: TokenStream, default_name: Option<String>, library: &TokenStream) -> TokenStream {
     let spelled = Spelled::new(input);
     let locate = |sources: &Sources, diagnostic: &Diagnostic| match diagnostic.span.file {
         0 => (spelled.tokens_at(diagnostic.span), with_help(&diagnostic.message, diagnostic.help.as_deref())),
         _ => ([Span::call_site(); 2], in_file(sources, diagnostic)),
     };
-    expand(|| Loaded::from_text(&spelled.text, &crate_root(), None), &library, Span::call_site(), locate)
+    expand(|| Loaded::from_text(&spelled.text, &crate_root(), default_name), library, Span::call_site(), locate)
 }
 
 /// The expansion of `include_model!("…")`.
@@ -40,16 +44,29 @@ pub fn include_model(input: TokenStream) -> TokenStream {
     let (library, input) = split_library(input);
     let tokens: Vec<TokenTree> = input.into_iter().collect();
     let span = tokens.first().map_or(Span::call_site(), TokenTree::span);
-    let path = match &tokens[..] {
-        [path] => text_of(path),
-        [path, TokenTree::Punct(comma)] if comma.as_char() == ',' => text_of(path),
-        _ => None,
+    let is_comma = |token: &TokenTree| matches!(token, TokenTree::Punct(comma) if comma.as_char() == ',');
+    let arguments = Vec::from_iter(tokens.iter().filter(|token| !is_comma(token)));
+    let (path, options) = match arguments[..] {
+        [path] => (text_of(path), None),
+        [path, TokenTree::Group(options)] if options.delimiter() == Delimiter::Brace => (text_of(path), Some(options)),
+        _ => (None, None),
     };
-    let Some(path) = path.map(|path| crate_root().join(path)) else {
-        return refuse(([span; 2], "expected the path of a model, URDF or MJCF file, in quotes".into()));
+    let Some(path) = path else {
+        let message = "expected the path of a model, URDF or MJCF file in quotes, and for a robot maybe `{ options; }`";
+        return refuse(([span; 2], message.into()));
     };
-    let locate = |sources: &Sources, diagnostic: &Diagnostic| ([span; 2], in_file(sources, diagnostic));
-    expand(|| Loaded::from_file(&path, &Options::default()), &library, span, locate)
+    match options {
+        None => {
+            let locate = |sources: &Sources, diagnostic: &Diagnostic| ([span; 2], in_file(sources, diagnostic));
+            expand(|| Loaded::from_file(&crate_root().join(path), &Options::default()), &library, span, locate)
+        }
+        Some(options) if is_robot(Path::new(&path)) => {
+            let literal = arguments[0];
+            let import = quote_spanned!(span=> import robot = #literal #options);
+            expand_statements(import, Some(default_name(Path::new(&path))), &library)
+        }
+        Some(options) => refuse(([options.span(); 2], "these options are for a URDF or MJCF file".into())),
+    }
 }
 
 /// A message about another file. rustc puts its own `error:` in front.
@@ -71,7 +88,7 @@ fn expand(
     let derive = || load().map(|mut loaded| (lower::for_macro(&mut loaded.equations), loaded));
     match within_limits(derive).flatten() {
         Ok((program, loaded)) => {
-            let items = rust::tokens(&program, library);
+            let items = rust::for_macro(&program, library);
             let tracking = loaded.sources.files().map(track);
             let warnings = loaded.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Warning);
             let warnings = warnings.take(limits::MESSAGES).map(|warning| warn(locate(&loaded.sources, warning)));

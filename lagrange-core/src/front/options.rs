@@ -3,9 +3,13 @@
 
 use std::rc::Rc;
 
+use super::error::Error;
 use crate::emit::names::ascii;
+use crate::equations::Massless;
+use crate::model::Model;
+use crate::operations::Kind;
 use crate::program::Derive;
-use crate::source::Span;
+use crate::source::{Span, did_you_mean};
 use crate::syntax::ast::{
     Action, Argument, Declaration, Declared, Expression, Form, Import, Item, Name, Property, Statement,
 };
@@ -15,13 +19,18 @@ const ROBOT: &str = "robot";
 /// A moment and a force.
 const WRENCH_LENGTH: f64 = 6.0;
 
-/// How to load a model. But for `derives`, these are for a robot's file: the manual's options of an `import`.
+/// How to load a model. But for `defaults`, these are for a robot's file: the manual's options of an `import`.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Options {
     /// As in a `derive` statement. Only generated source needs them.
     #[doc(hidden)]
     pub derives: Vec<Derive>,
+    /// Other defaults for params, by the name of a scalar, of an entry such as `l[1]`, or of a whole array.
+    pub defaults: Vec<(String, Vec<f64>)>,
+    /// Takes a robot in which some joint moves no mass, for its kinematics. `frames` does so too.
+    #[doc(hidden)]
+    pub kinematics_suffice: bool,
     /// The root link is a free body.
     pub floating: bool,
     /// Applies the joints' dry friction: smoothly over this speed, or with zero so that they stick.
@@ -30,6 +39,8 @@ pub struct Options {
     pub limits: Option<f64>,
     /// Makes each link's mass, centre and inertia params.
     pub inertial_params: bool,
+    /// Makes these properties of each joint params: any of `damping`, `friction` and `rotor_inertia`.
+    pub joint_params: Vec<String>,
     /// Joints that are held, each with its position.
     pub locks: Vec<(String, f64)>,
     /// The inertia of a rotor, as seen at one joint or at all.
@@ -55,7 +66,36 @@ pub struct Flags {
 
 impl Options {
     pub(super) fn are_for_a_robot(&self) -> bool {
-        *self != Self { derives: self.derives.clone(), ..Self::default() }
+        let Self { derives, defaults, kinematics_suffice, .. } = self.clone();
+        *self != Self { derives, defaults, kinematics_suffice, ..Self::default() }
+    }
+
+    pub(super) fn massless(&self) -> Massless {
+        if self.kinematics_suffice || !self.frames.is_empty() { Massless::Partly } else { Massless::Wholly }
+    }
+
+    pub(super) fn set_defaults(&self, model: &mut Model) -> Result<(), Error> {
+        let names = if self.defaults.is_empty() { Vec::new() } else { model.names(Kind::Param) };
+        for (name, values) in &self.defaults {
+            let is_named =
+                |&at: &usize| names[at] == *name || names[at].rsplit_once('[').is_some_and(|entry| entry.0 == name);
+            let places = Vec::from_iter((0..names.len()).filter(is_named));
+            if places.is_empty() {
+                let help = did_you_mean(name, names.iter().map(String::as_str));
+                let help =
+                    help.unwrap_or("the params of a robot's file need their flags, such as `--inertial-params`".into());
+                return Err(Error::advised(format!("the model has no param `{name}`"), help));
+            }
+            if places.len() != values.len() {
+                return Err(Error::plain(format!(
+                    "`{name}` takes {} value(s), but {} are given",
+                    places.len(),
+                    values.len()
+                )));
+            }
+            places.into_iter().zip(values).for_each(|(at, &value)| model.defaults[at] = Some(value));
+        }
+        Ok(())
     }
 
     /// The model that imports `file`.
@@ -107,6 +147,9 @@ impl Options {
             [("friction", self.friction), ("limits", self.limits), ("geometry_tolerance", self.geometry_tolerance)];
         for (word, number) in numbers.into_iter().filter(|(_, number)| number.is_some()) {
             properties.push(flags.property(word, None, number));
+        }
+        for property in &self.joint_params {
+            properties.push(flags.property("joint_params", Some(property), None));
         }
         for (joint, position) in &self.locks {
             properties.push(flags.property("lock", Some(joint), Some(*position)));

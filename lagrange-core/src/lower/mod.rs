@@ -10,6 +10,7 @@ use crate::algebra::Expr;
 use crate::equations::Equations;
 use crate::limits;
 use crate::program::{Function, Program, Role, Target};
+use crate::show::Writer;
 
 /// The program of some functions, and the expressions of its constants.
 fn assemble(equations: &mut Equations, roles: &[Role]) -> (Program, Vec<Expr>) {
@@ -21,7 +22,7 @@ fn assemble(equations: &mut Equations, roles: &[Role]) -> (Program, Vec<Expr>) {
     let functions = roles.iter().map(derive).collect();
     let nodes = std::mem::take(&mut constants.nodes);
     let setup = function(equations, Role::Constants, std::slice::from_ref(&nodes), &mut constants);
-    (Program { interface: equations.interface(), functions, setup, folded: None }, nodes)
+    (Program { interface: equations.interface(), functions, setup, folded: None, base_names: Vec::new() }, nodes)
 }
 
 fn function(equations: &Equations, role: Role, blocks: &[Vec<Expr>], constants: &mut Constants) -> Function {
@@ -55,11 +56,26 @@ fn for_source(equations: &mut Equations, target: Target) -> (Program, Vec<Expr>)
     let (mut program, constants) = assemble(equations, &roles(equations, target));
     let instructions = program.functions.iter().map(|function| function.instructions.len()).sum();
     limits::enforce(instructions, limits::PRINTED, "operations in generated source");
+    if program.functions.iter().any(|function| function.role == Role::BaseParams) {
+        program.base_names = base_names(equations);
+    }
     let model = &equations.model;
     let defaults: Option<Vec<f64>> = model.defaults.iter().copied().collect();
     let folded = defaults.map(|defaults| model.graph.evaluate(&constants, |symbol| defaults[symbol.index]));
     program.folded = folded.filter(|constants| !constants.iter().any(|constant| constant.is_nan()));
     (program, constants)
+}
+
+/// Each base parameter as a formula of the params. One that holds none, or is too long to read, goes by its number.
+pub fn base_names(equations: &mut Equations) -> Vec<String> {
+    let parameters = equations.routes(Role::BaseParams).swap_remove(0).swap_remove(0);
+    let mut writer = Writer::new(&equations.model);
+    let mut names = Vec::new();
+    for (at, parameter) in parameters.into_iter().enumerate() {
+        let formula = equations.model.graph.value(parameter).is_none().then(|| writer.whole(parameter)).flatten();
+        names.push(formula.filter(|formula| !names.contains(formula)).unwrap_or(format!("base[{at}]")));
+    }
+    names
 }
 
 /// For a macro's expansion.

@@ -9,7 +9,8 @@ pub use chart::{Chart, FreeBody, Twist};
 pub use frames::{FrameId, Frames, Step};
 
 use crate::algebra::space::{Mat3, Vec3};
-use crate::algebra::{Expr, Graph, Kind, Map, Sampler, Symbol};
+use crate::algebra::{Deps, Expr, Graph, Kind, Map, Sampler, Symbol};
+use crate::program::robot::FileParam;
 use crate::program::scene::{Form, Reaction};
 pub use crate::program::{Derive, Group, METHODS, Shape};
 use crate::source::Span;
@@ -37,6 +38,10 @@ pub struct Model {
     pub gravity: Vec3,
     /// The fixed step that a robot's file asks for.
     pub step: Option<f64>,
+    /// The links of imported robots, the limits of their variables, and the params that stand for their numbers.
+    pub links: Vec<(String, FrameId)>,
+    pub limits: Map<Symbol, [f64; 2]>,
+    pub file_params: Vec<FileParam>,
     pub constraints: Vec<Constraint>,
     pub outputs: Vec<Output>,
     pub events: Vec<Event>,
@@ -58,6 +63,23 @@ pub struct Model {
 impl Model {
     pub fn has_dynamics(&self) -> bool {
         self.lagrangian.is_some() || !self.bodies.is_empty()
+    }
+
+    /// The same without all that moves it. `None` if what is left needs that.
+    pub fn without_dynamics(self) -> Option<Self> {
+        let mut read = self.outputs.iter().flat_map(|output| &output.entries).chain(&self.rates);
+        let needs_dynamics = read.any(|&e| self.graph.holds(e, Deps::SOLVED | Deps::REACTION));
+        (!needs_dynamics && self.scenarios.is_empty()).then(|| Self {
+            lagrangian: None,
+            loads: Vec::new(),
+            bodies: Vec::new(),
+            events: Vec::new(),
+            frictions: Vec::new(),
+            collisions: Vec::new(),
+            solids: Vec::new(),
+            reactions: Vec::new(),
+            ..self
+        })
     }
 
     /// The names of all scalars of a kind, with arrays flattened as `th[0]`.

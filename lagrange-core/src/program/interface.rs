@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::robot::{FileParam, Skeleton};
 use super::scene::{Reaction, Scene};
 use crate::operations::Kind;
 use crate::source::Span;
@@ -47,6 +48,10 @@ pub struct Interface {
     pub reactions: Vec<Reaction>,
     /// The first `friction`, `contact` or `collide` statement, or else what an MJCF file has of those.
     pub touching: Option<Span>,
+
+    /// If the model imports a robot.
+    pub skeleton: Option<Skeleton>,
+    pub file_params: Vec<FileParam>,
 
     pub drawings: Vec<Drawing>,
     /// Against gravity.

@@ -5,6 +5,7 @@ mod catalogue;
 mod counts;
 mod function;
 pub mod interface;
+pub mod robot;
 pub mod scene;
 mod signature;
 
@@ -21,6 +22,8 @@ pub struct Program {
     pub setup: Function,
     /// The constants for the params' defaults, if every param has one and no constant needs a routine.
     pub folded: Option<Vec<f64>>,
+    /// For source with a regressor: each base parameter as a formula of the params.
+    pub base_names: Vec<String>,
 }
 
 impl Program {

@@ -28,6 +28,11 @@ impl<'a> Element<'a> {
         self.0[0].tag.span
     }
 
+    /// Where the last attribute's value ends, or without one the name.
+    pub fn end_of_attributes(self) -> usize {
+        self.0[0].attributes.last().map_or(self.span(), |last| last.value.span).end
+    }
+
     pub fn content(self) -> Option<&'a Named> {
         self.0[0].content.as_ref()
     }

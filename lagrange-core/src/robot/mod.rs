@@ -13,3 +13,5 @@ mod xml;
 pub use element::XACRO_HELP;
 pub use file::{Open, read};
 pub use parts::{Geometry, Inertial, Joint, JointKind, Link, Origin, Robot};
+#[cfg(feature = "interpret")]
+pub use urdf::rewrite::{is_possible, rewritten_urdf};

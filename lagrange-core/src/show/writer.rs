@@ -28,7 +28,7 @@ pub struct Writer {
 impl Writer {
     pub fn new(model: &Model) -> Self {
         use Kind::*;
-        let names: Map<_, _> = [Param, Time, Position, Attitude, Velocity, Acceleration, State, Input, Multiplier]
+        let names: Map<_, _> = [Param, Time, Position, Attitude, Velocity, Acceleration, State, Input, Multiplier, Reaction]
             .map(|kind| (kind, model.names(kind)))
             .into_iter()
             .collect();
@@ -47,6 +47,11 @@ impl Writer {
     pub fn line(&mut self, e: Expr, longest: usize) -> Option<String> {
         let formula = self.expanded(e, &mut Expander::new(LINE_WORK), &mut { longest })?;
         Some(formula.spell(Format::Text)).filter(|text| text.chars().count() <= longest)
+    }
+
+    /// `e` multiplied out as text, if that is within the limits of one formula.
+    pub fn whole(&mut self, e: Expr) -> Option<String> {
+        Some(self.expanded(e, &mut Expander::new(WORK), &mut { TERMS })?.spell(Format::Text))
     }
 
     fn expanded(&mut self, e: Expr, expander: &mut Expander, room: &mut usize) -> Option<Formula> {

@@ -65,7 +65,14 @@ pub struct Range {
 #[derive(Clone, Debug)]
 pub struct Loop {
     pub variable: Name,
-    pub range: Range,
+    pub over: Sequence,
+}
+
+#[derive(Clone, Debug)]
+pub enum Sequence {
+    Range(Range),
+    /// A list, or the entries of a vector, or the rows of a matrix.
+    Items(Expression),
 }
 
 /// `value` or `name = value`.

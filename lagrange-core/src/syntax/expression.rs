@@ -1,6 +1,6 @@
 //! The grammar of expressions, from the loosest operator to the tightest.
 
-use super::ast::{Argument, Expression, Form, Loop, Operator, Range};
+use super::ast::{Argument, Expression, Form, Loop, Operator, Range, Sequence};
 use super::cursor::{Parsed, Parser};
 use super::lexer::Lexeme;
 use crate::source::{Diagnostic, Span};
@@ -202,12 +202,16 @@ impl Parser {
         Ok(Argument { name, value: self.expression()? })
     }
 
-    /// `i in a..b`
+    /// `i in a..b`, or `item in list`
     pub fn loop_head(&mut self) -> Parsed<Loop> {
         let variable = self.name()?;
         self.expect("in")?;
         let start = self.expression()?;
-        Ok(Loop { variable, range: self.range_from(start)? })
+        let is_range = self.sees("..") || self.sees("..=");
+        Ok(Loop {
+            variable,
+            over: if is_range { Sequence::Range(self.range_from(start)?) } else { Sequence::Items(start) },
+        })
     }
 
     fn range_from(&mut self, start: Expression) -> Parsed<Range> {

@@ -13,7 +13,9 @@ mod trim;
 
 use core::fmt;
 
-pub use fit::{Fit, Log, fit};
+pub use fit::{Fit, Log, Repair, fit, fit_observed};
+#[doc(hidden)]
+pub use fit::{Linear, regress};
 #[doc(hidden)]
 pub use freedoms::redundant_rows;
 pub use linear::{LinearModel, Mode};

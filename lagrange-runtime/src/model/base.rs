@@ -9,6 +9,18 @@ use crate::Real;
 /// The state of a model `M`.
 pub type StateOf<M> = State<<M as Model>::T, <M as Model>::Q, <M as Model>::V, <M as Model>::Z>;
 
+/// One of a model's lists of names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each is what it names")]
+pub enum List {
+    Positions,
+    Velocities,
+    States,
+    Inputs,
+    Events,
+    Constraints,
+}
+
 /// What every model has, even one with only outputs. The generator implements this.
 pub trait Model: Clone + Send + Sync + 'static {
     /// The scalar.
@@ -30,6 +42,12 @@ pub trait Model: Clone + Send + Sync + 'static {
 
     /// The model's sizes.
     fn layout(&self) -> Layout<'_>;
+
+    /// Source of the first format has none.
+    #[doc(hidden)]
+    fn name_in(&self, _list: List, _at: usize) -> Option<&str> {
+        None
+    }
 
     /// The params as one vector.
     fn param_vector(&self) -> Self::P;

@@ -91,6 +91,13 @@ pub trait Dynamics: Model {
         None
     }
 
+    /// The limit that a robot's file sets on the magnitude of each input, if it sets any.
+    #[doc(hidden)]
+    #[inline]
+    fn most_efforts(&self) -> Option<Self::U> {
+        None
+    }
+
     /// Whether a force or an energy is a function of time.
     #[doc(hidden)]
     #[inline]

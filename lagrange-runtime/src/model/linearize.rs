@@ -11,6 +11,7 @@ use crate::model::layout::Freedom;
 use crate::{Float, Real};
 
 /// A model with `derive linearize`. Derivatives by a free body's pose are in the axes of its velocities.
+#[diagnostic::on_unimplemented(note = "add `derive linearize;` to the model, or pass `--derive linearize`")]
 pub trait Linearize: Dynamics {
     /// Accelerations by first-order states.
     type VZ: Dense<Self::T>;

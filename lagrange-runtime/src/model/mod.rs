@@ -7,15 +7,17 @@ pub(crate) mod free;
 pub(crate) mod layout;
 mod linearize;
 mod reaction;
+mod shaped;
 mod state;
 mod step;
 pub(crate) mod switches;
 
-pub use base::{Model, StateOf};
+pub use base::{List, Model, StateOf};
 pub use dense::{Dense, IntoVector};
 pub use dynamics::{Constraints, Dynamics, RateJacobian, RowValues};
 pub use layout::Layout;
 pub use linearize::{Linearization, Linearize, linearization, rate_jacobian};
 pub use reaction::{Reaction, reaction_entries};
+pub use shaped::Shaped;
 pub use state::State;
 pub use step::Explicit;

@@ -8,6 +8,7 @@ use crate::Real;
 /// What a run reports of a `contact` or a `solid`. A model's `REACTIONS` has their names.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Reaction<T> {
     /// Of a contact: its normal force, and then its friction along each slip. On a solid: the total, in the world's axes.
     pub force: [T; 3],

@@ -13,6 +13,7 @@ use crate::Real;
 /// assert_eq!((state.q[0], state.t), (1.0, 0.5));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct State<T, Q, V, Z> {
     /// The time.
     pub t: T,

@@ -1,11 +1,15 @@
 //! How users set a run up, and start it.
 
+use core::cell::OnceCell;
 use core::ops::ControlFlow;
 
 use super::driver;
+use super::failure::Failure;
 use super::inputs::Controller;
-use super::outcome::{Failure, Sample, Summary};
+use super::outcome::{Sample, Summary};
 use super::settings::{Method, Settings};
+#[cfg(feature = "alloc")]
+use super::trajectory::Trajectory;
 use crate::model::dense::copy;
 use crate::{Dense, Dynamics, Float, Model, Real, StateOf};
 
@@ -35,6 +39,7 @@ impl<M: Dynamics<T: Float>> Simulation<M> {
             interval: None,
             periods: model.zero_input(),
             scenario: None,
+            has_closure: false,
             has_reactions: false,
         };
         Self { settings, controller: |model, _| model.zero_input() }
@@ -125,19 +130,22 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Simulation<M, C> {
         self
     }
 
-    /// Takes the inputs from a continuous law. A method calls it at trial states too, and not in the
-    /// order of time, so it should keep no memory.
+    /// Takes the inputs from a continuous law, which is a function of the state and the time alone.
+    ///
+    /// A method calls it at trial states too, and backwards in time. So a law with a memory, such as a PID's
+    /// integral, belongs in [`control_every`](Self::control_every). Here it gets [`Doubt::Memory`](crate::Doubt::Memory).
     pub fn control(self, law: impl FnMut(&StateOf<M>) -> M::U) -> Simulation<M, impl Controller<M>> {
         self.control_every(M::T::lit(0.0), law)
     }
 
-    /// Takes the inputs from a digital controller, which is called once in each `period`, and held.
+    /// Takes the inputs from a digital controller, which is called once in each `period`, in the order of time, and held.
     pub fn control_every(
         mut self,
         period: M::T,
         mut law: impl FnMut(&StateOf<M>) -> M::U,
     ) -> Simulation<M, impl Controller<M>> {
         self.settings.periods.flat_mut().fill(period);
+        self.settings.has_closure = period == M::T::lit(0.0);
         self.settings.scenario = None;
         Simulation { settings: self.settings, controller: move |_: &M, state: &StateOf<M>| law(state) }
     }
@@ -152,7 +160,7 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Simulation<M, C> {
     /// Replaces the controller, and keeps the periods.
     #[doc(hidden)]
     pub fn with_controller<D: Controller<M>>(self, controller: D) -> Simulation<M, D> {
-        Simulation { settings: self.settings, controller }
+        Simulation { settings: Settings { has_closure: false, ..self.settings }, controller }
     }
 
     /// Runs, and hands each sample to `observe`. It allocates nothing but the samples' reactions.
@@ -179,16 +187,60 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Simulation<M, C> {
         driver::run(&self.settings, &mut self.controller, &mut observe)
     }
 
+    /// Like [`stream`](Self::stream), under a digital controller that can fail. See [`control_every`](Self::control_every).
+    ///
+    /// # Errors
+    ///
+    /// The controller's first error, or else the run's failure.
+    pub fn try_stream<E: From<Failure>>(
+        self,
+        period: M::T,
+        mut law: impl FnMut(&StateOf<M>) -> Result<M::U, E>,
+        mut observe: impl FnMut(&Sample<M>),
+    ) -> Result<Summary<M>, E> {
+        let mut undefined = self.model().zero_input();
+        undefined.flat_mut().fill(M::T::lit(f64::NAN));
+        let error = OnceCell::new();
+        let input = |state: &StateOf<M>| {
+            let answer = error.get().is_none().then(|| law(state).map_err(|first| error.set(first)).ok());
+            answer.flatten().unwrap_or_else(|| undefined.clone())
+        };
+        let outcome = self.control_every(period, input).stream_until(|sample| {
+            if error.get().is_some() {
+                return ControlFlow::Break(());
+            }
+            observe(sample);
+            ControlFlow::Continue(())
+        });
+        error.into_inner().map_or_else(|| outcome.map_err(E::from), Err)
+    }
+
+    /// Like [`run`](Self::run), under a digital controller that can fail.
+    ///
+    /// # Errors
+    ///
+    /// The controller's first error, or else the run's failure.
+    #[cfg(feature = "alloc")]
+    pub fn try_run<E: From<Failure>>(
+        self,
+        period: M::T,
+        law: impl FnMut(&StateOf<M>) -> Result<M::U, E>,
+    ) -> Result<Trajectory<M>, E> {
+        let mut samples = alloc::vec::Vec::new();
+        let summary = self.try_stream(period, law, |sample| samples.push(sample.clone()))?;
+        Ok(Trajectory { samples, summary })
+    }
+
     /// Runs, and keeps every sample.
     ///
     /// # Errors
     ///
     /// If the run cannot start or go on. To keep the samples until then, use [`stream`](Self::stream).
     #[cfg(feature = "alloc")]
-    pub fn run(self) -> Result<super::outcome::Trajectory<M>, Failure> {
+    pub fn run(self) -> Result<Trajectory<M>, Failure> {
         let mut samples = alloc::vec::Vec::new();
         let summary = self.stream(|sample| samples.push(sample.clone()))?;
-        Ok(super::outcome::Trajectory { samples, summary })
+        Ok(Trajectory { samples, summary })
     }
 }
 
@@ -198,10 +250,6 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Simulation<M, C> {
 ///
 /// If the run cannot start or go on.
 #[cfg(feature = "alloc")]
-pub fn simulate<M: Dynamics<T: Float>>(
-    model: &M,
-    start: StateOf<M>,
-    duration: M::T,
-) -> Result<super::outcome::Trajectory<M>, Failure> {
+pub fn simulate<M: Dynamics<T: Float>>(model: &M, start: StateOf<M>, duration: M::T) -> Result<Trajectory<M>, Failure> {
     Simulation::new(model, start).duration(duration).run()
 }

@@ -3,10 +3,11 @@
 use core::ops::ControlFlow;
 
 use super::balance::{self, Energies};
+use super::failure::{Cause, Failure};
 use super::inputs::Controller;
 use super::manifold;
 use super::methods::{Adaptive, Fixed, Moreau, Path, Reached, Stepper, Variational, tableaux};
-use super::outcome::{Cause, Doubt, Doubts, Failure, Sample, Summary};
+use super::outcome::{Doubt, Doubts, Sample, Summary};
 use super::rounding::slack;
 use super::settings::{Method, Settings};
 use super::switching::{Observer, Switching, first_crossing};
@@ -36,8 +37,8 @@ pub fn run<'a, M: Dynamics<T: Float>>(
     observe: Observer<'a, M>,
 ) -> Result<Summary<M>, Failure> {
     let t = settings.start.t;
-    let run = Run::new(settings, controller, observe).map_err(|cause| Failure { t: t.to_f64(), cause })?;
     let model = &settings.model;
+    let run = Run::new(settings, controller, observe)?;
     let step = settings.fixed_step();
     let tolerance = settings.tolerance();
     if M::MAY_TOUCH
@@ -57,9 +58,15 @@ pub fn run<'a, M: Dynamics<T: Float>>(
         Method::Radau => run.with(&mut super::methods::Radau::new(model, tolerance)),
         #[cfg(not(feature = "alloc"))]
         Method::Radau => {
-            Err(Failure { t: t.to_f64(), cause: Cause::Unfit("the Radau method needs the `alloc` feature") })
+            Err(Failure::new(model, t.to_f64(), Cause::Unfit("the Radau method needs the `alloc` feature"), None))
         }
     }
+}
+
+/// A value that is not finite has many effects. If the controller gave one, that is the cause.
+fn failure<M: Dynamics<T: Float>>(system: &System<M>, t: M::T, cause: Cause) -> Failure {
+    let input = system.inputs.undefined;
+    Failure::new(system.model, t.to_f64(), if input.is_some() { Cause::NotFinite } else { cause }, input)
 }
 
 /// The bound on a step from the time `t`.
@@ -91,6 +98,7 @@ struct Run<'a, M: Dynamics> {
     /// The time at the last look at the progress.
     milestone: M::T,
     largest_work: M::T,
+    most_efforts: Option<M::U>,
     doubts: Doubts,
 }
 
@@ -99,19 +107,22 @@ impl<'a, M: Dynamics<T: Float>> Run<'a, M> {
         settings: &'a Settings<M>,
         controller: &'a mut dyn Controller<M>,
         observe: Observer<'a, M>,
-    ) -> Result<Self, Cause> {
+    ) -> Result<Self, Failure> {
         let model = &settings.model;
-        settings.check().map_err(Cause::Unfit)?;
-        let mut start = manifold::assemble(model, &settings.start, &settings.guessed)?;
+        let t = settings.start.t;
+        let refusal = |cause| Failure::new(model, t.to_f64(), cause, None);
+        settings.check().map_err(Cause::Unfit).map_err(refusal)?;
+        let mut start = manifold::assemble(model, &settings.start, &settings.guessed).map_err(refusal)?;
         manifold::project(model, &mut start);
         let mut system = System::new(settings, controller, &start, longest_step(settings, start.t));
-        system.fault(&start).map_or(Ok(()), Err)?;
+        system.fault(&start).map_or(Ok(()), |cause| Err(failure(&system, t, cause)))?;
 
         let mut now = system.sample(start, M::T::lit(0.0));
         let mut doubts = Doubts::default();
         let mut switching = None;
         if !M::E::IS_EMPTY && slots(model) > 0 {
-            switching.insert(Switching::new(settings, &system)).begin(&mut system, &mut now, &mut doubts)?;
+            let switching = switching.insert(Switching::new(settings, &system));
+            switching.begin(&mut system, &mut now, &mut doubts).map_err(refusal)?;
             now.work = M::T::lit(0.0);
         }
         let milestone = now.state.t;
@@ -125,20 +136,25 @@ impl<'a, M: Dynamics<T: Float>> Run<'a, M> {
             steps: 0,
             milestone,
             largest_work: M::T::lit(0.0),
+            most_efforts: model.most_efforts(),
             doubts,
         })
     }
 
     fn with(mut self, stepper: &mut dyn Stepper<M>) -> Result<Summary<M>, Failure> {
         let model = self.system.model;
-        let first_energy = model.energy(&self.now.state, &self.now.u);
+        let first = self.now.clone();
+        let first_energy = model.energy(&first.state, &first.u);
         if let Err(cause) = self.reach_end(stepper) {
             let chattering = self.switching.as_ref().and_then(|switching| switching.chatter.branch);
             let cause = match chattering {
                 Some(branch) if cause == Cause::StepCollapsed => Cause::Sliding(branch),
                 _ => self.system.fault(&self.now.state).unwrap_or(cause),
             };
-            return Err(Failure { t: self.now.state.t.to_f64(), cause });
+            return Err(failure(&self.system, self.now.state.t, cause));
+        }
+        if self.settings.has_closure && self.system.input(&first.state) != first.u {
+            self.doubts.raise(Doubt::Memory);
         }
         if stepper.has_stopped_short() {
             self.doubts.raise(Doubt::StoppedShort);
@@ -234,6 +250,8 @@ impl<'a, M: Dynamics<T: Float>> Run<'a, M> {
     fn step(&mut self, stepper: &mut dyn Stepper<M>, end: M::T) -> Result<Reached<M>, Cause> {
         let change = self.system.inputs.next_change();
         let stop = if change < end - slack(end) { change } else { end };
+        self.note_efforts();
+        self.system.inputs.forgive();
         self.system.look_ahead(&self.now.state);
         self.system.longest_step = longest_step(self.settings, self.now.state.t);
         let reached = stepper.step(&mut self.system, &self.now, stop)?;
@@ -252,6 +270,14 @@ impl<'a, M: Dynamics<T: Float>> Run<'a, M> {
             }
         }
         Ok(reached)
+    }
+
+    fn note_efforts(&mut self) {
+        let Some(most) = &self.most_efforts else { return };
+        let is_beyond = |(input, &most): (&M::T, &M::T)| input.abs() > most;
+        if let Some(input) = self.now.u.flat().iter().zip(most.flat()).position(is_beyond) {
+            self.doubts.raise(Doubt::Effort(input));
+        }
     }
 
     /// Makes the end of a step the present, with all that happens there.

@@ -2,7 +2,11 @@
 
 use super::rounding::slack;
 use super::settings::Settings;
+use crate::model::dense::largest;
 use crate::{Dense, Dynamics, Float, Model, Real, StateOf};
+
+/// From a state of this size on, an ordinary control law may overflow.
+const BLOWN_UP: f64 = 1e12;
 
 /// What gives the inputs. [`Simulation::control`](crate::Simulation::control) makes one from a closure.
 pub trait Controller<M: Model> {
@@ -32,6 +36,8 @@ pub struct Inputs<'a, M: Dynamics> {
     /// For each held input, how often it has been renewed. Times are counted, since a sum would drift.
     renewals: <M::U as Dense<M::T>>::Each<usize>,
     next_change: M::T,
+    /// An input that the controller has made infinite or NaN in this step, at a state that gave it no reason to.
+    pub undefined: Option<usize>,
 }
 
 impl<'a, M: Dynamics<T: Float>> Inputs<'a, M> {
@@ -43,6 +49,7 @@ impl<'a, M: Dynamics<T: Float>> Inputs<'a, M> {
             held: settings.model.zero_input(),
             renewals: M::U::each(settings.periods.flat().len(), 0),
             next_change: start.t,
+            undefined: None,
         };
         inputs.renew(start);
         inputs
@@ -53,8 +60,28 @@ impl<'a, M: Dynamics<T: Float>> Inputs<'a, M> {
         if !self.is_continuous {
             return self.held.clone();
         }
-        let input = self.controller.input(&self.settings.model, state);
+        let input = self.ask(state);
         self.with_held(input)
+    }
+
+    #[inline]
+    fn ask(&mut self, state: &StateOf<M>) -> M::U {
+        let model = &self.settings.model;
+        let input = self.controller.input(model, state);
+        if let Some(at) = input.flat().iter().position(|entry| !entry.is_finite())
+            && largest(model.state_to_vector(state).flat()) < M::T::lit(BLOWN_UP)
+        {
+            self.undefined = Some(at);
+        }
+        input
+    }
+
+    /// Forgets what the controller gave at the trial states of a step that has ended well.
+    #[inline]
+    pub fn forgive(&mut self) {
+        if self.undefined.is_some() && largest(self.held.flat()).is_finite() {
+            self.undefined = None;
+        }
     }
 
     /// The same with the branches of a scenario's control held in `modes`.
@@ -100,19 +127,19 @@ impl<'a, M: Dynamics<T: Float>> Inputs<'a, M> {
         let piece_end = self.settings.method().is_adaptive().then(|| self.controller.enter_piece(now));
         self.next_change = piece_end.flatten().unwrap_or(M::T::lit(f64::INFINITY));
 
+        let settings = self.settings;
         let mut fresh = None;
-        for (at, &period) in self.settings.periods.flat().iter().enumerate() {
+        for (at, &period) in settings.periods.flat().iter().enumerate() {
             if period == M::T::lit(0.0) {
                 continue;
             }
-            let time_of = |renewal: usize| M::T::from_index(renewal).mul_add(period, self.settings.start.t);
-            let renewals = &mut self.renewals.as_mut()[at];
-            if time_of(*renewals) <= now {
-                let fresh = fresh.get_or_insert_with(|| self.controller.input(&self.settings.model, state));
+            let time_of = |renewal: usize| M::T::from_index(renewal).mul_add(period, settings.start.t);
+            if time_of(self.renewals.as_ref()[at]) <= now {
+                let fresh = fresh.get_or_insert_with(|| self.ask(state));
                 self.held.flat_mut()[at] = fresh.flat()[at];
-                *renewals += 1;
+                self.renewals.as_mut()[at] += 1;
             }
-            self.next_change = Float::min(self.next_change, time_of(*renewals));
+            self.next_change = Float::min(self.next_change, time_of(self.renewals.as_ref()[at]));
         }
     }
 }

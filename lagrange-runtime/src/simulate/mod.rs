@@ -9,7 +9,7 @@
 //! methods           one step, in which nothing switches
 //! system            the differential equation while nothing switches
 //! branches, contact, inputs, manifold, reactions
-//! outcome, settings, rounding
+//! trajectory, outcome, failure, settings, rounding
 //! ```
 
 mod balance;
@@ -17,6 +17,7 @@ mod branches;
 mod builder;
 mod contact;
 mod driver;
+mod failure;
 mod inputs;
 mod manifold;
 mod methods;
@@ -30,16 +31,19 @@ mod slots;
 mod sweep;
 mod switching;
 mod system;
+#[cfg(feature = "alloc")]
+mod trajectory;
 
 pub use branches::event_values;
 #[cfg(feature = "alloc")]
 pub use builder::simulate;
 pub use builder::{Simulation, scenario};
+pub use failure::{Cause, Failure};
 pub use inputs::Controller;
 pub use manifold::{assemble, project};
-#[cfg(feature = "alloc")]
-pub use outcome::Trajectory;
-pub use outcome::{Cause, Doubt, Failure, Sample, Summary};
+pub use outcome::{Doubt, Sample, Summary};
 pub use settings::{DEFAULT_STEP, Method};
 #[cfg(feature = "alloc")]
 pub use sweep::sweep;
+#[cfg(feature = "alloc")]
+pub use trajectory::Trajectory;

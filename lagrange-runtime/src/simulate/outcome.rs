@@ -1,4 +1,4 @@
-//! What a run gives: samples, a summary, or the reason that it failed.
+//! What a run gives: samples, and a summary with its doubts.
 
 use core::fmt;
 use core::mem::discriminant;
@@ -9,6 +9,14 @@ use crate::{Model, StateOf};
 /// One moment of a run.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "serde",
+    serde(bound(
+        serialize = "M::T: serde::Serialize, StateOf<M>: serde::Serialize, M::U: serde::Serialize",
+        deserialize = "M::T: serde::Deserialize<'de>, StateOf<M>: serde::Deserialize<'de>, M::U: serde::Deserialize<'de>"
+    ))
+)]
 pub struct Sample<M: Model> {
     /// The time and the state.
     pub state: StateOf<M>,
@@ -27,6 +35,14 @@ pub struct Sample<M: Model> {
 /// How a run went.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "serde",
+    serde(bound(
+        serialize = "M::T: serde::Serialize, Sample<M>: serde::Serialize",
+        deserialize = "M::T: serde::Deserialize<'de>, Sample<M>: serde::Deserialize<'de>"
+    ))
+)]
 pub struct Summary<M: Model> {
     /// The last sample. If an event stopped the run, it is named here.
     pub end: Sample<M>,
@@ -53,6 +69,7 @@ impl<M: Model> Summary<M> {
 /// Why the result of a run that came to its end may be wrong.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Doubt {
     /// The energy balance is this fraction of the energies in play, with this method.
     EnergyBalance(f64, Method),
@@ -68,11 +85,16 @@ pub enum Doubt {
     StoppedShort,
     /// The start had this pair of solids a little inside each other, and the first step parted them.
     Inside(usize),
+    /// This input went beyond the limit of effort in the robot's file, which a run does not apply.
+    Effort(usize),
+    /// The law of [`control`](crate::Simulation::control) has a memory: it did not give the start's inputs again.
+    Memory,
 }
 
 /// Room for one doubt of each kind.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Doubts([Option<Doubt>; 7]);
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Doubts([Option<Doubt>; 9]);
 
 impl Doubts {
     pub fn raise(&mut self, doubt: Doubt) {
@@ -102,102 +124,11 @@ impl fmt::Display for Doubt {
             Self::Kink(_) => f.write_str("the momentum or the energy jumps at a branch of L, with no impulse for it"),
             Self::Sliding(_) => f.write_str("the motion chatters about a branch, so branches were no longer located"),
             Self::Inside(_) => f.write_str("two solids started a little inside each other, and were pushed apart"),
+            Self::Effort(input) => write!(f, "input {input} went beyond its limit of effort, which is not applied"),
+            Self::Memory => f.write_str(
+                "the control law has a memory, but is called at trial states and backwards in time; take `control_every`",
+            ),
             Self::StoppedShort => f.write_str("the solver for contacts stopped short of its tolerance"),
         }
     }
 }
-
-/// All samples of a run.
-#[cfg(feature = "alloc")]
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Trajectory<M: Model> {
-    /// From the start to the end, both included.
-    pub samples: alloc::vec::Vec<Sample<M>>,
-    /// How it went.
-    pub summary: Summary<M>,
-}
-
-/// When and why a run ended early.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Failure {
-    /// The time.
-    pub t: f64,
-    /// The reason.
-    pub cause: Cause,
-}
-
-/// Why a run ended early.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Cause {
-    /// A setting is out of range, or the method cannot serve this model; the text says which.
-    Unfit(&'static str),
-    /// The mass matrix is singular.
-    Singular,
-    /// The state, an input or a force is infinite or NaN.
-    NotFinite,
-    /// No step is short enough for the tolerance.
-    StepCollapsed,
-    /// The equations of an implicit step could not be solved.
-    NoConvergence,
-    /// The constraint in this row is missed, and cannot be met.
-    Constraint(usize),
-    /// This event comes ever faster, and is no contact that could come to rest.
-    Chatter(usize),
-    /// The start is on the far side of this contact.
-    Beyond(usize),
-    /// The motion slides along this branch, in a way that cannot be followed exactly.
-    Sliding(usize),
-    /// Other contacts or constraints force the motion through this contact.
-    Jammed(usize),
-    /// Friction leaves the contacts no forces that obey their law: Painlevé's paradox.
-    Painleve,
-    /// The start has this pair of solids deep inside each other.
-    Inside(usize),
-}
-
-impl Cause {
-    pub(super) const NEGATIVE_FRICTION: Self = Self::Unfit("the size or the coefficient of a friction is negative");
-}
-
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Unfit(reason) => f.write_str(reason),
-            Self::Singular => f.write_str("the mass matrix W is singular: at this state, some motion moves no mass"),
-            Self::NotFinite => f.write_str(
-                "a value is not finite: the motion has blown up, or a function has overflowed or left its domain",
-            ),
-            Self::StepCollapsed => f.write_str(
-                "the step collapsed: the motion blows up, W turns singular, or a controller jumps back and forth; \
-                 smooth the jump, as in `tanh(v / 0.001)`, or take a fixed step",
-            ),
-            Self::NoConvergence => f.write_str("the implicit step did not converge: take a shorter one"),
-            Self::Chatter(event) => {
-                write!(f, "event {event} chatters: it comes ever faster, and only an `impact` can come to rest")
-            }
-            Self::Beyond(event) => write!(f, "the start is already beyond the contact of event {event}"),
-            Self::Constraint(row) => write!(f, "row {row} of the constraints cannot be met"),
-            Self::Sliding(_) => f.write_str(
-                "a force jumps back and forth without end; for dry friction write `friction x = size;`, \
-                 or else smooth the jump, as in `tanh(v / 0.001)`",
-            ),
-            Self::Jammed(event) => write!(f, "the motion is forced through the contact of event {event}"),
-            Self::Painleve => f.write_str(
-                "with this friction, no forces obey the law of contact (Painlevé's paradox); \
-                 the method `moreau` solves for impulses, and goes on",
-            ),
-            Self::Inside(_) => f.write_str("two solids start deep inside each other"),
-        }
-    }
-}
-
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "at t = {}: {}", self.t, self.cause)
-    }
-}
-
-impl core::error::Error for Failure {}

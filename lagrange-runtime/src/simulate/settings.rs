@@ -25,6 +25,8 @@ pub struct Settings<M: Model> {
     pub periods: M::U,
     /// The scenario whose control gives the inputs.
     pub scenario: Option<usize>,
+    /// Whether a closure gives the inputs at every state, which must then have no memory.
+    pub has_closure: bool,
     /// Whether samples have reactions even if no output reads them.
     pub has_reactions: bool,
 }
@@ -79,6 +81,7 @@ pub fn scene_of<M: Dynamics>(model: &M) -> Option<Scene<'_>> {
 /// How a [`Simulation`](crate::Simulation) steps through time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Method {
     /// Explicit Euler: order 1, with a fixed step. It gains energy.
     Euler,

@@ -4,9 +4,10 @@ use alloc::vec::Vec;
 
 use super::balance::{self, Energies};
 use super::builder::Simulation;
+use super::failure::Failure;
 use super::inputs::Controller;
 use super::methods::Grid;
-use super::outcome::{Doubts, Failure, Sample, Summary};
+use super::outcome::{Doubts, Sample, Summary};
 use super::settings::{Settings, scene_of};
 use crate::batch::lanes::{gather, gather_states, lane, scatter_states};
 use crate::batch::{MOST_LANES, threads};

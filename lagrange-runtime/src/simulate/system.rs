@@ -2,9 +2,10 @@
 
 use super::branches::{Branches, MOST_SLIDING};
 use super::contact::{Contacts, Moment};
+use super::failure::Cause;
 use super::inputs::{Controller, Inputs};
 use super::manifold::{self, Correction};
-use super::outcome::{Cause, Sample};
+use super::outcome::Sample;
 use super::reactions::Reactions;
 use super::rounding::slack;
 use super::settings::{Settings, scene_of};

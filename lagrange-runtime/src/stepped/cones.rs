@@ -429,7 +429,8 @@ impl<T: Float> Solver<'_, T> {
             }
             let radius = cone.radius(impulses);
             let size = norm(friction);
-            if cone.has_normal && (impulses[cone.first] == zero || (cone.grip == Grip::Slipping && !(size > zero))) {
+            let has_direction = size > zero;
+            if cone.has_normal && (impulses[cone.first] == zero || (cone.grip == Grip::Slipping && !has_direction)) {
                 cone.grip = Grip::Off;
                 impulses[cone.first] = zero;
                 friction = [zero; 2];

@@ -31,13 +31,16 @@ pub struct Outcome {
     pub has_touched: bool,
 }
 
+/// Takes the touches and the twists.
+type Work<'a, T, R> = &'a mut dyn FnMut(&mut [Touch<T>], &mut [[T; TWIST]]) -> R;
+
 /// Calls `work` with all that may touch at about this velocity. `None` if there is no room.
 pub fn with_touches<T: Float, R>(
     stage: Stage<T>,
     velocity: &[T],
     twists: &mut [[T; TWIST]],
     lines: Lines,
-    work: &mut dyn FnMut(&mut [Touch<T>], &mut [[T; TWIST]]) -> R,
+    work: Work<T, R>,
 ) -> Option<R> {
     stage.twists(velocity, twists);
     let mut attempt = |room: usize| {

@@ -2,12 +2,13 @@
 
 use super::super::value::Imported;
 use super::super::{Elaborator, Outcome};
+use super::gearing::Gearing;
 use super::geometry;
 use super::options::Options;
 use super::placed::{Motion, Placed};
+use crate::algebra::Expr;
 use crate::algebra::space::Vec3;
-use crate::algebra::{Deps, Expr, Unary};
-use crate::model::{FrameId, Friction, Group, Step};
+use crate::model::{FrameId, Group, Step};
 use crate::robot::{Joint, JointKind, Robot};
 use crate::source::Span;
 
@@ -112,18 +113,33 @@ impl Elaborator<'_> {
                 let travel = self.graph().sub(position, reference);
                 steps.push(self.joint_step(joint.kind, axis, travel));
                 let rate = self.rate_of(position);
-                self.joint_losses(joint, rate, robot, options)?;
-                self.add_rotor(options.rotor_inertia(at, joint), rate);
+                let mut gearing = Gearing { rotor_inertia: options.rotor_inertia(at, joint), ..self.gearing(joint) };
+                if joint.mimic.is_none() && !options.locked.contains_key(&at) {
+                    self.keep_limits(joint, rate, imported);
+                    self.add_joint_params(joint, &mut gearing, options, imported);
+                }
+                self.joint_losses(gearing, rate, robot, options)?;
+                self.add_rotor(gearing.rotor_inertia, rate);
                 imported.joints.push((joint.name.clone(), position));
             } else if joint.friction > 0.0 && robot.system.is_some() {
+                let gearing = self.gearing(joint);
                 self.files_rates_of(&motions[at])
                     .into_iter()
-                    .try_for_each(|rate| self.joint_losses(joint, rate, robot, options))?;
+                    .try_for_each(|rate| self.joint_losses(gearing, rate, robot, options))?;
             }
             let placement = Step::Fixed(geometry::pose(self.graph(), joint.origin, options.tolerance));
             frames[joint.child] = self.follow(frames[joint.parent], [placement].into_iter().chain(steps));
         }
         Ok(Placed { robot, options, frames, motions })
+    }
+
+    /// Those of speed and effort, for a joint that is a coordinate.
+    fn keep_limits(&mut self, joint: &Joint, velocity: Expr, imported: &Imported) {
+        let effort = imported.efforts.iter().find(|effort| effort.0 == joint.name).map(|effort| effort.1);
+        for (variable, most) in [(Some(velocity), joint.speed), (effort, joint.effort)] {
+            let symbol = variable.and_then(|variable| self.model.graph.symbol(variable));
+            self.model.limits.extend(symbol.zip(most.map(|most| [-most, most])));
+        }
     }
 
     fn joint_step(&mut self, kind: JointKind, axis: Vec3, position: Expr) -> Step {
@@ -151,39 +167,11 @@ impl Elaborator<'_> {
             let position = self.add_joint_coordinate(&name, joint.span, robot, imported)?;
             let axis = self.graph().constant3(axis);
             let rate = self.rate_of(position);
-            self.joint_losses(joint, rate, robot, options)?;
+            let gearing = self.gearing(joint);
+            self.joint_losses(gearing, rate, robot, options)?;
             imported.joints.push((name, position));
             Ok(self.joint_step(kind, axis, position))
         };
         freedoms.into_iter().map(step).collect()
-    }
-
-    fn joint_losses(&mut self, joint: &Joint, rate: Expr, robot: &Robot, options: &Options) -> Outcome<()> {
-        let sticks = options.friction == Some(Expr::ZERO) && joint.friction > 0.0;
-        if sticks && self.model.graph.holds(rate, Deps::VELOCITY) {
-            let size = self.graph().constant(joint.friction);
-            let is_in_smooth_part = robot.system.is_none();
-            self.add_friction(Friction { rate, sliding: size, holding: size, is_in_smooth_part, span: joint.span })?;
-        }
-        let graph = &mut self.model.graph;
-        let direction = match options.friction.filter(|_| !sticks) {
-            None => Expr::ZERO,
-            Some(Expr::ZERO) => graph.unary(Unary::Sign, rate),
-            Some(speed) => {
-                let ratio = graph.div(rate, speed);
-                graph.unary(Unary::Tanh, ratio)
-            }
-        };
-        let coefficients = [joint.damping, joint.friction].map(|number| graph.constant(number));
-        let loss = graph.dot(&coefficients, &[rate, direction]);
-        self.add_loads(&[rate], &[-loss], joint.span)
-    }
-
-    pub(super) fn add_rotor(&mut self, inertia: Expr, rate: Expr) {
-        let graph = &mut self.model.graph;
-        let half = graph.scale(0.5, inertia);
-        let square = graph.mul(rate, rate);
-        let energy = graph.mul(half, square);
-        self.add_to_lagrangian(energy);
     }
 }

@@ -1,6 +1,7 @@
 //! The `import` statement: a robot's joints become coordinates, and its links bodies.
 
 mod actuators;
+mod gearing;
 mod geometry;
 mod joints;
 mod members;
@@ -19,11 +20,12 @@ use self::options::Options;
 use super::scope::Binding;
 use super::value::{Imported, Value};
 use super::{Context, Elaborator, Fault, Outcome};
-use crate::algebra::Expr;
 use crate::algebra::space::{Pose, Vec3};
+use crate::algebra::{Expr, Set};
 use crate::model::{Body, FrameId, Group};
+use crate::program::robot::{FileParam, Property};
 use crate::robot::{self, Inertial, Joint, Link, Robot};
-use crate::source::Diagnostic;
+use crate::source::{Diagnostic, Span};
 use crate::syntax::ast::Import;
 
 impl Elaborator<'_> {
@@ -66,8 +68,32 @@ impl Elaborator<'_> {
         self.add_to_lagrangian(Expr::ZERO);
         self.note_what_is_left_out(&robot, &options);
         self.warn_of_earlier_namesakes(&imported, import.path.span.file);
+        self.keep_links(&imported);
         self.robots.push(imported);
         self.scope.declare(&import.name, Binding::Fixed(Value::Robot(self.robots.len() - 1)))
+    }
+
+    /// A name that an earlier import has too gets this one's in front.
+    fn keep_links(&mut self, imported: &Imported) {
+        let earlier = Set::from_iter(self.model.links.iter().map(|link| link.0.clone()));
+        let unused =
+            |name: &String| if earlier.contains(name) { format!("{}.{name}", imported.name) } else { name.clone() };
+        self.model.links.extend(imported.links.iter().map(|(name, frame)| (unused(name), *frame)));
+    }
+
+    /// Params that stand for numbers of the file.
+    fn add_file_params(&mut self, imported: &mut Imported, group: Group, defaults: &[Expr]) -> Vec<Expr> {
+        let defaults = defaults.iter().map(|&e| self.model.graph.value(e)).collect();
+        let name = self.claim_name(imported, &group.name);
+        // A declared param that has taken the plain name was likely meant to be this one.
+        imported.variables.insert(group.name);
+        self.add_params(Group { name, ..group }, defaults)
+    }
+
+    /// Says whose the params are, from the place `first` on.
+    fn note_file_params(&mut self, owner: &str, property: Property, first: usize, span: Span) {
+        let written = self.model.defaults[first..].iter().map(|default| default.unwrap_or(f64::NAN)).collect();
+        self.model.file_params.push(FileParam { owner: owner.into(), property, first, written, span });
     }
 
     fn link_body(
@@ -89,19 +115,17 @@ impl Elaborator<'_> {
             inertia: graph.congruent(rotation, symmetric(&given)),
         };
         if options.inertial_params {
+            let first = self.model.defaults.len();
             let mut params = |suffix: &str, length, entries: &[Expr]| {
-                let defaults = entries.iter().map(|&e| self.model.graph.value(e)).collect();
-                let plain = format!("{}_{suffix}", link.name);
-                let name = self.claim_name(imported, &plain);
-                // A declared param that has taken the plain name was likely meant to be this one.
-                imported.variables.insert(plain);
-                self.add_params(Group { length, ..Group::scalar(name, link.span) }, defaults)
+                let group = Group { length, ..Group::scalar(format!("{}_{suffix}", link.name), link.span) };
+                self.add_file_params(imported, group, entries)
             };
             let [[xx, xy, xz], [_, yy, yz], [_, _, zz]] = body.inertia;
             body.mass = params("mass", None, &[body.mass])[0];
             let centre = params("com", Some(3), &body.centre);
             body.centre = from_fn(|i| centre[i]);
             body.inertia = symmetric(&params("inertia", Some(6), &[xx, xy, xz, yy, yz, zz]));
+            self.note_file_params(&link.name, Property::Inertial, first, link.span);
         }
         body
     }

@@ -3,6 +3,7 @@
 use super::super::value::Operand;
 use super::super::{Elaborator, Outcome, fail};
 use crate::algebra::{Deps, Expr, Map};
+use crate::program::robot;
 use crate::robot::{Joint, Robot};
 use crate::source::did_you_mean;
 use crate::syntax::ast::{Expression, Item, Property};
@@ -10,8 +11,17 @@ use crate::syntax::ast::{Expression, Item, Property};
 /// Geometry this near to zero or to a right angle is exact, unless the import says otherwise.
 const TOLERANCE: f64 = 1e-10;
 const LOOSEST_TOLERANCE: f64 = 0.1;
-const WORDS: [&str; 8] =
-    ["collide", "floating", "friction", "geometry_tolerance", "inertial_params", "limits", "lock", "rotor_inertia"];
+const WORDS: [&str; 9] = [
+    "collide",
+    "floating",
+    "friction",
+    "geometry_tolerance",
+    "inertial_params",
+    "joint_params",
+    "limits",
+    "lock",
+    "rotor_inertia",
+];
 
 #[derive(Default)]
 pub struct Options {
@@ -23,6 +33,7 @@ pub struct Options {
     pub limits: Option<Expr>,
     pub tolerance: f64,
     pub inertial_params: bool,
+    pub joint_params: Vec<robot::Property>,
     /// Positions, by joint.
     pub locked: Map<usize, Expr>,
     /// By joint, or for every coordinate.
@@ -51,6 +62,17 @@ impl Elaborator<'_> {
                 ("floating", []) => options.floating = true,
                 ("collide", []) => options.collide = true,
                 ("inertial_params", []) => options.inertial_params = true,
+                ("joint_params", []) => options.joint_params = robot::Property::OF_JOINTS.map(|known| known.1).into(),
+                ("joint_params", _) => {
+                    for item in items {
+                        let name = self.evaluate(&item.subject)?;
+                        options.joint_params.push(super::members::find(
+                            &robot::Property::OF_JOINTS,
+                            "joint params for",
+                            &name,
+                        )?);
+                    }
+                }
                 ("limits", []) => options.limits = Some(Expr::ZERO),
                 ("limits", _) => {
                     options.limits = Some(self.sole_value(property).and_then(|value| self.restitution(&value))?)
@@ -100,6 +122,9 @@ impl Elaborator<'_> {
                     return fail(word.span, format!("an import has no option `{unknown}`"), help);
                 }
             }
+        }
+        if options.joint_params.contains(&robot::Property::Friction) {
+            options.friction.get_or_insert(Expr::ZERO);
         }
         Ok(options)
     }

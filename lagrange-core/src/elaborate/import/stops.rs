@@ -56,12 +56,13 @@ impl Elaborator<'_> {
         options: &Options,
         name: &str,
     ) -> Outcome<()> {
-        if options.limits.is_none() {
-            return Ok(());
-        }
         let travels = self.travels(robot, positions, options);
         for ((joint, &position), travel) in robot.joints.iter().zip(positions).zip(travels) {
             let Some(Travel { lower, upper }) = travel else { continue };
+            self.model.limits.extend(self.model.graph.symbol(position).zip(Some([lower.position, upper.position])));
+            if options.limits.is_none() {
+                continue;
+            }
             for (side, stop) in [("lower", lower), ("upper", upper)] {
                 let graph = &mut self.model.graph;
                 let limit = graph.constant(stop.position);
@@ -88,7 +89,7 @@ impl Elaborator<'_> {
         self.add_stop(&format!("{name}.{}_upper", joint.name), gap, placed.options, joint.span)
     }
 
-    /// By joint. Limits that cannot be applied get a warning.
+    /// By joint. Limits that are asked for and cannot be applied get a warning.
     fn travels(&mut self, robot: &Robot, positions: &[Expr], options: &Options) -> Vec<Option<Travel>> {
         let mut travels = vec![None::<Travel>; robot.joints.len()];
         let mut joints: Vec<_> = robot.joints.iter().enumerate().collect();
@@ -116,7 +117,9 @@ impl Elaborator<'_> {
             };
             let message = format!("the limits of joint `{}` are not applied: {obstacle}", joint.name);
             let help = "correct its `limit`, or hold the joint with `lock`";
-            self.context.diagnostics.push(Diagnostic::warning(joint.span, message).help(help));
+            self.context
+                .diagnostics
+                .extend(options.limits.map(|_| Diagnostic::warning(joint.span, message).help(help)));
         }
         travels
     }

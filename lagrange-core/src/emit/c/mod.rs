@@ -4,6 +4,7 @@
 mod function;
 mod host;
 mod params;
+mod robot;
 mod spelling;
 
 use self::function::Printer;
@@ -63,7 +64,7 @@ pub fn text<'a>(program: &'a Program, stem: &str, scalar: Scalar) -> [String; 2]
     let locals =
         Namer::avoiding(reserved().chain(IN_BODIES.split_whitespace()).chain(functions.iter().map(String::as_str)))
             .shunning(host::may_be_macro);
-    let mut public = Namer::avoiding(["init", "default_params", "params", "model"]);
+    let mut public = Namer::avoiding(["init", "default_params", "params", "model"].into_iter().chain(robot::NAMES));
     let mut printer = |function: &'a Function| Printer {
         function,
         name: format!("{prefix}_{}", public.unique(&ascii(&function.signature.name))),
@@ -76,6 +77,8 @@ pub fn text<'a>(program: &'a Program, stem: &str, scalar: Scalar) -> [String; 2]
     let setup = printer(&program.setup);
 
     let real = scalar.name();
+    let [robot_header, robot_source] = robot::parts(model, &prefix, scalar).unwrap_or_default();
+    let base_names = program.base_names.iter().enumerate().map(|(at, name)| comment(&format!("base[{at}] = {name}")));
     let multipliers: Vec<String> = model.constraints.iter().map(|row| row.name.clone()).collect();
     let names = |kind| if kind == Kind::Multiplier { multipliers.clone() } else { model.names(kind) };
     let defines = sizes.iter().zip(&macros).map(|(&(_, kind), name)| {
@@ -87,7 +90,8 @@ pub fn text<'a>(program: &'a Program, stem: &str, scalar: Scalar) -> [String; 2]
          typedef struct {{\n{fields}}} {prefix}_params;\n\n{doc}typedef struct {{\n    {real} p[{p}], k[{k}];\n}} {prefix}_model;\n\n\
          /* A param without a default becomes NaN. */\nvoid {prefix}_default_params({prefix}_params *params);\n\n\
          /* Computes all that depends on the params alone. */\nvoid {prefix}_init({prefix}_model *model, const {prefix}_params *params);\n\n\
-         {prototypes}\n#ifdef __cplusplus\n}}\n#endif\n\n#endif\n",
+         {prototypes}\n{base_names}{robot_header}#ifdef __cplusplus\n}}\n#endif\n\n#endif\n",
+        base_names = base_names.collect::<String>(),
         guard = macros[sizes.len()],
         defines = defines.collect::<String>(),
         fields = params::fields(model, Namer::avoiding(reserved()), scalar),
@@ -109,8 +113,9 @@ pub fn text<'a>(program: &'a Program, stem: &str, scalar: Scalar) -> [String; 2]
     [
         items
             .into_iter()
-            .filter(|item| !item.is_empty())
             .chain(printers.iter().map(Printer::definition))
+            .chain([robot_source])
+            .filter(|item| !item.is_empty())
             .collect::<Vec<_>>()
             .join("\n"),
         header,

@@ -12,8 +12,8 @@ use crate::program::Program;
 
 /// For a crate that knows the library by the name `library`.
 pub fn text(program: &Program, library: &str) -> String {
-    let mut file: syn::File =
-        syn::parse2(tokens(program, &library_path(library))).expect("the generated tokens are Rust");
+    let mut file: syn::File = syn::parse2(tokens(program, &library_path(library), |_| TokenStream::new()))
+        .expect("the generated tokens are Rust");
     let [Item::Use(export), Item::Mod(module)] = &mut file.items[..] else { unreachable!("a module and its export") };
     // Formatting would make a stored file stale.
     export.attrs.push(parse_quote!(#[rustfmt::skip]));

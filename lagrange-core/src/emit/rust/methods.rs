@@ -6,9 +6,13 @@ use quote::{format_ident, quote};
 use super::kernel::Kernel;
 use super::module::Module;
 use super::spelling::{docs, ident, index, public_ident};
+use crate::emit::names::identifier;
 use crate::operations::{Kind, Routine};
 use crate::program::interface::Scenario;
-use crate::program::{Argument, Array, Block, Home, METHODS, Role, Shape, Wrapper};
+use crate::program::{Argument, Array, Block, Derive, Home, METHODS, Role, Shape, Wrapper};
+
+/// What the trait `Linearize` provides on top of the generated function.
+const LINEARIZE_METHODS: [&str; 2] = ["step_jacobians", "linearize_batch"];
 
 fn type_of(shape: Shape) -> TokenStream {
     let rows = index(shape.dimensions().0);
@@ -140,7 +144,24 @@ impl Module<'_> {
         let model = self.model_trait();
         let dynamics = self.model.has_dynamics.then(|| self.dynamics_trait(&dynamics, linearize.is_some()));
         let linearize = linearize.map(|method| self.linearize_trait(&method));
-        quote!(#inherent #model #dynamics #linearize)
+        let kinematics = self.kinematics_trait();
+        quote!(#inherent #model #dynamics #linearize #kinematics)
+    }
+
+    /// For each word of `derive` that the model lacks, a method whose name says so. rustc suggests it to whoever calls
+    /// one of that word's methods, by its alias.
+    pub(super) fn signposts(&self) -> TokenStream {
+        let name = &self.name;
+        let signatures = Vec::from_iter(Role::all(self.model).into_iter().map(|role| role.signature(self.model)));
+        let missing = Derive::WORDS.into_iter().filter(|(_, derive)| !self.model.derives.contains(derive));
+        let methods = missing.map(|(word, derive)| {
+            let own = signatures.iter().filter(|signature| signature.word == Some(derive));
+            let built_on = LINEARIZE_METHODS.iter().filter(|_| derive == Derive::Linearize).map(|&name| name.into());
+            let aliases = own.map(|signature| identifier(&signature.name)).chain(built_on);
+            let method = format_ident!("needs_derive_{word}");
+            quote!(#[doc(hidden)] #(#[doc(alias = #aliases)])* pub fn #method(&self) {})
+        });
+        quote!(impl<T> #name<T> { #(#methods)* })
     }
 
     fn counts(&self) -> [usize; 5] {
@@ -172,6 +193,8 @@ impl Module<'_> {
             quote!(.with_start(::core::option::Option::Some(&[#(#start),*])))
         });
         let holonomic = model.constraints.iter().map(|row| row.holonomic);
+        let velocities = model.names(Kind::Velocity);
+        let rows = model.constraints.iter().map(|row| &row.name);
         quote! {
             impl<T: ::lagrange::Real> ::lagrange::Model for #name<T> {
                 type T = T;
@@ -180,6 +203,19 @@ impl Module<'_> {
                 #[inline]
                 fn layout(&self) -> ::lagrange::Layout<'_> {
                     ::lagrange::Layout::new([#(#sizes),*], #free, &[#(#holonomic),*]) #balls #start
+                }
+
+                fn name_in(&self, list: ::lagrange::internal::List, at: usize) -> ::core::option::Option<&::core::primitive::str> {
+                    use ::lagrange::internal::List;
+                    let names: &[&::core::primitive::str] = match list {
+                        List::Positions => Self::COORDS,
+                        List::Velocities => &[#(#velocities),*],
+                        List::States => Self::STATES,
+                        List::Inputs => Self::INPUTS,
+                        List::Events => Self::EVENTS,
+                        List::Constraints => &[#(#rows),*],
+                    };
+                    names.get(at).copied()
                 }
 
                 fn param_vector(&self) -> Self::P {
@@ -212,6 +248,7 @@ impl Module<'_> {
             )
         });
         let scene = self.scene();
+        let efforts = self.most_efforts();
         let step = self.model.step.map(proc_macro2::Literal::f64_unsuffixed).map(|step| {
             quote!(
                 fn usual_step(&self) -> ::core::option::Option<f64> {
@@ -247,6 +284,7 @@ impl Module<'_> {
                 #driven
                 #timed
                 #step
+                #efforts
                 #(#[inline] #methods)*
                 #scene
             }

@@ -8,6 +8,7 @@ mod markdown;
 mod methods;
 mod module;
 mod params;
+mod robot;
 mod scene;
 mod spelling;
 mod switches;
@@ -30,9 +31,14 @@ const RESERVED: [&str; 7] = ["None", "Some", "Ok", "Err", "fma", "T", "Real"];
 /// The generated code needs these names for its scalars and closures.
 const RESERVED_TYPES: [&str; 3] = ["T", "L", "Fn"];
 
+/// For a macro's expansion, which nobody reads.
+pub fn for_macro(program: &Program, library: &TokenStream) -> TokenStream {
+    tokens(program, library, Module::signposts)
+}
+
 /// `library` is the path of the library. rustc does not lint what a macro gives, and an `allow` of its lints would clash
 /// with a crate's `forbid`.
-pub fn tokens<'a>(program: &'a Program, library: &TokenStream) -> TokenStream {
+fn tokens<'a>(program: &'a Program, library: &TokenStream, more: impl Fn(&Module<'a>) -> TokenStream) -> TokenStream {
     let model = &*program.interface;
     let variables = Variables::new(model);
     let locals = Namer::for_rust(RESERVED);
@@ -54,6 +60,7 @@ pub fn tokens<'a>(program: &'a Program, library: &TokenStream) -> TokenStream {
     let kernels = [&module.setup].into_iter().chain(&module.kernels).map(Kernel::items);
     let types = module.types();
     let methods = module.methods();
+    let more = more(&module);
     let items = quote! {
         pub use #private::{#export, #params};
 
@@ -72,6 +79,7 @@ pub fn tokens<'a>(program: &'a Program, library: &TokenStream) -> TokenStream {
 
             #types
             #methods
+            #more
         }
     };
     library::with_library(items, library)

@@ -93,16 +93,24 @@ impl Module<'_> {
         ];
         let reactions = Vec::from_iter(model.reactions.iter().map(|reaction| reaction.name.clone()));
         let reactions = (!reactions.is_empty()).then_some(("REACTIONS", reactions, "the contacts and the solids"));
-        let names = names.into_iter().chain(reactions).map(|(constant, names, of)| {
+        let base = self.program.base_names.clone();
+        let base = (!base.is_empty()).then_some(("BASE_PARAMS", base, "the entries of `base_params`, as formulas"));
+        let names = names.into_iter().chain(reactions).chain(base).map(|(constant, names, of)| {
             let constant = super::ident(constant);
             let docs = docs(&format!("The names of {of}."));
             quote!(#docs pub const #constant: &'static [&'static ::core::primitive::str] = &[#(#names),*];)
         });
         let defaults = self.defaults(&fields, marker_value.as_ref());
+        let stored = fields.iter().map(|Field { name, group, .. }| {
+            group.length.map(index).map_or(quote!(#name: T), |length| quote!(#name: ::lagrange::SVector<T, #length>))
+        });
+        let serde = (!is_empty).then(|| quote!(::lagrange::internal::params_with_serde!(#params { #(#stored),* });));
         quote! {
             #params_docs
             #[derive(Clone, Copy, Debug, PartialEq)]
             pub struct #params<T = f64> { #(#declarations,)* #marker }
+
+            #serde
 
             #model_docs
             #[derive(Clone, Copy, Debug, PartialEq)]

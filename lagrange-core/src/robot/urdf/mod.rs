@@ -2,6 +2,8 @@
 
 mod extensions;
 mod reader;
+#[cfg(feature = "interpret")]
+pub mod rewrite;
 
 use super::element::Element;
 use super::parts::Robot;

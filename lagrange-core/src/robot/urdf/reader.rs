@@ -15,7 +15,7 @@ const JOINT_TYPES: [(&str, JointKind); 6] = [
     ("planar", JointKind::Planar),
     ("floating", JointKind::Floating),
 ];
-const INERTIA: [&str; 6] = ["ixx", "ixy", "ixz", "iyy", "iyz", "izz"];
+pub const INERTIA: [&str; 6] = ["ixx", "ixy", "ixz", "iyy", "iyz", "izz"];
 /// All but the first two are for a controller to keep.
 const LIMIT: [&str; 11] = [
     "lower",
@@ -133,7 +133,7 @@ fn inertial(element: Element, owner: &str, diagnostics: &mut Vec<Diagnostic>) ->
 }
 
 /// An inertia is that of a body if the second moment ½ tr(I) − I has no negative eigenvalue.
-fn is_possible([xx, xy, xz, yy, yz, zz]: [f64; 6]) -> bool {
+pub fn is_possible([xx, xy, xz, yy, yz, zz]: [f64; 6]) -> bool {
     let half = (xx + yy + zz) * (0.5 + 1e-6);
     let a = half - xx;
     let b = half - yy;

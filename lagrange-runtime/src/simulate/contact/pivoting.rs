@@ -7,7 +7,7 @@
 
 use super::problem::{Direction, Grip, Island, Problem, Unknown};
 use crate::model::switches::{Law, Row};
-use crate::simulate::outcome::Cause;
+use crate::simulate::failure::Cause;
 use crate::{Dynamics, Float, Real};
 
 /// Pivots for each row, after which the choice is taken to go round in a circle.

@@ -5,7 +5,7 @@ use super::geometry::{Geometry, Moment, Speeds};
 use super::problem::{Direction, Grip, Island, Problem, Unknown};
 use crate::model::dense::{axpy, dot, gemv, joined};
 use crate::model::switches::{Law, Row};
-use crate::simulate::outcome::Cause;
+use crate::simulate::failure::Cause;
 use crate::simulate::slots::{Slots, slots};
 use crate::{Dense, Dynamics, Float, Real, StateOf};
 

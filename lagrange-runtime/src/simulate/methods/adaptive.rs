@@ -5,7 +5,8 @@ use super::step_size::StepSize;
 use super::stepper::{Reached, Stepper};
 use super::tableaux::Tableau;
 use crate::model::dense::largest;
-use crate::simulate::outcome::{Cause, Sample};
+use crate::simulate::failure::Cause;
+use crate::simulate::outcome::Sample;
 use crate::simulate::system::{Point, System};
 use crate::{Dense, Dynamics, Float, Real};
 

@@ -1,7 +1,8 @@
 //! The explicit methods with a fixed step.
 
 use super::stepper::{Reached, Stepper};
-use crate::simulate::outcome::{Cause, Sample};
+use crate::simulate::failure::Cause;
+use crate::simulate::outcome::Sample;
 use crate::simulate::rounding::slack;
 use crate::simulate::system::System;
 use crate::{Dynamics, Explicit, Float};

@@ -3,7 +3,8 @@
 use super::fixed::Fixed;
 use super::stepper::{Reached, Stepper};
 use crate::model::dense::axpy;
-use crate::simulate::outcome::{Cause, Doubt, Doubts, Sample};
+use crate::simulate::failure::Cause;
+use crate::simulate::outcome::{Doubt, Doubts, Sample};
 use crate::simulate::slots::{Slots, slots};
 use crate::simulate::system::System;
 use crate::stepped::scene::Scene;

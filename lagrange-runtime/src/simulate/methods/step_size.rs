@@ -1,6 +1,6 @@
 //! Chooses the length of each attempt of an adaptive method from the errors of those before.
 
-use crate::simulate::outcome::Cause;
+use crate::simulate::failure::Cause;
 use crate::simulate::rounding::slack;
 use crate::simulate::system::{Point, System};
 use crate::{Dense, Dynamics, Float, Real};

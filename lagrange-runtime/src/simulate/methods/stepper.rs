@@ -1,6 +1,7 @@
 //! What a method must do, and the solution inside its last step.
 
-use crate::simulate::outcome::{Cause, Doubts, Sample};
+use crate::simulate::failure::Cause;
+use crate::simulate::outcome::{Doubts, Sample};
 use crate::simulate::system::{Point, System};
 use crate::{Dynamics, Float, Model, Real, StateOf};
 

@@ -2,7 +2,8 @@
 
 use super::instant::briefest;
 use super::watch::{Phase, Watches};
-use crate::simulate::outcome::{Cause, Doubt, Doubts};
+use crate::simulate::failure::Cause;
+use crate::simulate::outcome::{Doubt, Doubts};
 use crate::simulate::system::System;
 use crate::{Dynamics, Float};
 

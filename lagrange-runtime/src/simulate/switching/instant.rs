@@ -3,7 +3,8 @@
 use super::modes;
 use super::watch::{Phase, Watch, Watches, bands};
 use crate::simulate::contact::{Gap, Moment, Scales};
-use crate::simulate::outcome::{Cause, Doubt, Doubts, Sample};
+use crate::simulate::failure::Cause;
+use crate::simulate::outcome::{Doubt, Doubts, Sample};
 use crate::simulate::rounding::{resolution, slack};
 use crate::simulate::slots::Slots;
 use crate::simulate::system::System;
