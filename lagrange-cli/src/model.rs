@@ -1,11 +1,13 @@
 //! The flags that name a model, its params and a state, and what they give.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::Args;
 use lagrange_core::internal::robot::Property;
 use lagrange_core::internal::{Derive, Loaded, Severity, Sources};
+use lagrange_jit::Compiler;
 use lagrange_loaded::internal::{PointRequest, Setting};
 use lagrange_loaded::{Mechanism, Options};
 
@@ -104,18 +106,19 @@ impl ModelFlags {
             loaded.require_masses()?;
         }
         warn(&loaded);
-        Ok(Mechanism::new(loaded)?)
+        mechanism(loaded)
     }
 
     /// For a command that needs equations of motion.
     pub fn moving_mechanism(&self) -> Result<Mechanism> {
-        let model = Mechanism::new(self.load(&[])?)?;
-        if !model.interface().has_dynamics {
-            let help = "add a `kinetic` statement or a body";
-            bail!(model.error(model.interface().span, "this model has only outputs, so it does not move", help));
-        }
+        let model = mechanism(self.load(&[])?)?;
+        model.require_dynamics()?;
         Ok(model)
     }
+}
+
+fn mechanism(loaded: Loaded) -> Result<Mechanism> {
+    Ok(Mechanism::with_engine(loaded, Some(Arc::new(Compiler::WHEN_IT_PAYS)))?)
 }
 
 fn warn(loaded: &Loaded) {

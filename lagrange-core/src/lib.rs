@@ -43,14 +43,13 @@ pub mod internal {
     pub use crate::emit::names::ascii;
     #[cfg(feature = "interpret")]
     pub use crate::equations::{Conserved, Quantity};
-    pub use crate::front::{Loaded, Options, is_robot, macros, render, with_help};
+    pub use crate::front::{Loaded, Options, TEXT, is_robot, macros, render, with_help};
     pub use crate::operations::{Binary, Kind, Routine, Unary};
     pub use crate::program::{
-        Argument, Array, Code, Counts, Derive, Function, Home, Instruction, Interface, METHODS, Operand, Program, Role,
-        Shape, Signature, Target, interface, robot, scene,
+        Argument, Array, Code, Counts, Derive, Function, Home, Instruction, Interface, METHODS, Operand, Place,
+        Program, Role, Shape, Signature, Target, interface, robot, scene,
     };
     #[cfg(feature = "files")]
     pub use crate::show::Format;
-
-    pub use crate::source::{Diagnostic, Severity, Sources, Span, did_you_mean};
+    pub use crate::source::{Diagnostic, Severity, Source, Sources, Span, did_you_mean};
 }

@@ -2,18 +2,21 @@
 
 use lagrange_core::internal::Role;
 use lagrange_runtime::internal::scene::Scene;
-use lagrange_runtime::internal::{Branch, Event, List, RateJacobian, Row, RowValues, linearization, rate_jacobian};
+use lagrange_runtime::internal::{
+    Branch, Event, List, RateJacobian, Row, RowValues, copy, joined, linearization, rate_jacobian,
+};
 use lagrange_runtime::nalgebra::DMatrix;
-use lagrange_runtime::{Constraints, Dynamics, Layout, Linearization, Linearize, Model, Real};
+use lagrange_runtime::{Constraints, Dense, Dynamics, Layout, Linearization, Linearize, Model, Real, StateOf};
 
 use crate::frame::Arguments;
-use crate::mechanism::{Mechanism, Results, State, Vector};
+use crate::mechanism::{Mechanism, Results, Vector};
 use crate::scenery::Scenery;
+use crate::storage::Storage;
 
 impl<T: Real> Results<'_, T> {
     #[inline]
-    fn vector(&self, at: usize) -> Vector<T> {
-        self.get(at).to_vec().into()
+    fn vector<D: Dense<T>>(&self, at: usize) -> D {
+        joined([self.get(at)])
     }
 
     fn matrix(&self, at: usize, rows: usize, columns: usize) -> DMatrix<T> {
@@ -21,40 +24,39 @@ impl<T: Real> Results<'_, T> {
     }
 }
 
-fn empty<T: Real>() -> Vector<T> {
-    Vec::new().into()
-}
-
-fn in_modes<'a, T: Real>(state: &'a State<T>, u: &'a [T], modes: &'a Vector<T>) -> Arguments<'a, T> {
-    Arguments { modes: modes.as_slice(), ..Arguments::of_state(state, u) }
-}
-
-impl<T: Real<Scalar = f64>> Mechanism<T> {
-    /// A function that a model has only if the result has entries.
+impl<T: Real<Scalar = f64>, S: Storage> Mechanism<T, S> {
     #[inline]
-    fn optional(&self, length: usize, role: Role, state: &State<T>, u: &Vector<T>) -> Vector<T> {
-        if length == 0 { empty() } else { self.values(role, state, u) }
+    fn in_modes<'a>(state: &'a StateOf<Self>, u: &'a [T], modes: &'a S::List<T>) -> Arguments<'a, T> {
+        Arguments { modes: modes.flat(), ..Arguments::of_state(state, u) }
     }
 
+    /// A function whose result has one entry for each velocity.
     #[inline]
-    fn scalar(&self, role: Role, state: &State<T>, u: &Vector<T>) -> T {
-        self.call(role, &Arguments::of_state(state, u.as_slice()), |results| results.get(0)[0])
+    fn by_freedom(&self, role: Role, arguments: &Arguments<T>) -> S::V<T> {
+        self.sized(self.layout().velocities, role, arguments)
+    }
+
+    #[inline(always)]
+    fn scalar(&self, role: Role, state: &StateOf<Self>, u: &S::U<T>) -> T {
+        let mut value = [T::lit(0.0)];
+        self.write(role, &Arguments::of_state(state, u.flat()), &mut value);
+        value[0]
     }
 }
 
-impl<T: Real<Scalar = f64>> Model for Mechanism<T> {
+impl<T: Real<Scalar = f64>, S: Storage> Model for Mechanism<T, S> {
     type T = T;
-    type Q = Vector<T>;
-    type V = Vector<T>;
-    type Z = Vector<T>;
-    type U = Vector<T>;
+    type Q = S::Q<T>;
+    type V = S::V<T>;
+    type Z = S::Z<T>;
+    type U = S::U<T>;
     type P = Vector<T>;
-    type X = Vector<T>;
+    type X = S::X<T>;
     type D = Vector<T>;
 
-    #[inline]
+    #[inline(always)]
     fn layout(&self) -> Layout<'_> {
-        self.shared.layout()
+        S::layout(&self.shared)
     }
 
     fn name_in(&self, list: List, at: usize) -> Option<&str> {
@@ -80,16 +82,17 @@ impl<T: Real<Scalar = f64>> Model for Mechanism<T> {
     }
 }
 
-impl<T: Real<Scalar = f64>> Dynamics for Mechanism<T> {
+impl<T: Real<Scalar = f64>, S: Storage> Dynamics for Mechanism<T, S> {
     type W = DMatrix<T>;
-    type C = Vector<T>;
+    type C = S::List<T>;
     type CV = DMatrix<T>;
-    type E = Vector<T>;
-    type VE = Vector<T>;
+    type E = S::List<T>;
+    type VE = S::List<T>;
     type Scratch = Vector<T>;
     type Lanes<L: Real<Scalar = f64>> = Mechanism<L>;
     const RATE_JACOBIAN: Option<RateJacobian<Self>> = Some(rate_jacobian);
-    const MAY_TOUCH: bool = true;
+    const MAY_TOUCH: bool = !S::IS_PLAIN;
+    const ONLY_EXPLICIT: bool = S::IS_PLAIN;
 
     fn in_lanes<'a, L: Real<Scalar = f64>>(model: impl Fn(usize) -> &'a Self) -> Mechanism<L> {
         let param = |entry: usize, _| L::from_lanes(|at| model(at).params[entry].lane(0));
@@ -104,9 +107,9 @@ impl<T: Real<Scalar = f64>> Dynamics for Mechanism<T> {
         self.shared.interface.step
     }
 
-    fn most_efforts(&self) -> Option<Vector<T>> {
+    fn most_efforts(&self) -> Option<Self::U> {
         let skeleton = self.shared.interface.skeleton.as_ref().filter(|skeleton| skeleton.limits_efforts())?;
-        Some(Vec::from_iter(skeleton.effort.iter().copied().map(T::lit)).into())
+        Some(joined([&Vec::from_iter(skeleton.effort.iter().copied().map(T::lit))]))
     }
 
     fn depends_on_time(&self) -> bool {
@@ -129,131 +132,139 @@ impl<T: Real<Scalar = f64>> Dynamics for Mechanism<T> {
         self.shared.interface.row_order.as_deref()
     }
 
-    fn surfaces(&self, state: &State<T>, u: &Vector<T>, modes: &Vector<T>) -> (Vector<T>, Vector<T>) {
-        self.call(Role::Surfaces, &in_modes(state, u.as_slice(), modes), |results| {
+    fn surfaces(&self, state: &StateOf<Self>, u: &Self::U, modes: &Self::E) -> (Self::E, Self::E) {
+        self.call(Role::Surfaces, &Self::in_modes(state, u.flat(), modes), |results| {
             (results.vector(0), results.vector(1))
         })
     }
 
-    fn locked_dynamics(&self, state: &State<T>, u: &Vector<T>, modes: &Vector<T>) -> (Vector<T>, Vector<T>, T) {
+    fn locked_dynamics(&self, state: &StateOf<Self>, u: &Self::U, modes: &Self::E) -> (Self::V, Self::Z, T) {
         if !self.has(Role::LockedDynamics) {
             return (self.forward_dynamics(state, u), self.z_dot(state, u), self.power(state, u));
         }
-        let arguments = in_modes(state, u.as_slice(), modes);
+        let arguments = Self::in_modes(state, u.flat(), modes);
         self.call(Role::LockedDynamics, &arguments, |results| (results.vector(0), results.vector(1), results.get(2)[0]))
     }
 
-    fn locked_balance(&self, state: &State<T>, u: &Vector<T>, modes: &Vector<T>) -> (Vector<T>, T) {
-        let arguments = in_modes(state, u.as_slice(), modes);
+    fn locked_balance(&self, state: &StateOf<Self>, u: &Self::U, modes: &Self::E) -> (Self::V, T) {
+        let arguments = Self::in_modes(state, u.flat(), modes);
         self.call(Role::LockedBalance, &arguments, |results| (results.vector(0), results.get(1)[0]))
     }
 
-    fn locked_control(&self, scenario: usize, state: &State<T>, modes: &Vector<T>) -> Option<Vector<T>> {
+    fn locked_control(&self, scenario: usize, state: &StateOf<Self>, modes: &Self::E) -> Option<Self::U> {
         let role = Role::LockedControl(scenario);
-        self.has(role).then(|| self.first(role, &in_modes(state, &[], modes)))
+        self.has(role).then(|| self.sized(self.layout().inputs, role, &Self::in_modes(state, &[], modes)))
     }
 
-    fn row_values(&self, state: &State<T>, u: &Vector<T>, modes: &Vector<T>) -> RowValues<Self> {
-        self.call(Role::RowValues, &in_modes(state, u.as_slice(), modes), |results| {
+    fn row_values(&self, state: &StateOf<Self>, u: &Self::U, modes: &Self::E) -> RowValues<Self> {
+        self.call(Role::RowValues, &Self::in_modes(state, u.flat(), modes), |results| {
             let [rates, drifts, sliding, holding, jacobians] = std::array::from_fn(|at| results.vector(at));
             RowValues { rates, drifts, sliding, holding, jacobians }
         })
     }
 
-    fn restitutions(&self, state: &State<T>, u: &Vector<T>) -> Vector<T> {
-        self.values(Role::Restitutions, state, u)
+    fn restitutions(&self, state: &StateOf<Self>, u: &Self::U) -> Self::E {
+        self.call(Role::Restitutions, &Arguments::of_state(state, u.flat()), |results| results.vector(0))
     }
 
-    fn response(&self, state: &State<T>, modes: &Vector<T>, impulse: &Vector<T>) -> Vector<T> {
-        self.first(Role::Response, &Arguments { probe: impulse.as_slice(), ..in_modes(state, &[], modes) })
+    fn response(&self, state: &StateOf<Self>, modes: &Self::E, impulse: &Self::V) -> Self::V {
+        self.by_freedom(Role::Response, &Arguments { probe: impulse.flat(), ..Self::in_modes(state, &[], modes) })
     }
 
     fn scene(&self) -> Option<Scene<'_>> {
         self.shared.scenery.as_ref().map(Scenery::scene)
     }
 
-    fn stage(&self, state: &State<T>, qdd: &Vector<T>, u: &Vector<T>, h: T, read: impl FnOnce(&[T])) {
-        let arguments = Arguments { qdd: qdd.as_slice(), probe: &[h], ..Arguments::of_state(state, u.as_slice()) };
+    fn stage(&self, state: &StateOf<Self>, qdd: &Self::V, u: &Self::U, h: T, read: impl FnOnce(&[T])) {
+        let arguments = Arguments { qdd: qdd.flat(), probe: &[h], ..Arguments::of_state(state, u.flat()) };
         self.call(Role::Stage, &arguments, |results| read(results.get(0)));
     }
 
-    fn after_event(&self, event: usize, state: &State<T>, u: &Vector<T>) -> Vector<T> {
+    fn after_event(&self, event: usize, state: &StateOf<Self>, u: &Self::U) -> Self::X {
         let role = Role::OwnJumps(event);
-        if self.has(role) { self.values(role, state, u) } else { self.state_to_vector(state) }
+        match self.has(role) {
+            true => self.call(role, &Arguments::of_state(state, u.flat()), |results| results.vector(0)),
+            false => self.state_to_vector(state),
+        }
     }
 
-    fn get_W(&self, state: &State<T>) -> DMatrix<T> {
+    fn get_W(&self, state: &StateOf<Self>) -> DMatrix<T> {
         let n = self.layout().velocities;
         self.call(Role::MassMatrix, &Arguments::of_state(state, &[]), |results| results.matrix(0, n, n))
     }
 
-    fn get_RHS(&self, state: &State<T>, u: &Vector<T>) -> Vector<T> {
-        self.values(Role::Rhs, state, u)
+    fn get_RHS(&self, state: &StateOf<Self>, u: &Self::U) -> Self::V {
+        self.by_freedom(Role::Rhs, &Arguments::of_state(state, u.flat()))
     }
 
-    fn forward_dynamics(&self, state: &State<T>, u: &Vector<T>) -> Vector<T> {
-        self.values(Role::ForwardDynamics, state, u)
+    fn forward_dynamics(&self, state: &StateOf<Self>, u: &Self::U) -> Self::V {
+        self.by_freedom(Role::ForwardDynamics, &Arguments::of_state(state, u.flat()))
     }
 
-    fn inverse_dynamics(&self, state: &State<T>, qdd: &Vector<T>) -> Vector<T> {
-        self.first(Role::InverseDynamics, &Arguments { qdd: qdd.as_slice(), ..Arguments::of_state(state, &[]) })
+    fn inverse_dynamics(&self, state: &StateOf<Self>, qdd: &Self::V) -> Self::V {
+        self.by_freedom(Role::InverseDynamics, &Arguments { qdd: qdd.flat(), ..Arguments::of_state(state, &[]) })
     }
 
-    fn required_force(&self, state: &State<T>, qdd: &Vector<T>, u: &Vector<T>) -> Vector<T> {
-        self.first(Role::RequiredForce, &Arguments { qdd: qdd.as_slice(), ..Arguments::of_state(state, u.as_slice()) })
+    fn required_force(&self, state: &StateOf<Self>, qdd: &Self::V, u: &Self::U) -> Self::V {
+        self.by_freedom(Role::RequiredForce, &Arguments { qdd: qdd.flat(), ..Arguments::of_state(state, u.flat()) })
     }
 
-    fn energy(&self, state: &State<T>, u: &Vector<T>) -> T {
+    fn energy(&self, state: &StateOf<Self>, u: &Self::U) -> T {
         self.scalar(Role::Energy, state, u)
     }
 
-    fn power(&self, state: &State<T>, u: &Vector<T>) -> T {
+    #[inline(always)]
+    fn power(&self, state: &StateOf<Self>, u: &Self::U) -> T {
         self.scalar(Role::Power, state, u)
     }
 
-    fn momentum(&self, state: &State<T>) -> Vector<T> {
-        self.values(Role::Momentum, state, &empty())
+    fn momentum(&self, state: &StateOf<Self>) -> Self::V {
+        self.by_freedom(Role::Momentum, &Arguments::of_state(state, &[]))
     }
 
-    fn momentum_rate(&self, state: &State<T>, u: &Vector<T>) -> Vector<T> {
-        self.values(Role::MomentumRate, state, u)
+    fn momentum_rate(&self, state: &StateOf<Self>, u: &Self::U) -> Self::V {
+        self.by_freedom(Role::MomentumRate, &Arguments::of_state(state, u.flat()))
     }
 
-    fn z_dot(&self, state: &State<T>, u: &Vector<T>) -> Vector<T> {
-        self.optional(self.layout().states, Role::StateRate, state, u)
+    fn z_dot(&self, state: &StateOf<Self>, u: &Self::U) -> Self::Z {
+        self.sized(self.layout().states, Role::StateRate, &Arguments::of_state(state, u.flat()))
     }
 
-    fn multipliers(&self, state: &State<T>, u: &Vector<T>) -> Vector<T> {
-        self.optional(self.layout().holonomic.len(), Role::Multipliers, state, u)
+    fn multipliers(&self, state: &StateOf<Self>, u: &Self::U) -> Self::C {
+        self.sized(self.layout().holonomic.len(), Role::Multipliers, &Arguments::of_state(state, u.flat()))
     }
 
-    fn constraints(&self, state: &State<T>) -> Constraints<Self> {
+    fn constraints(&self, state: &StateOf<Self>) -> Constraints<Self> {
         let Layout { velocities: n, holonomic, .. } = self.layout();
         if holonomic.is_empty() {
-            return Constraints::new(empty(), empty(), DMatrix::from_vec(0, n, Vec::new()));
+            return Constraints::new(Dense::zeroed(0, 1), Dense::zeroed(0, 1), DMatrix::from_vec(0, n, Vec::new()));
         }
         self.call(Role::Constraints, &Arguments::of_state(state, &[]), |results| {
             Constraints::new(results.vector(0), results.vector(1), results.matrix(2, holonomic.len(), n))
         })
     }
 
-    /// As the trait's own, but with one allocation. A run calls nothing else as often.
-    fn rate(&self, state: &State<T>, u: &Vector<T>) -> Vector<T> {
+    /// As the trait's own, but each part is written straight to its place. A run calls nothing else as often.
+    #[inline(always)]
+    fn rate(&self, state: &StateOf<Self>, u: &Self::U) -> Self::X {
         let Layout { positions, velocities, states, .. } = self.layout();
-        let mut rate = Vec::with_capacity(positions + velocities + states);
+        let mut rate = Self::X::zeroed(positions + velocities + states, 1);
+        let (of_positions, rest) = rate.flat_mut().split_at_mut(positions);
+        let (qdd, z_dot) = rest.split_at_mut(velocities);
         match positions == velocities {
-            true => rate.extend_from_slice(state.qd.as_slice()),
-            false => rate.extend_from_slice(self.position_rate(state).as_slice()),
+            true => copy(of_positions, 0, state.qd.flat()),
+            false => copy(of_positions, 0, self.position_rate(state).flat()),
         }
-        let arguments = Arguments::of_state(state, u.as_slice());
-        for role in [Role::ForwardDynamics].into_iter().chain((states > 0).then_some(Role::StateRate)) {
-            self.call(role, &arguments, |results| rate.extend_from_slice(results.get(0)));
+        let arguments = Arguments::of_state(state, u.flat());
+        self.write(Role::ForwardDynamics, &arguments, qdd);
+        if states > 0 {
+            self.write(Role::StateRate, &arguments, z_dot);
         }
-        rate.into()
+        rate
     }
 }
 
-impl<T: Real<Scalar = f64>> Linearize for Mechanism<T> {
+impl<T: Real<Scalar = f64>, S: Storage> Linearize for Mechanism<T, S> {
     type VZ = DMatrix<T>;
     type VU = DMatrix<T>;
     type ZD = DMatrix<T>;
@@ -266,9 +277,9 @@ impl<T: Real<Scalar = f64>> Linearize for Mechanism<T> {
         lanes
     }
 
-    fn linearize(&self, state: &State<T>, u: &Vector<T>) -> Linearization<Self> {
+    fn linearize(&self, state: &StateOf<Self>, u: &Self::U) -> Linearization<Self> {
         let layout @ Layout { velocities: n, states, inputs, holonomic, .. } = self.layout();
-        let blocks = self.call(Role::Linearize, &Arguments::of_state(state, u.as_slice()), |results| {
+        let blocks = self.call(Role::Linearize, &Arguments::of_state(state, u.flat()), |results| {
             (
                 results.vector(0),
                 results.matrix(1, n, n),

@@ -1,52 +1,29 @@
-//! What runs a function's instructions.
+//! What takes a function over from the interpreter.
 
 use lagrange_core::Error;
 use lagrange_core::internal::Function;
 
-use crate::frame::Frame;
-use crate::interpreter::Machine;
+use crate::frame::{Arguments, Frame, WrongLength};
 
-/// Makes functions runnable.
+/// Makes machine code. Its results must be the interpreter's to the last bit, so that nobody sees it take over.
 pub trait Engine: Send + Sync {
-    /// The function, on memory that is laid out by `frame`.
+    /// The calls of a function that are left to the interpreter.
+    fn patience(&self) -> u32;
+
+    /// The function, with the sizes that `frame` gives its arrays.
     ///
     /// # Errors
     ///
-    /// If this engine cannot serve it.
-    fn prepare(&self, function: &Function, frame: &Frame) -> Result<Box<dyn Kernel>, Error>;
+    /// If this engine cannot serve it. The interpreter then goes on.
+    fn compile(&self, function: &Function, frame: &Frame) -> Result<Box<dyn Kernel>, Error>;
 }
 
-/// A function that is ready to run.
+/// A function in machine code.
 pub trait Kernel: Send + Sync {
-    /// The length of its memory: the frame, and then its own scratch.
-    fn memory(&self) -> usize;
-
-    /// Reads the frame's constants and arguments, and writes all of its results. It neither panics nor allocates.
-    fn run(&self, memory: &mut [f64]);
-
-    /// The same function for other scalars: vector registers, and `f32`.
-    fn portable(&self) -> &Machine;
-}
-
-/// The engine that serves on every processor, and is ready at once.
-pub struct Interpreter;
-
-impl Engine for Interpreter {
-    fn prepare(&self, function: &Function, frame: &Frame) -> Result<Box<dyn Kernel>, Error> {
-        Ok(Box::new(Machine::new(function, frame)))
-    }
-}
-
-impl Kernel for Machine {
-    fn memory(&self) -> usize {
-        self.memory
-    }
-
-    fn run(&self, memory: &mut [f64]) {
-        self.run_single(memory);
-    }
-
-    fn portable(&self) -> &Machine {
-        self
-    }
+    /// Writes all results, one after the other. `fixed` is the params and the constants. It neither panics nor allocates.
+    ///
+    /// # Errors
+    ///
+    /// If a slice has another length than in the frame.
+    fn run(&self, fixed: &[f64], arguments: &Arguments, results: &mut [f64]) -> Result<(), WrongLength>;
 }

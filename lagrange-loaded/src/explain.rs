@@ -163,6 +163,17 @@ impl Mechanism {
         params.nth(at).unwrap_or_default()
     }
 
+    /// Refuses a model that has no equations of motion.
+    #[doc(hidden)]
+    pub fn require_dynamics(&self) -> Result<(), Error> {
+        if self.interface().has_dynamics {
+            return Ok(());
+        }
+        self.shared.loaded().require_masses()?;
+        let help = "add a `kinetic` statement or a body";
+        Err(self.error(self.interface().span, "this model has only outputs, so it does not move", help))
+    }
+
     /// Refuses a model in which a param has no value.
     #[doc(hidden)]
     pub fn require_params(&self) -> Result<(), Error> {

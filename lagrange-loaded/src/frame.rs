@@ -1,9 +1,10 @@
-//! Where a function's values stand in the one block of memory that an engine works on.
+//! Where a function's values stand in the one block of memory that the interpreter works on.
 
 use std::fmt;
 use std::ops::Range;
 
 use lagrange_core::internal::{Array, Function, Interface, Kind};
+use lagrange_runtime::{Dense, Real, State};
 
 /// What a function is called with. It reads only those that it takes.
 #[derive(Clone, Copy, Debug)]
@@ -24,7 +25,8 @@ pub struct Arguments<'a, T = f64> {
     /// The vector that a derivative is multiplied with.
     pub probe: &'a [T],
     pub(crate) modes: &'a [T],
-    pub(crate) reactions: &'a [T],
+    #[doc(hidden)]
+    pub reactions: &'a [T],
 }
 
 impl<'a> Arguments<'a> {
@@ -40,7 +42,9 @@ impl<'a, T> Arguments<'a, T> {
     }
 
     /// The values of a kind, and their name here.
-    fn of(&self, kind: Kind) -> (&[T], &'static str) {
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn of(&self, kind: Kind) -> (&[T], &'static str) {
         match kind {
             Kind::Time => (std::slice::from_ref(&self.t), "t"),
             Kind::Position => (self.q, "q"),
@@ -55,12 +59,43 @@ impl<'a, T> Arguments<'a, T> {
     }
 }
 
+impl<'a, T: Real> Arguments<'a, T> {
+    #[inline(always)]
+    pub(crate) fn of_state(state: &'a State<T, impl Dense<T>, impl Dense<T>, impl Dense<T>>, u: &'a [T]) -> Self {
+        Self { z: state.z.flat(), u, ..Self::at(state.t, state.q.flat(), state.qd.flat()) }
+    }
+
+    /// For a `T` that is a single number.
+    #[inline(always)]
+    pub(crate) fn as_scalars(&self) -> Option<Arguments<'a, T::Scalar>> {
+        Some(Arguments {
+            t: self.t.lane(0),
+            q: T::as_scalars(self.q)?,
+            qd: T::as_scalars(self.qd)?,
+            z: T::as_scalars(self.z)?,
+            u: T::as_scalars(self.u)?,
+            qdd: T::as_scalars(self.qdd)?,
+            probe: T::as_scalars(self.probe)?,
+            modes: T::as_scalars(self.modes)?,
+            reactions: T::as_scalars(self.reactions)?,
+        })
+    }
+}
+
 /// A slice of a call has another length than the model's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct WrongLength {
-    pub(crate) name: &'static str,
-    pub(crate) given: usize,
-    pub(crate) wanted: usize,
+    name: &'static str,
+    given: usize,
+    wanted: usize,
+}
+
+impl WrongLength {
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn check(name: &'static str, given: usize, wanted: usize) -> Result<(), Self> {
+        if given == wanted { Ok(()) } else { Err(Self { name, given, wanted }) }
+    }
 }
 
 impl fmt::Display for WrongLength {
@@ -71,18 +106,19 @@ impl fmt::Display for WrongLength {
 
 impl std::error::Error for WrongLength {}
 
-/// The memory of a call: what follows from the params, the arguments, the results, and then an engine's scratch.
+/// The memory of a call: what follows from the params, the arguments, the results, and then the interpreter's scratch.
 pub struct Frame {
     /// The params, and then the constants.
     pub fixed: Range<usize>,
     params: usize,
-    variables: Vec<(Kind, Range<usize>)>,
-    pub results: Vec<Range<usize>>,
-    pub size: usize,
+    /// The arguments that the function takes.
+    pub variables: Vec<(Kind, Range<usize>)>,
+    pub(crate) results: Vec<Range<usize>>,
+    pub(crate) size: usize,
 }
 
 impl Frame {
-    pub fn new(function: &Function, model: &Interface, constants: usize) -> Self {
+    pub(crate) fn new(function: &Function, model: &Interface, constants: usize) -> Self {
         let signature = &function.signature;
         let mut size = 0;
         let mut next = |length: usize| {
@@ -109,17 +145,16 @@ impl Frame {
     }
 
     /// All results, one after the other.
+    #[inline]
     pub fn all_results(&self) -> Range<usize> {
         self.results[0].start..self.size
     }
 
     #[inline]
-    pub fn load<T: Copy>(&self, arguments: &Arguments<T>, memory: &mut [T]) -> Result<(), WrongLength> {
+    pub(crate) fn load<T: Copy>(&self, arguments: &Arguments<T>, memory: &mut [T]) -> Result<(), WrongLength> {
         for (kind, place) in &self.variables {
             let (values, name) = arguments.of(*kind);
-            if values.len() != place.len() {
-                return Err(WrongLength { name, given: values.len(), wanted: place.len() });
-            }
+            WrongLength::check(name, values.len(), place.len())?;
             memory[place.clone()].iter_mut().zip(values).for_each(|(place, value)| *place = *value);
         }
         Ok(())

@@ -8,7 +8,7 @@ use lagrange_core::internal::{Role, Target};
 use crate::frame::{Arguments, WrongLength};
 use crate::mechanism::Mechanism;
 use crate::names::find;
-use crate::shared::Prepared;
+use crate::prepared::Prepared;
 
 /// A function of a [`Mechanism`], with that mechanism's params. Give each thread a clone.
 #[derive(Clone)]
@@ -25,18 +25,38 @@ impl Mechanism {
     ///
     /// If the model has no such function, a param has no value, or the derivation passes a limit.
     pub fn function(&self, name: &str) -> Result<Function, Error> {
+        let role = self.role_named(name)?;
+        self.require_params()?;
+        let (prepared, fixed) = self.prepared(role).ok_or_else(|| self.lack_of(role))?;
+        let mut memory = fixed.to_vec();
+        memory.resize(prepared.machine.memory, 0.0);
+        Ok(Function { prepared: prepared.clone(), memory })
+    }
+
+    /// The functions that users call, with their names in generated code.
+    #[doc(hidden)]
+    pub fn named_roles(&self) -> Vec<(String, Role)> {
         let model = self.interface();
         let signatures = Role::all(model).into_iter().map(|role| (role, role.signature(model)));
         let public =
             signatures.filter(|(_, signature)| signature.exists_in(model) && signature.home.serves(Target::Users));
-        let (roles, names): (Vec<Role>, Vec<String>) = public.map(|(role, signature)| (role, signature.name)).unzip();
-        let role = roles[find(&names, name, "function")?[0]];
-        self.require_params()?;
-        self.prepare(&[role])?;
-        let (prepared, fixed) = self.prepared(role).ok_or_else(|| Error::plain("the params are not this model's"))?;
-        let mut memory = fixed.to_vec();
-        memory.resize(prepared.kernel.memory(), 0.0);
-        Ok(Function { prepared: prepared.clone(), memory })
+        public.map(|(role, signature)| (signature.name, role)).collect()
+    }
+
+    #[doc(hidden)]
+    pub fn role_named(&self, name: &str) -> Result<Role, Error> {
+        let (names, roles): (Vec<String>, Vec<Role>) = self.named_roles().into_iter().unzip();
+        Ok(roles[find(&names, name, "function")?[0]])
+    }
+
+    /// Why a function cannot be called.
+    #[cold]
+    pub(crate) fn lack_of(&self, role: Role) -> Error {
+        let lack = match self.has(role) {
+            true => "the params are not this model's".into(),
+            false => format!("this model has no `{}`", role.signature(self.interface()).name),
+        };
+        self.prepare(&[role]).and_then(|()| self.require_dynamics()).err().unwrap_or_else(|| Error::plain(lack))
     }
 }
 
@@ -52,12 +72,10 @@ impl Function {
     ///
     /// If `results`, or an argument that the function takes, has the wrong length.
     pub fn call(&mut self, arguments: &Arguments, results: &mut [f64]) -> Result<(), WrongLength> {
-        let Prepared { frame, kernel, .. } = &*self.prepared;
-        if results.len() != frame.all_results().len() {
-            return Err(WrongLength { name: "results", given: results.len(), wanted: frame.all_results().len() });
-        }
+        let Prepared { frame, machine, .. } = &*self.prepared;
+        WrongLength::check("results", results.len(), frame.all_results().len())?;
         frame.load(arguments, &mut self.memory)?;
-        kernel.run(&mut self.memory);
+        machine.run_single(&mut self.memory);
         results.copy_from_slice(&self.memory[frame.all_results()]);
         Ok(())
     }

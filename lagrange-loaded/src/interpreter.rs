@@ -3,7 +3,8 @@
 //! A loop that asks each instruction what it is spends its time on that question. Here every value
 //! stands in a register beside its opposite, so that sums, differences and products are all one
 //! operation, a b + c, on three registers. The instructions are sorted by their depth, which puts those
-//! of one kind into long runs in which none waits for the one before.
+//! of one kind into long runs in which none waits for the one before. Registers are used again, so that
+//! those of a robot fit the first-level cache even as vectors.
 
 use std::cell::Cell;
 
@@ -27,7 +28,7 @@ const ZERO: Register = 0;
 const MINUS_ZERO: Register = 1;
 const ONE: Register = 2;
 
-/// Each value that a stage makes takes the next pair of registers.
+/// Each value that a stage makes goes to the next of the machine's targets.
 enum Stage {
     MultiplyAdds(Vec<[Register; 3]>),
     Quotients(Vec<[Register; 2]>),
@@ -54,6 +55,8 @@ pub struct Machine {
     /// Places in the frame, which make the values after the literals.
     loads: Vec<usize>,
     stages: Vec<Stage>,
+    /// The pair of registers of each value after the literals, in the order in which they are made.
+    targets: Vec<Register>,
     /// One for each of the frame's results.
     results: Vec<Register>,
     frame: usize,
@@ -79,6 +82,7 @@ impl Machine {
             literals: Vec::new(),
             loads: Vec::new(),
             stages: Vec::new(),
+            targets: Vec::new(),
             results,
             frame: frame.size,
             registers: 0,
@@ -91,13 +95,82 @@ impl Machine {
         assembly.finish(frame)
     }
 
+    /// Calls `visit` for each piece of work in turn, with the registers that it reads and the number of its values.
+    fn for_each_piece(&mut self, mut visit: impl FnMut(&mut dyn Iterator<Item = &mut Register>, usize)) {
+        visit(&mut std::iter::empty(), self.loads.len());
+        for stage in &mut self.stages {
+            match stage {
+                Stage::MultiplyAdds(all) => all.iter_mut().for_each(|operands| visit(&mut operands.iter_mut(), 1)),
+                Stage::Quotients(all) => all.iter_mut().for_each(|operands| visit(&mut operands.iter_mut(), 1)),
+                Stage::Angles(all) => all.chunks_mut(ANGLES).for_each(|some| {
+                    let values = 2 * some.len();
+                    visit(&mut some.iter_mut(), values);
+                }),
+                Stage::Function(_, operands) => visit(&mut operands.iter_mut(), 1),
+                Stage::Call { stores, picks, .. } => {
+                    visit(&mut stores.iter_mut().map(|store| &mut store.from), picks.len());
+                }
+            }
+        }
+        visit(&mut self.results.iter_mut(), 0);
+    }
+
+    /// So far each value has registers of its own, `count` in all. Gives it those of one that nothing reads any more,
+    /// and returns how many are left. A piece of work reads all its operands before it writes.
+    fn reuse_registers(&mut self, count: Register) -> Register {
+        let pair_of = |register: Register| (register / PAIR) as usize;
+        let literals = self.literals.len();
+        let mut reads = vec![0_u32; pair_of(count)];
+        self.for_each_piece(|operands, _| operands.for_each(|register| reads[pair_of(*register)] += 1));
+
+        let mut used = literals as Register;
+        let mut homes = Vec::from_iter(0..used);
+        let mut free = Vec::new();
+        self.for_each_piece(|operands, values| {
+            for register in operands {
+                let value = pair_of(*register);
+                *register = homes[value] * PAIR + *register % PAIR;
+                reads[value] -= 1;
+                free.extend((reads[value] == 0 && value >= literals).then_some(homes[value]));
+            }
+            for _ in 0..values {
+                let home = free.pop().unwrap_or(used);
+                used = used.max(home + 1);
+                free.extend((reads[homes.len()] == 0).then_some(home));
+                homes.push(home);
+            }
+        });
+        self.targets = homes.split_off(literals);
+        used * PAIR
+    }
+
+    /// A measure of the time that a run takes.
+    pub(crate) fn operations(&self) -> usize {
+        self.targets.len() + self.memory
+    }
+
     /// With a single number in each place.
     pub(crate) fn run_single<T: Float>(&self, memory: &mut [T]) {
+        self.write_literals(memory);
         self.run(memory, call);
     }
 
     /// With a vector register in each place. A routine branches on its numbers, so it runs lane by lane.
     pub(crate) fn run_lanes<T: Real>(&self, memory: &mut [T]) {
+        self.write_literals(memory);
+        self.run_lanes_again(memory);
+    }
+
+    /// No run overwrites them.
+    #[inline(always)]
+    pub(crate) fn write_literals<T: Real>(&self, memory: &mut [T]) {
+        for (pair, &number) in memory[self.frame..].as_chunks_mut().0.iter_mut().zip(&self.literals) {
+            *pair = [T::lit(number), T::lit(-number)];
+        }
+    }
+
+    /// The same on memory that has its literals.
+    pub(crate) fn run_lanes_again<T: Real>(&self, memory: &mut [T]) {
         let by_lane = |routine: Routine, buffer: &mut [T]| {
             for at in 0..T::LANES {
                 let mut own: Vec<T::Scalar> = buffer.iter().map(|entry| entry.lane(at)).collect();
@@ -119,9 +192,8 @@ impl Machine {
         let (registers, buffer) = scratch.split_at_mut(self.registers);
         let registers = Cell::from_mut(registers).as_slice_of_cells();
         let read = |register: Register| registers[register as usize].get();
-        let mut unwritten = registers.as_chunks().0;
+        let mut unwritten = Unwritten { pairs: registers.as_chunks().0, targets: &self.targets };
 
-        make(&mut unwritten, &self.literals, |&number| T::lit(number));
         make(&mut unwritten, &self.loads, |&place| frame[place]);
         for stage in &self.stages {
             match stage {
@@ -153,13 +225,20 @@ impl Machine {
     }
 }
 
-/// Writes a value for each item to the next registers.
+/// Where the values go that are still to be made.
+struct Unwritten<'a, T> {
+    pairs: &'a [[Cell<T>; 2]],
+    targets: &'a [Register],
+}
+
+/// Writes a value for each item to the next targets.
 #[inline(always)]
-fn make<T: Real, I>(unwritten: &mut &[[Cell<T>; 2]], items: &[I], value: impl Fn(&I) -> T) {
-    let (pairs, rest) = unwritten.split_at(items.len());
-    *unwritten = rest;
-    for ([plus, minus], item) in pairs.iter().zip(items) {
+fn make<T: Real, I>(unwritten: &mut Unwritten<T>, items: &[I], value: impl Fn(&I) -> T) {
+    let (targets, rest) = unwritten.targets.split_at(items.len());
+    unwritten.targets = rest;
+    for (&target, item) in targets.iter().zip(items) {
         let value = value(item);
+        let [plus, minus] = &unwritten.pairs[target as usize];
         plus.set(value);
         minus.set(-value);
     }
@@ -175,7 +254,8 @@ fn apply<T: Real>(code: Code, [a, b, c]: [T; 3]) -> T {
     }
 }
 
-fn call<T: Float>(routine: Routine, buffer: &mut [T]) {
+/// Runs a routine on its buffer.
+pub fn call<T: Float>(routine: Routine, buffer: &mut [T]) {
     match routine {
         Routine::SolvePivoted { n, columns } => solve_pivoted(n, columns, buffer),
         Routine::SolveConstrained { n, m, columns } => solve_constrained(n, m, columns, buffer),
@@ -319,7 +399,7 @@ impl Assembly<'_> {
                 self.machine.results[start + place.index - frame.all_results().start] = self.register(operands[0]);
             }
         }
-        let registers = self.next as usize;
+        let registers = self.machine.reuse_registers(self.next) as usize;
         let buffer = self.function.calls.iter().map(|routine| routine.buffer_len()).max().unwrap_or(0);
         Machine { registers, memory: frame.size + registers + buffer, ..self.machine }
     }

@@ -27,6 +27,8 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod batch;
+mod columns;
 mod doubts;
 mod dynamics;
 mod engine;
@@ -34,16 +36,22 @@ mod explain;
 mod fit;
 mod frame;
 mod function;
+mod inputs;
 mod interpreter;
 mod kinematics;
 mod mechanism;
 mod names;
+mod operating;
 mod playback;
+mod prepared;
 mod rank;
+mod replay;
 mod request;
 mod scenario;
 mod scenery;
 mod shared;
+mod storage;
+mod sweep;
 
 pub use frame::{Arguments, WrongLength};
 pub use function::Function;
@@ -51,20 +59,28 @@ pub use lagrange_core::Error;
 pub use lagrange_core::internal::Options;
 pub use mechanism::Mechanism;
 
-/// For lagrange's own program. It changes without notice.
+/// For lagrange's own program, compiler and Python package. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
     pub use lagrange_core::internal::{Conserved, Interface, Kind, Quantity, Role, Shape};
 
+    pub use crate::batch::{Batch, Callable};
+    pub use crate::columns::{Columns, Moment, Panel};
     pub use crate::doubts::Point;
-    pub use crate::engine::{Engine, Interpreter, Kernel};
+    pub use crate::engine::{Engine, Kernel};
     pub use crate::explain::Warning;
+    pub use crate::frame::Frame;
+    pub use crate::inputs::{Inputs, Law, Outside};
+    pub use crate::interpreter::call as run_routine;
     pub use crate::fit::Fitted;
     pub use crate::kinematics::Goal;
     pub use crate::mechanism::{State, Vector};
     pub use crate::names::{Setting, find, freedom_names, listed, state_names};
+    pub use crate::operating::{NamedLinearModel, OperatingPoint, Regulator};
     pub use crate::playback::Playback;
     pub use crate::rank::{affordable_samples, scattered};
+    pub use crate::replay::Replay;
     pub use crate::request::{PointRequest, RunRequest};
-    pub use crate::scenario::{Inputs, Plan, stream_until};
+    pub use crate::scenario::{Plan, method_named, stream_until};
+    pub use crate::sweep::{Case, MOST_RUNS, Sweep};
 }

@@ -1,20 +1,22 @@
 //! A loaded model with its params, and the calls of its functions.
 
-use std::any::Any;
-use std::cell::Cell;
 use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use lagrange_core::Error;
 use lagrange_core::internal::{Conserved, Interface, Kind, Loaded, Options, Role, Severity, Sources};
 use lagrange_runtime::nalgebra::DVector;
-use lagrange_runtime::{Reaction, Real};
+use lagrange_runtime::{Dense, Reaction, Real};
 
-use crate::engine::{Engine, Interpreter};
+use crate::engine::Engine;
 use crate::frame::Arguments;
 use crate::names::Setting;
-use crate::shared::{Prepared, Shared};
+use crate::prepared::Prepared;
+use crate::shared::Shared;
+use crate::storage::{Heap, Storage};
 
 /// A vector whose length is known at run time.
 pub type Vector<T = f64> = DVector<T>;
@@ -27,14 +29,21 @@ pub type State<T = f64> = lagrange_runtime::State<T, Vector<T>, Vector<T>, Vecto
 /// The methods of the traits cannot fail: if a vector has the wrong length, or a derivation passes a limit,
 /// their results are NaN. [`function`](Self::function) tells the reason beforehand.
 #[derive(Clone)]
-pub struct Mechanism<T = f64> {
+pub struct Mechanism<T = f64, S = Heap> {
     pub(crate) shared: Arc<Shared>,
     pub(crate) params: Vector<T>,
     /// What each function needs of these params.
-    fixed: Arc<Vec<OnceLock<Vec<T>>>>,
+    bound: Arc<[OnceLock<Bound<T>>]>,
+    storage: PhantomData<S>,
 }
 
-impl<T: Real> fmt::Debug for Mechanism<T> {
+/// A function, with the first part of its frame for some params.
+struct Bound<T> {
+    prepared: Arc<Prepared>,
+    fixed: Vec<T>,
+}
+
+impl<T: Real, S> fmt::Debug for Mechanism<T, S> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let name = &self.shared.interface.name;
         f.debug_struct("Mechanism").field("name", name).field("params", &self.params.as_slice()).finish_non_exhaustive()
@@ -62,11 +71,11 @@ impl Mechanism {
 
     #[doc(hidden)]
     pub fn new(loaded: Loaded) -> Result<Self, Error> {
-        Self::with_engine(loaded, Box::new(Interpreter))
+        Self::with_engine(loaded, None)
     }
 
     #[doc(hidden)]
-    pub fn with_engine(mut loaded: Loaded, engine: Box<dyn Engine>) -> Result<Self, Error> {
+    pub fn with_engine(mut loaded: Loaded, engine: Option<Arc<dyn Engine>>) -> Result<Self, Error> {
         loaded.sketch()?;
         let shared = Arc::new(Shared::new(loaded, engine));
         let defaults = shared.interface.defaults.iter().map(|default| default.unwrap_or(f64::NAN));
@@ -127,10 +136,22 @@ impl Mechanism {
         &self.shared.sources
     }
 
+    /// The equations, to show them or to generate source.
+    #[doc(hidden)]
+    pub fn loaded(&self) -> Loaded {
+        self.shared.loaded().clone()
+    }
+
+    /// The same model with other types of vector.
+    pub(crate) fn stored_in<S>(&self) -> Mechanism<f64, S> {
+        let Self { shared, params, bound, .. } = self.clone();
+        Mechanism { shared, params, bound, storage: PhantomData }
+    }
+
     /// What stays constant along every motion.
     #[doc(hidden)]
     pub fn conserved(&self) -> Result<Vec<Conserved>, Error> {
-        self.shared.loaded().clone().conserved()
+        self.loaded().conserved()
     }
 
     /// Derives those of these functions that the model has, so that no later call of them can fail.
@@ -153,7 +174,7 @@ impl Mechanism {
         let single = || {
             let (prepared, fixed) = self.prepared(Role::ForwardDynamics)?;
             let [q, qd, z, u] = [&state.q, &state.qd, &state.z, u].map(|values| narrow(values.as_slice()));
-            let machine = prepared.kernel.portable();
+            let machine = &prepared.machine;
             let mut memory = narrow(fixed);
             memory.resize(machine.memory, 0.0);
             let arguments = Arguments { z: &z, u: &u, ..Arguments::at(state.t as f32, &q, &qd) };
@@ -165,74 +186,71 @@ impl Mechanism {
     }
 }
 
-thread_local! {
-    /// The memory of this thread's last call, as a `Vec` of its scalar.
-    static MEMORY: Cell<Option<Box<dyn Any>>> = const { Cell::new(None) };
-}
-
 /// The results of a call.
 pub(crate) struct Results<'a, T> {
-    memory: &'a [T],
-    places: &'a [std::ops::Range<usize>],
+    values: &'a [T],
+    /// In a frame, where they start after the arguments.
+    places: &'a [Range<usize>],
 }
 
 impl<T> Results<'_, T> {
     /// One of them, by columns.
     #[inline]
     pub fn get(&self, at: usize) -> &[T] {
-        &self.memory[self.places[at].clone()]
+        &self.values[self.places[at].start - self.places[0].start..][..self.places[at].len()]
     }
 }
 
-impl<'a, T: Real> Arguments<'a, T> {
-    #[inline]
-    pub(crate) fn of_state(state: &'a State<T>, u: &'a [T]) -> Self {
-        Self { z: state.z.as_slice(), u, ..Self::at(state.t, state.q.as_slice(), state.qd.as_slice()) }
-    }
-}
-
-impl<T: Real<Scalar = f64>> Mechanism<T> {
+impl<T: Real<Scalar = f64>, S: Storage> Mechanism<T, S> {
     pub(crate) fn with_params(shared: Arc<Shared>, params: Vector<T>) -> Self {
-        Self { fixed: Arc::new((0..shared.functions()).map(|_| OnceLock::new()).collect()), shared, params }
+        let bound = (0..shared.functions()).map(|_| OnceLock::new()).collect();
+        Self { shared, params, bound, storage: PhantomData }
     }
 
     pub(crate) fn has(&self, role: Role) -> bool {
         self.shared.place(role).is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn prepared(&self, role: Role) -> Option<(&Arc<Prepared>, &[T])> {
+        let Bound { prepared, fixed } = self.bound[self.shared.slot(role)?].get().or_else(|| self.bind(role))?;
+        Some((prepared, fixed))
+    }
+
+    #[cold]
+    fn bind(&self, role: Role) -> Option<&Bound<T>> {
         let place = self.shared.place(role).filter(|_| self.params.len() == self.shared.interface.defaults.len())?;
-        let prepared = self.shared.prepared(role, place).ok()?;
-        Some((prepared, self.fixed[place].get_or_init(|| prepared.fixed(self.params.as_slice()))))
+        let prepared = self.shared.prepared(role, place).ok()?.clone();
+        Some(self.bound[place].get_or_init(|| Bound { fixed: prepared.fixed(self.params.as_slice()), prepared }))
     }
 
     /// Calls a function, and lets `read` take what it wants of the results.
     #[inline]
     pub(crate) fn call<R>(&self, role: Role, arguments: &Arguments<T>, read: impl FnOnce(Results<T>) -> R) -> R {
-        let mut memory = MEMORY.take().and_then(|memory| memory.downcast::<Vec<T>>().ok()).unwrap_or_default();
-        let result = match self.run(role, arguments, &mut memory) {
-            Some(places) => read(Results { memory: &memory, places }),
+        match self.prepared(role) {
+            Some((prepared, fixed)) => {
+                prepared.read(fixed, arguments, |values| read(Results { values, places: &prepared.frame.results }))
+            }
             None => self.undefined(role, read),
-        };
-        MEMORY.set(Some(memory));
-        result
+        }
     }
 
-    fn run(&self, role: Role, arguments: &Arguments<T>, memory: &mut Vec<T>) -> Option<&[std::ops::Range<usize>]> {
-        let (prepared, fixed) = self.prepared(role)?;
-        let Prepared { frame, kernel, .. } = &**prepared;
-        let length = if T::LANES == 1 { kernel.memory() } else { 0 }.max(kernel.portable().memory);
-        if memory.len() < length {
-            memory.resize(length, T::lit(0.0));
+    /// Calls a function with one result, and writes that straight to its place.
+    #[inline(always)]
+    pub(crate) fn write(&self, role: Role, arguments: &Arguments<T>, result: &mut [T]) {
+        if self.prepared(role).is_none_or(|(prepared, fixed)| prepared.write(fixed, arguments, result).is_err()) {
+            result.fill(T::lit(f64::NAN));
         }
-        memory[frame.fixed.clone()].copy_from_slice(fixed);
-        frame.load(arguments, memory).ok()?;
-        match (memory as &mut dyn Any).downcast_mut::<Vec<f64>>() {
-            Some(numbers) => kernel.run(numbers),
-            None => kernel.portable().run_lanes(memory),
+    }
+
+    /// The same into a new vector. A model need not have a function whose result is empty.
+    #[inline(always)]
+    pub(crate) fn sized<D: Dense<T>>(&self, length: usize, role: Role, arguments: &Arguments<T>) -> D {
+        let mut result = D::zeroed(length, 1);
+        if length > 0 {
+            self.write(role, arguments, result.flat_mut());
         }
-        Some(&frame.results)
+        result
     }
 
     #[cold]
@@ -240,9 +258,11 @@ impl<T: Real<Scalar = f64>> Mechanism<T> {
         let results = role.signature(&self.shared.interface).results;
         let places: Vec<_> = results.iter().map(|result| 0..result.shape.size()).collect();
         let longest = places.iter().map(|place| place.end).max().unwrap_or(0);
-        read(Results { memory: &vec![T::lit(f64::NAN); longest], places: &places })
+        read(Results { values: &vec![T::lit(f64::NAN); longest], places: &places })
     }
+}
 
+impl<T: Real<Scalar = f64>> Mechanism<T> {
     /// The first result of a function of the state and the inputs, by columns.
     #[doc(hidden)]
     #[inline]
@@ -259,7 +279,7 @@ impl<T: Real<Scalar = f64>> Mechanism<T> {
     }
 
     #[inline]
-    pub(crate) fn first(&self, role: Role, arguments: &Arguments<T>) -> Vector<T> {
+    fn first(&self, role: Role, arguments: &Arguments<T>) -> Vector<T> {
         self.call(role, arguments, |results| results.get(0).to_vec().into())
     }
 

@@ -6,10 +6,12 @@ use lagrange_core::Error;
 use lagrange_core::internal::{METHODS, Role, did_you_mean};
 use lagrange_runtime::{Controller, Failure, Method, Model, Sample, Simulation, Summary, internal};
 
+use crate::inputs::{Inputs, Outside, Source};
 use crate::mechanism::{Mechanism, State, Vector};
 use crate::names::find;
 use crate::playback::Playback;
 use crate::request::{RunRequest, Start};
+use crate::storage::{Exact, Stack, Storage};
 
 /// The seconds of a run for which nothing says otherwise.
 const DURATION: f64 = 10.0;
@@ -26,7 +28,12 @@ macro_rules! methods {
 
 lagrange_core::with_methods!(methods);
 
-fn method_named(word: &str) -> Result<Method, Error> {
+/// The method of a word.
+///
+/// # Errors
+///
+/// If there is none.
+pub fn method_named(word: &str) -> Result<Method, Error> {
     let words = || METHODS.iter().map(|method| method.word);
     BY_WORD.iter().find(|(own, _)| *own == word).map(|&(_, method)| method).ok_or_else(|| {
         let help =
@@ -37,32 +44,6 @@ fn method_named(word: &str) -> Result<Method, Error> {
 
 fn word_of(method: Method) -> &'static str {
     BY_WORD.iter().find(|(_, own)| *own == method).map_or("", |(word, _)| word)
-}
-
-/// Where a run's inputs come from.
-#[derive(Clone)]
-pub enum Inputs<'a> {
-    /// These, all the time.
-    Constant(Vector),
-    /// The control of the scenario with this number.
-    Scenario(usize),
-    /// A table, with the piece that an adaptive run is in.
-    Recorded(&'a Playback, Option<usize>),
-}
-
-impl Controller<Mechanism> for Inputs<'_> {
-    fn input(&mut self, model: &Mechanism, state: &State) -> Vector {
-        match self {
-            Self::Constant(input) => input.clone(),
-            Self::Scenario(at) => model.values(Role::ScenarioControl(*at), state, &Vector::zeros(0)),
-            Self::Recorded(playback, piece) => playback.at(piece.unwrap_or_else(|| playback.piece(state.t)), state.t),
-        }
-    }
-
-    fn enter_piece(&mut self, t: f64) -> Option<f64> {
-        let Self::Recorded(playback, piece) = self else { return None };
-        playback.end_of(*piece.insert(playback.piece(t)))
-    }
 }
 
 /// A run that is ready to start, and what is known of it.
@@ -89,6 +70,18 @@ pub fn stream_until(
     simulation: Simulation<Mechanism, Inputs>,
     observe: &mut dyn FnMut(&Sample<Mechanism>) -> ControlFlow<()>,
 ) -> Result<Summary<Mechanism>, Failure> {
+    macro_rules! on_first_that_serves {
+        ($($storage:ty),*) => {$(
+            if <$storage>::holds(&simulation.model().shared) && (simulation.is_explicit() || !<$storage>::IS_PLAIN) {
+                let twin = simulation.model().stored_in::<$storage>();
+                return internal::stream_on(simulation, twin, observe);
+            }
+        )*};
+    }
+    on_first_that_serves!(
+        Exact<1, 1, 2>, Exact<2, 2, 4>, Exact<3, 3, 6>, Exact<4, 4, 8>, Exact<5, 5, 10>, Exact<6, 6, 12>, Exact<7, 7, 14>,
+        Exact<7, 6, 13>, Stack
+    );
     simulation.stream_until(observe)
 }
 
@@ -110,16 +103,16 @@ impl Mechanism {
     /// If there is none, a param has no value, or its start misses a constraint.
     pub fn scenario(&self, name: &str) -> Result<Simulation<Self, impl Controller<Self> + Clone + use<>>, Error> {
         let request = RunRequest { scenario: Some(name.into()), ..RunRequest::default() };
-        Ok(self.plan(&request, self.scenario_of(&request, false)?, None)?.simulation)
+        Ok(self.plan(&request, self.scenario_of(&request, false)?, Outside::default())?.simulation)
     }
 
     /// The scenario that a request names, or else the first, unless it gives the start or the inputs itself.
     #[doc(hidden)]
-    pub fn scenario_of(&self, request: &RunRequest, has_table: bool) -> Result<Option<usize>, Error> {
+    pub fn scenario_of(&self, request: &RunRequest, has_inputs: bool) -> Result<Option<usize>, Error> {
         let names: Vec<String> = self.interface().scenarios.iter().map(|scenario| scenario.name.clone()).collect();
         match &request.scenario {
             Some(name) => Ok(Some(find(&names, name, "scenario")?[0])),
-            None => Ok((!names.is_empty() && !request.point.is_given() && !has_table).then_some(0)),
+            None => Ok((!names.is_empty() && !request.point.is_given() && !has_inputs).then_some(0)),
         }
     }
 
@@ -153,8 +146,9 @@ impl Mechanism {
         &self,
         request: &RunRequest,
         scenario: Option<usize>,
-        playback: Option<&'a Playback>,
+        outside: Outside<'a>,
     ) -> Result<Plan<'a>, Error> {
+        let Outside { playback, law, is_cancelled } = outside;
         let point = &request.point;
         let mut model = self.with_settings(&point.set)?;
         if let Some(at) = scenario {
@@ -184,19 +178,20 @@ impl Mechanism {
         let step = request.step.or(request.steps.map(|steps| duration / steps as f64)).or(stated.step);
         let tolerance = request.tolerance.or(stated.tolerance);
 
-        let (inputs, periods) = match (playback, scenario) {
-            (Some(playback), _) => (Inputs::Recorded(playback, None), model.zero_input()),
-            (None, Some(at)) if point.u.is_none() && !stated.periods.is_empty() => {
-                (Inputs::Scenario(at), stated.periods)
+        let (source, periods) = match (playback, law, scenario) {
+            (Some(playback), ..) => (Source::Recorded(playback, None), model.zero_input()),
+            (None, Some(law), _) => (Source::Law(law), model.zero_input().add_scalar(law.period)),
+            (None, None, Some(at)) if point.u.is_none() && !stated.periods.is_empty() => {
+                (Source::Scenario(at), stated.periods)
             }
-            _ => (Inputs::Constant(point.input(&model)?), model.zero_input()),
+            _ => (Source::Constant(point.input(&model)?), model.zero_input()),
         };
         let timing = [duration, step.unwrap_or(0.0), tolerance.unwrap_or(0.0)];
         let x = model.state_to_vector(&start);
         let mut simulation = internal::scenario(model, &x, &[], periods, &timing, |model, _| model.zero_input())
             .start(start)
             .method(method);
-        if let Inputs::Scenario(at) = inputs {
+        if let Source::Scenario(at) = source {
             simulation = simulation.of_scenario(at);
         }
         if let Some(interval) = request.interval {
@@ -210,6 +205,10 @@ impl Mechanism {
         let rows = duration / interval.unwrap_or(0.0).max(fixed_step) + 1.0;
         let caption =
             scenario.map_or(String::new(), |at| format!("scenario {}, ", self.interface().scenarios[at].name)) + word;
-        Ok(Plan { simulation: simulation.with_controller(inputs), duration, interval, rows, caption })
+        let mut simulation = simulation.with_controller(Inputs { source, is_cancelled });
+        if law.is_some_and(|law| law.period == 0.0) {
+            simulation = simulation.of_closure();
+        }
+        Ok(Plan { simulation, duration, interval, rows, caption })
     }
 }

@@ -1,44 +1,26 @@
 //! What all values of a model's params share. A function is derived when it is first needed.
 
-use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use lagrange_core::Error;
-use lagrange_core::internal::{Interface, Kind, Loaded, Role, Signature, Sources, interface};
+use lagrange_core::internal::{Interface, Kind, Loaded, Role, Sources, interface};
+use lagrange_runtime::Layout;
 use lagrange_runtime::internal::{Branch, Event, Kink, Law, Row};
-use lagrange_runtime::{Layout, Real};
 
-use crate::engine::{Engine, Kernel};
-use crate::frame::Frame;
-use crate::interpreter::Machine;
+use crate::engine::Engine;
+use crate::prepared::Prepared;
 use crate::scenery::Scenery;
-
-pub struct Prepared {
-    pub signature: Signature,
-    pub frame: Frame,
-    pub kernel: Box<dyn Kernel>,
-    /// What computes its constants from the params, unless it runs once and has none.
-    setup: Option<(Frame, Machine)>,
-}
-
-impl Prepared {
-    /// The first part of its frame, for these params.
-    pub fn fixed<T: Real>(&self, params: &[T]) -> Vec<T> {
-        let Some((frame, machine)) = &self.setup else { return params.to_vec() };
-        let mut memory = params.to_vec();
-        memory.resize(machine.memory, T::lit(0.0));
-        machine.run_lanes(&mut memory);
-        [params, &memory[frame.all_results()]].concat()
-    }
-}
 
 pub struct Shared {
     pub interface: Arc<Interface>,
     pub sources: Arc<Sources>,
     loaded: Mutex<Loaded>,
-    engine: Box<dyn Engine>,
-    /// The place of each function that the model has.
-    places: HashMap<Role, usize, rustc_hash::FxBuildHasher>,
+    engine: Option<Arc<dyn Engine>>,
+    /// The places of the functions of each row of the catalogue. A run looks one up for each call, so this is no map.
+    places: [Range<usize>; Role::ROWS],
+    /// For each place, whether the model has that function.
+    exists: Vec<bool>,
     prepared: Vec<OnceLock<Result<Arc<Prepared>, Error>>>,
 
     /// Of the positions, the velocities, the first-order states and the inputs.
@@ -54,17 +36,19 @@ pub struct Shared {
 }
 
 impl Shared {
-    pub fn new(loaded: Loaded, engine: Box<dyn Engine>) -> Self {
+    pub fn new(loaded: Loaded, engine: Option<Arc<dyn Engine>>) -> Self {
         let interface = loaded.interface();
-        let roles = Role::all(&interface).into_iter().filter(|role| role.signature(&interface).exists_in(&interface));
-        let places: HashMap<_, _, _> = roles.zip(0..).collect();
+        let roles = Role::all(&interface);
+        let start = |row: usize| roles.partition_point(|role| role.key().0 < row);
+        let places = std::array::from_fn(|row| start(row)..start(row + 1));
         let kinds = [Kind::Position, Kind::Velocity, Kind::State, Kind::Input];
         Self {
             sources: loaded.sources.clone(),
             loaded: Mutex::new(loaded),
             engine,
-            prepared: places.keys().map(|_| OnceLock::new()).collect(),
+            prepared: roles.iter().map(|_| OnceLock::new()).collect(),
             places,
+            exists: roles.iter().map(|role| role.signature(&interface).exists_in(&interface)).collect(),
             names: kinds.map(|kind| interface.names(kind)),
             sizes: kinds.map(|kind| interface.count(kind)),
             free: interface.bodies(false),
@@ -96,7 +80,14 @@ impl Shared {
 
     #[inline]
     pub fn place(&self, role: Role) -> Option<usize> {
-        self.places.get(&role).copied()
+        self.slot(role).filter(|&place| self.exists[place])
+    }
+
+    /// The same, whether or not the model has that function.
+    #[inline(always)]
+    pub fn slot(&self, role: Role) -> Option<usize> {
+        let (row, number) = role.key();
+        self.places[row].clone().nth(number)
     }
 
     /// `place` is that of `role`.
@@ -112,15 +103,7 @@ impl Shared {
 
     fn prepare(&self, role: Role) -> Result<Arc<Prepared>, Error> {
         let program = self.loaded().function(role)?;
-        let function = &program.functions[0];
-        let frame = Frame::new(function, &self.interface, program.constants());
-        let setup = (!function.signature.runs_once).then(|| {
-            let frame = Frame::new(&program.setup, &self.interface, 0);
-            let machine = Machine::new(&program.setup, &frame);
-            (frame, machine)
-        });
-        let kernel = self.engine.prepare(function, &frame)?;
-        Ok(Arc::new(Prepared { signature: function.signature.clone(), frame, kernel, setup }))
+        Ok(Arc::new(Prepared::new(program, &self.interface, self.engine.clone())))
     }
 }
 

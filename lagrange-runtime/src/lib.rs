@@ -43,12 +43,15 @@ pub mod internal {
     pub use serde;
 
     pub use crate::batch::lanes::of_models;
-    pub use crate::kinematics::{Drive, Motion, Node};
-    pub use crate::model::dense::{entries, entries_mut, vector, zeros};
+    pub use crate::batch::threads::for_each_chunk;
+    pub use crate::model::dense::{copy, entries, entries_mut, joined, vector, zeros};
     pub use crate::model::switches::{Branch, Event, Kink, Law, Row};
-    pub use crate::model::{List, RateJacobian, RowValues, linearization, rate_jacobian, reaction_entries};
+    pub use crate::kinematics::{Drive, Motion, Node};
     pub use crate::params_with_serde;
-    pub use crate::scalar::fma;
+    pub use crate::model::{List, RateJacobian, RowValues, linearization, rate_jacobian, reaction_entries};
+    pub use crate::scalar::{Job, fma};
+    #[cfg(feature = "alloc")]
+    pub use crate::simulate::stream_on;
     pub use crate::simulate::{DEFAULT_STEP, event_values, scenario};
     pub use crate::solve::{matmul, solve_constrained, solve_pivoted};
     pub use crate::stepped::scene;

@@ -5,11 +5,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
+use lagrange_core::Error;
 use lagrange_core::internal::{Derive, LibraryHeader, Loaded, SIGNATURE, Scalar};
 
 use crate::model::ModelFlags;
 use crate::output::{self, Destination};
 use crate::terminal;
+
+const C_NAME: &str = "give a name such as `arm.c`";
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Language {
@@ -86,34 +89,44 @@ impl Gen {
     }
 
     fn c(&self, loaded: &mut Loaded, path: PathBuf) -> Result<Vec<Generated>> {
-        const HELP: &str = "give a name such as `arm.c`";
         let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let header = path.with_extension("h");
         if !output::is_file(&path) {
-            bail!("C comes with a header, which cannot stand beside `{}`\nhelp: {HELP}", path.display());
+            bail!("C comes with a header, which cannot stand beside `{}`\nhelp: {C_NAME}", path.display());
         }
-        let is_header = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("h"));
-        if is_header || stem.contains(|c: char| c.is_control() || "\"\\?".contains(c)) {
-            bail!("`{}` cannot be the name of C source\nhelp: {HELP}", path.display());
-        }
-        let hiding = format!("`{}` hides the C library's header of that name", header.display());
-        match LibraryHeader::named(&stem) {
-            Some(LibraryHeader::Needed) => bail!("{hiding}, which the source needs\nhelp: {HELP}"),
-            Some(LibraryHeader::Other) => {
-                terminal::tell(&format!("warning: {hiding}, if its folder is on the include path\nhelp: {HELP}"))
-            }
-            None => {}
-        }
+        c_warnings(loaded, &path)?.iter().for_each(|warning| terminal::tell(warning));
         if !self.check {
             output::protect_foreign(&header, SIGNATURE, "give the source another name")?;
-        }
-        if loaded.interface().step.and(loaded.interface().touching).is_some() {
-            terminal::tell("warning: generated C has no step, so it leaves this robot's contacts and frictions out");
         }
         let scalar = if self.scalar == Precision::F32 { Scalar::Float } else { Scalar::Double };
         let files = [path, header].into_iter().zip(loaded.c(&stem, scalar)?);
         Ok(files.map(|(path, source)| Generated { path, source }).collect())
     }
+}
+
+/// What to say of a model's C, if that is to be the file `path`.
+///
+/// # Errors
+///
+/// If the source cannot have that name.
+pub fn c_warnings(loaded: &Loaded, path: &Path) -> Result<Vec<String>, Error> {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let is_header = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("h"));
+    if is_header || stem.contains(|c: char| c.is_control() || "\"\\?".contains(c)) {
+        return Err(Error::advised(format!("`{}` cannot be the name of C source", path.display()), C_NAME));
+    }
+    let hiding = format!("`{}` hides the C library's header of that name", path.with_extension("h").display());
+    let mut warnings = match LibraryHeader::named(&stem) {
+        Some(LibraryHeader::Needed) => return Err(Error::advised(format!("{hiding}, which the source needs"), C_NAME)),
+        Some(LibraryHeader::Other) => {
+            vec![format!("warning: {hiding}, if its folder is on the include path\nhelp: {C_NAME}")]
+        }
+        None => Vec::new(),
+    };
+    if loaded.interface().step.and(loaded.interface().touching).is_some() {
+        warnings.push("warning: generated C has no step, so it leaves this robot's contacts and frictions out".into());
+    }
+    Ok(warnings)
 }
 
 fn check(files: &[Generated]) -> Result<()> {

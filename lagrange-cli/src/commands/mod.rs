@@ -16,6 +16,8 @@ mod sweep;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
+pub use self::generate::c_warnings;
+
 const EXAMPLES: &str = "\
 Examples:
   lagrange new pendulum.lag

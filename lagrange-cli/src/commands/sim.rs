@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
+use lagrange_loaded::internal::Outside;
 use lagrange_runtime::Simulation;
 
 use crate::model::ModelFlags;
@@ -55,7 +56,8 @@ impl Sim {
         let playback = self.run.playback(&model)?;
         let columns = Columns::new(model.interface());
         let request = self.run.request();
-        let plan = model.plan(&request, model.scenario_of(&request, playback.is_some())?, playback.as_ref())?;
+        let outside = Outside { playback: playback.as_ref(), ..Outside::default() };
+        let plan = model.plan(&request, model.scenario_of(&request, outside.has_inputs())?, outside)?;
         let model = plan.simulation.model().clone();
         terminal::warn(&model, model.sign_warnings().chain(model.output_warning()));
         let chosen = columns.select(&self.columns)?;

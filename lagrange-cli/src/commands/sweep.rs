@@ -5,18 +5,13 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Args;
 use lagrange_loaded::Error;
-use lagrange_loaded::internal::{Setting, find, state_names};
-use lagrange_runtime::{Dynamics, Summary};
+use lagrange_loaded::internal::{self, Case, MOST_RUNS, Outside, Setting};
 
 use crate::model::{ModelFlags, number, numbers};
 use crate::output::{self, Destination};
-use crate::run::{Columns, RunFlags};
+use crate::run::RunFlags;
 use crate::table::Writer;
 use crate::terminal;
-
-const MOST_RUNS: usize = 1_000_000;
-/// A plan takes far more memory than its row.
-const PLANNED_AT_ONCE: usize = 4096;
 
 /// `NAME=1,2,5` or `NAME=FIRST:LAST:COUNT`
 fn axis(text: &str) -> Result<Setting, String> {
@@ -69,109 +64,24 @@ impl Sweep {
     pub fn run(self) -> Result<()> {
         let model = self.model.moving_mechanism()?;
         output::protect(model.sources().files().chain(self.run.inputs.as_deref()), &[self.csv.as_deref()])?;
-        let params = model.params();
-        let columns = Columns::new(model.interface());
-        let names = [&params[..], &state_names(model.interface())].concat();
-        let is_param = self
-            .vary
-            .iter()
-            .map(|axis| Ok(find(&names, &axis.name, "param, coordinate, velocity or state")?[0] < params.len()))
-            .collect::<Result<Vec<_>>>()?;
-        if let Some(at) =
-            (0..self.vary.len()).find(|&at| self.vary[..at].iter().any(|axis| axis.name == self.vary[at].name))
-        {
-            bail!("`{}` is varied twice", self.vary[at].name);
-        }
-        let count = self.vary.iter().fold(1_usize, |count, axis| count.saturating_mul(axis.values.len()));
-        if count > MOST_RUNS {
-            bail!("these are {count} runs, past the limit of {MOST_RUNS}");
-        }
-        let chosen = match self.columns.is_empty() {
-            true => (0..columns.names.len()).filter(|&at| !columns.is_reaction(at)).collect(),
-            false => columns.select(&self.columns)?,
-        };
-        let has_reactions = chosen.iter().any(|&at| columns.is_reaction(at));
+        let sweep = internal::Sweep::new(&model, &self.vary, &self.columns)?;
         let playback = self.run.playback(&model)?;
-        let request = self.run.request();
-        let scenario = model.scenario_of(&request, playback.is_some())?;
         let mut table = Writer::new(Destination::open(self.csv.as_deref())?);
+        let outside = Outside { playback: playback.as_ref(), ..Outside::default() };
+        let cases = sweep.run(&self.run.request(), outside, &mut |warning, note| {
+            terminal::warn(&model, [warning]);
+            terminal::tell(&note);
+        })?;
 
-        let cases: Vec<Vec<f64>> = (0..count).map(|case| self.values(case)).collect();
-        let plan = |values: &Vec<f64>| {
-            let mut request = request.clone();
-            for ((axis, &value), &is_param) in self.vary.iter().zip(values).zip(&is_param) {
-                let settings = if is_param { &mut request.point.set } else { &mut request.point.init };
-                settings.push(Setting { name: axis.name.clone(), values: vec![value] });
-            }
-            let simulation = model.plan(&request, scenario, playback.as_ref())?.simulation;
-            Ok::<_, Error>(if has_reactions { simulation.with_reactions() } else { simulation })
-        };
-        let mut warned = Vec::new();
-        let mut results: Vec<Result<Vec<f64>, Error>> = Vec::new();
-        for cases in cases.chunks(PLANNED_AT_ONCE) {
-            let plans: Vec<_> = cases.iter().map(plan).collect();
-            let mut ends =
-                lagrange_runtime::sweep(&Vec::from_iter(plans.iter().flatten()), |&run| run.clone()).into_iter();
-            results.extend(plans.into_iter().zip(cases).map(|(plan, values)| {
-                let simulation = plan?;
-                let summary = ends.next().expect("each plan has its end").map_err(|failure| model.explain(failure))?;
-                let doubts = summary.doubts().map(|doubt| model.warning(doubt));
-                for warning in simulation.model().sign_warnings().chain(doubts) {
-                    if !warned.contains(&warning.span) {
-                        warned.push(warning.span);
-                        terminal::warn(&model, [warning]);
-                        terminal::tell(&format!("note: that is said once, of the run with {}", self.caption(values)));
-                    }
-                }
-                let Summary { end, steps, energy_balance, .. } = summary;
-                let first_energy = simulation.model().energy(&end.state, &end.u) - end.work - energy_balance;
-                let row = columns.row(simulation.model(), (&end).into(), &mut Some(first_energy));
-                Ok(chosen.iter().map(|&at| row[at]).chain([steps as f64]).collect())
-            }));
-        }
-        model.failure()?;
-        let failures = results.iter().filter(|result| result.is_err()).count();
-        if failures == count {
-            return Ok(results.into_iter().try_for_each(|result| result.map(drop))?);
-        }
-        let varied: Vec<String> = self
-            .vary
-            .iter()
-            .zip(is_param)
-            .map(|(axis, is_param)| format!("{}{}", axis.name, if is_param { "" } else { "_start" }))
-            .collect();
-        table.row(
-            [],
-            varied
-                .iter()
-                .chain(chosen.iter().map(|&at| &columns.names[at]))
-                .map(String::as_str)
-                .chain(["steps", "failure"]),
-        )?;
-        for (values, result) in cases.into_iter().zip(results) {
-            let (ends, failure) = result.map_or_else(
-                |error| (vec![f64::NAN; chosen.len() + 1], error.headline().to_string()),
-                |ends| (ends, String::new()),
-            );
-            table.row(values.into_iter().chain(ends), [failure.as_str()])?;
+        table.row([], sweep.names().iter().map(String::as_str).chain(["failure"]))?;
+        for Case { row, failure } in &cases {
+            table.row(row.iter().copied(), [failure.as_ref().map_or("", Error::headline)])?;
         }
         table.finish()?;
+        let failures = cases.iter().filter(|case| case.failure.is_some()).count();
         if failures > 0 {
-            bail!("{failures} of {count} runs failed; their rows say why");
+            bail!("{failures} of {} runs failed; their rows say why", cases.len());
         }
         Ok(())
-    }
-
-    fn caption(&self, values: &[f64]) -> String {
-        Vec::from_iter(self.vary.iter().zip(values).map(|(axis, value)| format!("{} = {value}", axis.name))).join(", ")
-    }
-
-    /// The last axis changes fastest.
-    fn values(&self, mut case: usize) -> Vec<f64> {
-        let mut values = vec![0.0; self.vary.len()];
-        for (value, axis) in values.iter_mut().zip(&self.vary).rev() {
-            (*value, case) = (axis.values[case % axis.values.len()], case / axis.values.len());
-        }
-        values
     }
 }

@@ -11,6 +11,8 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use lagrange_loaded::internal::Interface;
 
+pub use self::page::html;
+pub use self::plot::picture;
 pub use self::recording::Recording;
 use crate::output::{self, Destination};
 

@@ -25,6 +25,7 @@ fn series(values: impl Iterator<Item = f64>, digits: usize) -> Value {
     json!(if values.iter().all(|&value| value == values[0]) { &values[..1] } else { &values })
 }
 
+/// The page, with its animation and its plots.
 pub fn html(model: &Interface, recording: &Recording, caption: &str) -> String {
     let columns = &recording.columns;
     let velocities = model.count(Kind::Velocity);

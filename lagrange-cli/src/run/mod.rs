@@ -1,6 +1,5 @@
 //! The flags of a run, and what is recorded and said of it.
 
-mod columns;
 mod progress;
 mod summary;
 
@@ -11,9 +10,9 @@ use clap::Args;
 use clap::builder::PossibleValuesParser;
 use lagrange_core::internal::METHODS;
 use lagrange_loaded::Mechanism;
+pub use lagrange_loaded::internal::{Columns, Moment, Panel};
 use lagrange_loaded::internal::{Playback, RunRequest};
 
-pub use self::columns::{Columns, Moment, Panel};
 pub use self::progress::Progress;
 pub use self::summary::{Drifts, summary};
 use crate::model::{PointFlags, positive};

@@ -10,7 +10,7 @@ use crate::elaborate::{Context, elaborate};
 use crate::emit::names::type_name;
 use crate::equations::Equations;
 use crate::program::Interface;
-use crate::source::{Diagnostic, Severity, Sources, Span};
+use crate::source::{Diagnostic, Severity, Source, Sources, Span};
 use crate::syntax::{self, ast::Statement};
 
 #[derive(Clone)]
@@ -35,14 +35,27 @@ struct Origin<'a> {
     folder: &'a Path,
     default_name: Option<String>,
     options: &'a Options,
+    kept: &'a [Source],
+}
+
+/// What messages call a model that is no file.
+pub const TEXT: &str = "<text>";
+
+fn read(kept: &[Source], path: &Path) -> Result<String, (String, String)> {
+    kept.iter().find(|source| source.path == path).map_or_else(|| files::read(path), |source| Ok(source.text.clone()))
 }
 
 impl Loaded {
     /// Reads a model, URDF or MJCF file.
     pub fn from_file(path: &Path, options: &Options) -> Result<Self, Error> {
-        let text = files::read(path).map_err(|(message, help)| Error::advised(message, help))?;
-        let origin =
-            Origin { folder: path.parent().unwrap_or(Path::new("")), default_name: Some(default_name(path)), options };
+        Self::from_kept(path, options, &[])
+    }
+
+    /// The same, with the `kept` texts in place of the files that they came from.
+    pub fn from_kept(path: &Path, options: &Options, kept: &[Source]) -> Result<Self, Error> {
+        let text = read(kept, path).map_err(|(message, help)| Error::advised(message, help))?;
+        let name = if path == TEXT { "Model".into() } else { default_name(path) };
+        let origin = Origin { folder: path.parent().unwrap_or(Path::new("")), default_name: Some(name), options, kept };
         if is_robot(path) {
             let flags = options.import(&path.file_name().unwrap_or_default().to_string_lossy());
             let mut sources = Sources::default();
@@ -58,7 +71,7 @@ impl Loaded {
 
     /// Reads a model's text, whose imports are relative to `folder`.
     pub fn from_text(text: &str, folder: &Path, default_name: Option<String>) -> Result<Self, Error> {
-        Self::parse(Path::new("<text>"), text, Origin { folder, default_name, options: &Options::default() })
+        Self::parse(Path::new(TEXT), text, Origin { folder, default_name, options: &Options::default(), kept: &[] })
     }
 
     fn parse(path: &Path, text: &str, origin: Origin) -> Result<Self, Error> {
@@ -71,10 +84,10 @@ impl Loaded {
     }
 
     fn compile(mut sources: Sources, statements: &[Statement], origin: Origin) -> Result<Self, Error> {
-        let Origin { folder, default_name, options } = origin;
+        let Origin { folder, default_name, options, kept } = origin;
         let mut diagnostics = Vec::new();
         let open = |sources: &mut Sources, path: &Path| {
-            files::read(&folder.join(path)).map(|text| sources.add(&folder.join(path), &text))
+            read(kept, &folder.join(path)).map(|text| sources.add(&folder.join(path), &text))
         };
         let start = statements.first().map_or(Span::default(), |first| first.span);
         let equations = within_limits(|| {

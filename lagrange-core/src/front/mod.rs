@@ -16,5 +16,5 @@ mod tokens;
 #[cfg(feature = "files")]
 pub use build::build;
 pub use error::{Error, render, with_help};
-pub use loaded::{Loaded, is_robot};
+pub use loaded::{Loaded, TEXT, is_robot};
 pub use options::Options;

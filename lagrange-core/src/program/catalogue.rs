@@ -17,9 +17,22 @@ macro_rules! catalogue {
         }
 
         impl Role {
+            pub const ROWS: usize = [$(stringify!($role)),*].len();
+
             /// All rows, whether or not this model has the function.
             pub fn all($model: &Interface) -> Vec<Self> {
                 [$(catalogue!(@rows $role $(, $count)?)),*].concat()
+            }
+
+            /// The number of its row, and its own among the functions of that. [`all`](Self::all) is in their order.
+            #[inline(always)]
+            pub fn key(self) -> (usize, usize) {
+                enum Row {
+                    $($role,)*
+                }
+                match self {
+                    $(Self::$role $(($at))? => (Row::$role as usize, catalogue!(@number $($at)?)),)*
+                }
             }
 
             pub fn signature(self, $model: &Interface) -> Signature {
@@ -31,6 +44,8 @@ macro_rules! catalogue {
         }
     };
     (@place $at:ident) => { usize };
+    (@number) => { 0 };
+    (@number $at:ident) => { $at };
     (@rows $role:ident) => { vec![Self::$role] };
     (@rows $role:ident, $count:expr) => { Vec::from_iter((0..$count).map(Self::$role)) };
 }

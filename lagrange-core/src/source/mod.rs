@@ -4,4 +4,4 @@ mod diagnostic;
 mod text;
 
 pub use diagnostic::{Diagnostic, Severity, did_you_mean};
-pub use text::{Sources, Span};
+pub use text::{Source, Sources, Span};

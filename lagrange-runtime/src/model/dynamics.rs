@@ -74,6 +74,10 @@ pub trait Dynamics: Model {
     #[doc(hidden)]
     const MAY_TOUCH: bool = false;
 
+    /// Whether its runs take only explicit methods, so that no code for the others is compiled.
+    #[doc(hidden)]
+    const ONLY_EXPLICIT: bool = false;
+
     /// One model from one for each lane.
     #[doc(hidden)]
     fn in_lanes<'a, L: Real<Scalar = <Self::T as Real>::Scalar>>(model: impl Fn(usize) -> &'a Self) -> Self::Lanes<L>;

@@ -71,6 +71,11 @@ macro_rules! float {
             }
 
             #[inline(always)]
+            fn as_scalars_mut(values: &mut [Self]) -> Option<&mut [Self]> {
+                Some(values)
+            }
+
+            #[inline(always)]
             fn apart(self) -> Self {
                 vector::$apart(self)
             }

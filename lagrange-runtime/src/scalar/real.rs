@@ -125,6 +125,13 @@ pub trait Real:
         None
     }
 
+    /// The same for writing, which only single numbers offer.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn as_scalars_mut(_values: &mut [Self]) -> Option<&mut [Self::Scalar]> {
+        None
+    }
+
     /// The same value, hidden from the compiler's vectoriser.
     #[doc(hidden)]
     #[inline(always)]

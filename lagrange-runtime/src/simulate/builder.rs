@@ -150,10 +150,24 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Simulation<M, C> {
         Simulation { settings: self.settings, controller: move |_: &M, state: &StateOf<M>| law(state) }
     }
 
+    /// Whether its method solves no equation for a step.
+    #[doc(hidden)]
+    pub fn is_explicit(&self) -> bool {
+        let method = self.settings.method();
+        !method.is_variational() && method != Method::Radau
+    }
+
     /// Says that the controller is this scenario's, so that the run finds where it branches.
     #[doc(hidden)]
     pub fn of_scenario(mut self, scenario: usize) -> Self {
         self.settings.scenario = Some(scenario);
+        self
+    }
+
+    /// Says that the controller is a user's continuous law, so that the run checks it for a memory.
+    #[doc(hidden)]
+    pub fn of_closure(mut self) -> Self {
+        self.settings.has_closure = true;
         self
     }
 

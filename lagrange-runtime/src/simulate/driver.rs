@@ -52,6 +52,7 @@ pub fn run<'a, M: Dynamics<T: Float>>(
         Method::Rk4 | Method::Moreau => run.with(&mut Fixed::new(Explicit::Rk4, t, step)),
         Method::Dopri5 => run.with(&mut Adaptive::new(&tableaux::DOPRI5, model, tolerance)),
         Method::Dop853 => run.with(&mut Adaptive::new(&tableaux::DOP853, model, tolerance)),
+        _ if M::ONLY_EXPLICIT => Err(failure(&run.system, t, Cause::Unfit("this model takes only explicit methods"))),
         Method::Variational2 => run.with(&mut Variational::second_order(t, step)),
         Method::Variational4 => run.with(&mut Variational::fourth_order(t, step)),
         #[cfg(feature = "alloc")]
@@ -194,7 +195,11 @@ impl<'a, M: Dynamics<T: Float>> Run<'a, M> {
                 flow = (self.observe)(&self.now);
             }
         }
-        while self.now.state.t < end && flow.is_continue() && self.stop().is_none() {
+        while self.now.state.t < end
+            && flow.is_continue()
+            && self.stop().is_none()
+            && !self.system.inputs.is_cancelled()
+        {
             flow = self.advance(stepper, end)?;
         }
         Ok(())

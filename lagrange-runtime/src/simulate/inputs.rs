@@ -19,6 +19,12 @@ pub trait Controller<M: Model> {
     fn enter_piece(&mut self, _t: M::T) -> Option<M::T> {
         None
     }
+
+    /// Whether the run should end before its next step. Samples may be too far apart for that.
+    #[doc(hidden)]
+    fn is_cancelled(&self) -> bool {
+        false
+    }
 }
 
 impl<M: Model, F: FnMut(&M, &StateOf<M>) -> M::U> Controller<M> for F {
@@ -101,6 +107,11 @@ impl<'a, M: Dynamics<T: Float>> Inputs<'a, M> {
             *input = period.select(*held, *input);
         }
         input
+    }
+
+    #[inline]
+    pub fn is_cancelled(&self) -> bool {
+        self.controller.is_cancelled()
     }
 
     /// Whether any input changes between its renewals.

@@ -3,7 +3,7 @@
 //! Each part uses only those below it:
 //!
 //! ```text
-//! builder, sweep    what users call
+//! builder, sweep    what users call, and recast for loaded models
 //! driver            the loop of a run
 //! switching         finds the first surface that a step crosses, and carries out that instant
 //! methods           one step, in which nothing switches
@@ -24,6 +24,8 @@ mod methods;
 mod outcome;
 #[cfg_attr(not(feature = "alloc"), path = "no_reactions.rs")]
 mod reactions;
+#[cfg(feature = "alloc")]
+mod recast;
 mod rounding;
 mod settings;
 mod slots;
@@ -42,6 +44,8 @@ pub use failure::{Cause, Failure};
 pub use inputs::Controller;
 pub use manifold::{assemble, project};
 pub use outcome::{Doubt, Sample, Summary};
+#[cfg(feature = "alloc")]
+pub use recast::stream_on;
 pub use settings::{DEFAULT_STEP, Method};
 #[cfg(feature = "alloc")]
 pub use sweep::sweep;

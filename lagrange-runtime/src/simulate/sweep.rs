@@ -109,7 +109,7 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Lockstep<'_, M, C> {
         let mut t = pace.start;
         let mut steps = 0;
         let mut evaluations = 1;
-        while t < pace.end {
+        while t < pace.end && !self.runs[0].controller.is_cancelled() {
             let next = grid.next(t, pace.end);
             state = pace.method.step(
                 &model,

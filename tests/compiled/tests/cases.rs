@@ -1,11 +1,14 @@
-//! Each reference case, on the interpreter and on generated Rust.
+//! Each reference case, on the interpreter, on the compiler for loaded models, and on generated Rust.
 
 mod suite;
+
+use std::sync::Arc;
 
 use lagrange::nalgebra::DMatrix;
 use lagrange::prelude::*;
 use lagrange::{Controller, Dense, Sample};
 use lagrange_core::internal::Role;
+use lagrange_jit::Compiler;
 use lagrange_loaded::Mechanism;
 use suite::Case;
 
@@ -52,6 +55,13 @@ impl Case {
             let extras = names.enumerate().map(|(at, name)| (name, extra(at, &model, &state, &u)));
             own.into_iter().map(|(key, entries)| (key.into(), entries)).chain(extras).collect()
         });
+    }
+
+    fn check_loaded(&self, model: &Mechanism) {
+        let outputs = model.interface().outputs.len();
+        let role = |at| if at < outputs { Role::Output(at) } else { Role::ParamDerivatives };
+        self.check_model(model, |at, model, state, u| model.values(role(at), state, u).data.into());
+        self.check_runs(|at| model.scenario(&model.interface().scenarios[at].name).unwrap());
     }
 
     /// Meets every sample of each run. `scenario` gives the run of the scenario with a number.
@@ -110,11 +120,15 @@ macro_rules! case {
             #[test]
             fn interpreted() {
                 let case = Case::new($path);
-                let model = Mechanism::new(case.loaded.clone()).unwrap();
-                let outputs = model.interface().outputs.len();
-                let role = |at| if at < outputs { Role::Output(at) } else { Role::ParamDerivatives };
-                case.check_model(&model, |at, model, state, u| model.values(role(at), state, u).data.into());
-                case.check_runs(|at| model.scenario(&model.interface().scenarios[at].name).unwrap());
+                case.check_loaded(&Mechanism::new(case.loaded.clone()).unwrap());
+            }
+
+            #[test]
+            fn compiled_at_run_time() {
+                let case = Case::new($path);
+                let model = Mechanism::with_engine(case.loaded.clone(), Some(Arc::new(Compiler::AT_ONCE))).unwrap();
+                case.check_loaded(&model);
+                assert!(model.callable(Role::ForwardDynamics).unwrap().is_compiled());
             }
 
             #[test]

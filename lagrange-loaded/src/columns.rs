@@ -1,10 +1,13 @@
 //! What can be recorded of a moment of a run, and under which names.
 
-use anyhow::Result;
-use lagrange_core::internal::scene;
-use lagrange_loaded::Mechanism;
-use lagrange_loaded::internal::{Interface, Kind, Role, Shape, State, Vector, find};
+#![allow(missing_docs, reason = "the names are those of a table's columns, which the manual explains")]
+
+use lagrange_core::Error;
+use lagrange_core::internal::{Interface, Kind, Role, Shape, scene};
 use lagrange_runtime::{Dynamics, Reaction, Sample};
+
+use crate::mechanism::{Mechanism, State, Vector};
+use crate::names::find;
 
 /// Columns that belong in one plot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,7 +126,7 @@ impl Columns {
     }
 
     /// The columns with these names, or the usual ones.
-    pub fn select(&self, wanted: &[String]) -> Result<Vec<usize>> {
+    pub fn select(&self, wanted: &[String]) -> Result<Vec<usize>, Error> {
         if wanted.is_empty() {
             return Ok((0..self.names.len())
                 .filter(|&at| !matches!(self.panels[at], Panel::Work | Panel::Balance) && !self.is_reaction(at))

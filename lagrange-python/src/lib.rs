@@ -1,0 +1,56 @@
+//! `lagrange_rs._native`: arrays and errors between Python and `lagrange-loaded`. It holds no mechanics.
+//!
+//! The package beside this folder has the public names, and `_native.pyi` the types of all that is here.
+
+#![forbid(unsafe_code)]
+
+mod analysis;
+mod arrays;
+mod errors;
+mod fit;
+mod kinematics;
+mod mechanism;
+mod requests;
+mod runs;
+mod source;
+mod states;
+mod tape;
+mod threads;
+
+use pyo3::prelude::*;
+
+/// The native part of lagrange_rs. It changes without notice.
+#[pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::analysis::{assemble, conserved, inputs_for, linear_model, lqr, redundant_rows, trim};
+    #[pymodule_export]
+    use crate::fit::{Fitted, fit};
+    #[pymodule_export]
+    use crate::kinematics::{ik, jacobian, limits, links, pose};
+    #[pymodule_export]
+    use crate::mechanism::{Mechanism, describe, find_param, warn_of_friction, with_settings};
+    #[pymodule_export]
+    use crate::runs::{columns, page, plot, replay, select, simulate, sweep};
+    #[pymodule_export]
+    use crate::source::{c, is_robot, load, rust, show, texts};
+    #[pymodule_export]
+    use crate::states::{difference, displaced, rate, rollout, state_space, step_jacobians};
+    #[pymodule_export]
+    use crate::tape::tape;
+
+    #[pymodule_export]
+    const TEXT: &str = lagrange_core::internal::TEXT;
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Runs the `lagrange` program, and gives its exit code.
+    #[pyfunction]
+    fn main(py: Python, arguments: Vec<OsString>) -> PyResult<u8> {
+        crate::errors::detached(py, |_| Ok(lagrange_cli::run(arguments)))
+    }
+}
