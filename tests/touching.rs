@@ -109,9 +109,12 @@ fn standing<T: Float>() -> [f64; 3] {
 
 #[test]
 fn a_quadruped_stands_on_a_slope() {
-    for [creep, depth, missed] in [standing::<f64>(), standing::<f32>()] {
-        assert!(creep < 1e-5 && depth < 1e-6 && missed < 1e-3, "{creep} {depth} {missed}");
-    }
+    let [creep, depth, missed] = standing::<f64>();
+    assert!(creep < 1e-5 && depth < 1e-6 && missed < 1e-3, "{creep} {depth} {missed}");
+
+    // In `f32` a position is rounded by 3e-8 in each of 7,000 steps, and at 10 s a step's length by a thousandth.
+    let [creep, depth, missed] = standing::<f32>();
+    assert!(creep < 1e-4 && depth < 1e-5 && missed < 3e-3, "{creep} {depth} {missed}");
 }
 
 #[test]

@@ -14,6 +14,8 @@ use crate::names::{find, freedom_names, listed};
 
 /// Residuals that are more alike than this are no noise.
 const CORRELATED: f64 = 0.5;
+/// A shorter log has no room for the filters of a regression.
+const FEWEST_FILTERED: usize = 150;
 const ADVICE: &str = "start nearer with `--set`, fit fewer params, or log more often";
 
 /// A fit, with the names of its parts.
@@ -22,7 +24,7 @@ pub struct Fitted {
     pub fit: Fit<Mechanism>,
     /// The places of the fitted params, in the order of the deviations.
     pub places: Vec<usize>,
-    /// What each residual is of.
+    /// What each residual is of. A regression has that of the force on the coordinate.
     pub channels: Vec<String>,
     /// Whether it went by the regressor, and not by simulating.
     pub is_regression: bool,
@@ -43,13 +45,14 @@ impl Mechanism {
         let mut places = if named.is_empty() { (0..all.len()).collect() } else { named };
         let has_positions =
             (0..self.layout().positions).all(|at| rows.iter().any(|(state, _)| state.q[at].is_finite()));
-        let linear = self.linear(&places).filter(|_| has_positions);
-        let all_channels = self.channels();
+        let linear = self.linear(&places).filter(|_| has_positions && rows.len() >= FEWEST_FILTERED);
+
         let log = Log::new(rows);
         let fit = match &linear {
             Some(linear) => {
                 self.prepare(&[Role::InverseDynamics, Role::RequiredForce])?;
-                places = linear.iter().flat_map(|param| param.places()).collect();
+                let regressed = Vec::from_iter(linear.iter().flat_map(|param| param.places()));
+                places.sort_by_key(|place| regressed.iter().position(|other| other == place).unwrap_or(usize::MAX));
                 let unknown = |param: &&FileParam| match param.property {
                     Property::Inertial => Linear::Link(param.first),
                     _ => Linear::Coefficient(param.first),
@@ -62,11 +65,10 @@ impl Mechanism {
             }
         };
         self.failure()?;
-        let fit = fit.map_err(|error| Error::plain(format!("the fit failed: {error}")))?;
-        let channels = match linear {
-            Some(_) => freedom_names(self.interface()).iter().map(|name| format!("{name}_effort")).collect(),
-            None => fit.channels.iter().map(|&channel| all_channels[channel].clone()).collect(),
-        };
+        let mut fit = fit.map_err(|error| Error::plain(format!("the fit failed: {error}")))?;
+        fit.deviations.resize_vertically_mut(places.len(), f64::INFINITY);
+        let names = self.channels();
+        let channels = fit.channels.iter().map(|&channel| names[channel].clone()).collect();
         Ok(Fitted { fit, places, channels, is_regression: linear.is_some() })
     }
 
@@ -215,7 +217,7 @@ impl Fitted {
         let (urdf, changed) = model.shared.loaded().urdf_with(model.params.as_slice())?;
         let rotors = changed.iter().filter(|param| param.property == Property::RotorInertia);
         let flags = Vec::from_iter(
-            rotors.map(|rotor| format!("--rotor-inertia {}={:e}", rotor.owner, model.params[rotor.first])),
+            rotors.map(|rotor| format!("--rotor-inertia {}={:.6e}", rotor.owner, model.params[rotor.first])),
         );
         let message = "a URDF has no place for the inertia of a rotor, so the written one lacks those";
         Ok((

@@ -30,7 +30,8 @@ impl Mechanism {
         let public =
             signatures.filter(|(_, signature)| signature.exists_in(model) && signature.home.serves(Target::Users));
         let (roles, names): (Vec<Role>, Vec<String>) = public.map(|(role, signature)| (role, signature.name)).unzip();
-        let role = roles[find(&names, name, "function")?[0]];
+        let found = find(&names, name, "function");
+        let role = roles[found.map_err(|unknown| self.shared.loaded().require_masses().err().unwrap_or(unknown))?[0]];
         self.require_params()?;
         self.prepare(&[role])?;
         let (prepared, fixed) = self.prepared(role).ok_or_else(|| Error::plain("the params are not this model's"))?;

@@ -3,7 +3,7 @@
 use lagrange::prelude::*;
 use lagrange_core::internal::Role;
 
-use crate::support::{any_state, assert_close, interpret, load, try_load};
+use crate::support::{Matrix, Vector, any_state, assert_close, interpret, load, try_load};
 
 const START: &str = "coords x, v[2]; params m = 1; inputs u; kinetic (x_dot^2 + dot(v_dot, v_dot)) / 2;\n";
 
@@ -217,4 +217,58 @@ fn the_models_in_the_manual_are_valid() {
     for model in models {
         lagrange_core::internal::Loaded::from_text(model, "".as_ref(), Some("Manual".into())).unwrap();
     }
+}
+
+/// The entries of the outputs at a state that is nothing special.
+fn outputs(text: &str) -> Vec<Vec<f64>> {
+    let model = interpret(text);
+    let output = |at| model.values(Role::Output(at), &any_state(&model, 1), &model.zero_input()).data.into();
+    (0..model.interface().outputs.len()).map(output).collect()
+}
+
+#[test]
+fn small_matrices_are_inverted_as_nalgebra_does() {
+    for size in 1..=6 {
+        let got = outputs(&format!(
+            "coords x; let A = [[if i == j {{ 0.1 * x }} else {{ sin(3 * i + j * j + x) }} for j in 0..{size}] for i in 0..{size}];
+            output a = A; output b = inverse(A); output c = [det(A), trace(A)]; output d = solve(A, [i + 1 for i in 0..{size}]);"
+        ));
+        let matrix = Matrix::from_column_slice(size, size, &got[0]);
+        let inverse = matrix.clone().try_inverse().unwrap();
+        assert_close(&got[1], inverse.as_slice(), 1e-11);
+        assert_close(&got[2], &[matrix.determinant(), matrix.trace()], 1e-12);
+        assert_close(&got[3], (inverse * Vector::from_fn(size, |at, _| at as f64 + 1.0)).as_slice(), 1e-11);
+    }
+    refused("potential det(§v);", ["expected a square matrix", "vector"]);
+    refused("potential inverse(§[[x, x], [1, 1]])[0][0];", ["singular", "determinant"]);
+}
+
+#[test]
+fn a_frame_has_an_inverse_and_a_rotation_its_angles_and_its_logarithm() {
+    let got = outputs(
+        "coords a[3]; let F = shift([a[0], 1, 2]) * rpy(a) * shift([0.3, 0, a[1]]);
+        output angles = a; output again = rpy(F); output turn = rpy(a[0], a[1], a[2]); output vector = log(F);
+        output none = pose(inverse(F) * F); output still = body_twist(F * inverse(F));
+        output half_turn = log(rot_y(pi - 1e-9)); output slope = jacobian(log(rot_x(a[0] - a[0]) * rot_z(1e-30 * a[2])) * 1e30);",
+    );
+    let rotation = lagrange::nalgebra::Rotation3::from_euler_angles(got[0][0], got[0][1], got[0][2]);
+    assert_close(&got[1], &got[0], 1e-14);
+    assert_close(&got[2], rotation.matrix().as_slice(), 1e-14);
+    assert_close(&got[3], rotation.scaled_axis().as_slice(), 1e-14);
+    assert_close(&got[4], Matrix::identity(4, 4).as_slice(), 1e-14);
+    assert_close(&got[5], &[0.0; 6], 1e-14);
+    assert_close(&got[6], &[0.0, std::f64::consts::PI - 1e-9, 0.0], 1e-14);
+    assert_close(&got[7], &[0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0], 1e-14);
+    refused("potential log(§2 * identity(3)).x;", ["not a rotation", "unit vectors"]);
+}
+
+#[test]
+fn a_loop_goes_over_a_list() {
+    let got = outputs(
+        "import r = \"../../models/desk_arm.urdf\"; let names = [\"elbow\", \"waist\"];
+        output joints = [r.joint(name) for name in names]; output all = r.q; output total = sum(row in [[1, 2], [3, 4]], row.y);",
+    );
+    assert_eq!(got[0], [got[1][2], got[1][0]]);
+    assert_eq!(got[2], [6.0]);
+    refused("for i in §3 { }", ["a range or a list", "`0..N`"]);
 }

@@ -14,7 +14,12 @@ const ARM: &str = "<robot name='arm'>
 fn import_bytes(urdf: &[u8]) -> Result<Loaded, String> {
     let file = tempfile::Builder::new().suffix(".urdf").tempfile().unwrap();
     std::fs::write(&file, urdf).unwrap();
-    Loaded::from_file(file.path(), &Options::default()).map_err(|error| error.to_string())
+    with_masses(file.path())
+}
+
+fn with_masses(path: &std::path::Path) -> Result<Loaded, String> {
+    let loaded = Loaded::from_file(path, &Options::default());
+    loaded.and_then(|loaded| loaded.require_masses().map(|()| loaded)).map_err(|error| error.to_string())
 }
 
 pub fn import(urdf: &str) -> Result<Loaded, String> {
@@ -51,7 +56,7 @@ fn a_fault_is_named_at_its_line() {
         let message = import(&ARM.replace(good, &bad)).err().unwrap_or_else(|| panic!("{bad} is accepted"));
         assert!(message.contains(&format!(".urdf:{line}:")) && message.contains(words), "{message}");
     }
-    let refused = |path: &str| Loaded::from_file(path.as_ref(), &Options::default()).err().unwrap().to_string();
+    let refused = |path: &str| with_masses(path.as_ref()).err().unwrap();
     assert!(refused("tests/cases/urdf_mimic_massless.urdf").contains("`leader` moves no mass"));
     assert!(refused("arm.urdf.xacro").contains("xacro robot.urdf.xacro > robot.urdf"));
 }

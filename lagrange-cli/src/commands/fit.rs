@@ -111,6 +111,7 @@ impl Fit {
             "confounded": if fitted.is_regression && !self.json { Vec::new() } else { fitted.confounded() },
             "correlation": fit.correlation,
             "residuals": by_name(&fitted.channels, fit.residuals.as_slice()),
+            "residuals_of": if fitted.is_regression { "forces" } else { "measurements" },
         });
         if fitted.is_regression && self.json {
             report["base_params"] = fitted.base_params()?.into_iter().collect();

@@ -3,6 +3,7 @@
 mod doubts;
 mod hosts;
 mod jobs;
+mod mjcf;
 mod outputs;
 mod robots;
 mod tables;

@@ -63,3 +63,67 @@ fn a_declared_name_that_an_import_has_too_is_named() {
         }
     }
 }
+
+fn massless() -> Shell {
+    let shell = Shell::new();
+    let inertial = &PAIR[PAIR.find("<inertial>").unwrap()..PAIR.find("</link><link name='b'").unwrap()];
+    let tip = "<link name='tip'/><joint name='end' type='fixed'><parent link='a'/><child link='tip'/><origin xyz='2 0 0'/></joint></robot>";
+    shell.write("r.urdf", PAIR.replace(inertial, "").replace("</robot>", tip));
+    shell
+}
+
+#[test]
+fn a_file_without_masses_gives_its_kinematics_alone() {
+    let shell = massless();
+    let report = shell.json("eval r.urdf --frame tip --q 0.1");
+    assert_near(&report["outputs"]["tip_pose"][2][3], -2.0 * 0.1_f64.sin(), 1e-15);
+    assert!(report.get("W").is_none() && shell.run("eval r.urdf --frame tip").err.contains("only its kinematics"));
+    for command in
+        ["eval", "sim", "check", "show", "sim --frame tip", "eval --frame tip --derivatives", "gen --derive linearize"]
+    {
+        shell.fails(&format!("{command} r.urdf"), "`lead` moves no mass");
+    }
+}
+
+#[test]
+fn ik_keeps_to_the_limits_of_a_follower_too() {
+    let shell = massless();
+    let pose = |angle: f64| format!("ik r.urdf --frame tip --pose {},0,{}", 2.0 * angle.cos(), -2.0 * angle.sin());
+    assert_near(&shell.json(&pose(-0.7))["q"]["lead"], -0.7, 1e-9);
+    assert_near(
+        &shell.json(&format!("{},0,{},0,{}", pose(0.1), 0.05_f64.sin(), 0.05_f64.cos()))["q"]["lead"],
+        0.1,
+        1e-9,
+    );
+    shell.fails(&pose(0.4), &format!("miss by {:.3e} m", 4.0 * 0.1_f64.sin()));
+    shell.fails("ik r.urdf --frame tpi --pose 1,0,0", "did you mean `tip`");
+    shell.fails("ik r.urdf --frame tip --pose 1,0,0,0", "3 or 7 numbers");
+    shell.fails("ik r.urdf --frame tip --pose 1,0,0,0,0,0,0", "length 0");
+}
+
+#[test]
+fn an_effort_beyond_its_limit_gets_a_note() {
+    let shell = shell_with("upper='1'", "upper='1' effort='3'");
+    assert!(shell.run("sim r.urdf --u -4 --duration 0.1").err.contains("note: `lead_effort` goes beyond"));
+    assert!(!shell.run("sim r.urdf --u -3 --duration 0.1").err.contains("beyond"));
+}
+
+#[test]
+fn fitted_params_are_read_back_by_every_command() {
+    let shell = Shell::new();
+    shell.write("m.lag", "coords x; params k[2] = 1, unset; kinetic x_dot^2 / 2; potential k[1] * x^2 / 2;");
+    let rows = (0..60).map(|at| {
+        if at == 7 { "0.7,NaN\n".into() } else { format!("{},{}\n", 0.1 * f64::from(at), (0.12 * f64::from(at)).cos()) }
+    });
+    shell.write("log.csv", format!("t,x\n{}", rows.collect::<String>()));
+    let fit = "fit m.lag log.csv --params k[1] --set unset=7";
+    assert!(shell.run(&format!("{fit} --write-params p.json")).err.contains("`x` has 1 missing"));
+    assert_near(&shell.json("eval m.lag --q 1 --read-params p.json")["qdd"][0], -1.44, 1e-5);
+    assert!(shell.out("gen m.lag --read-params p.json").contains("unset: T::lit(7.0)"));
+    shell.fails(&format!("{fit} --write-params log.csv"), "is read by this command");
+    shell.fails(&format!("{fit} --write-urdf out.urdf"), "params for the numbers");
+    shell.write("p.json", "{\"k\": [1, 2, 3]}");
+    shell.fails("eval m.lag --read-params p.json", "takes 2 value(s)");
+    shell.write("p.json", "{\"unste\": 1}");
+    shell.fails("check m.lag --read-params p.json", "did you mean `unset`");
+}

@@ -17,7 +17,6 @@ mod traverse;
 pub use differentiate::{Seeds, SparseRow};
 pub use graph::{Expr, Graph};
 pub use operation::{Deps, Op, Symbol};
-#[cfg(feature = "files")]
 pub use polynomial::Monomial;
 pub use polynomial::{Expander, Polynomial};
 #[cfg(feature = "interpret")]

@@ -28,10 +28,11 @@ pub struct Writer {
 impl Writer {
     pub fn new(model: &Model) -> Self {
         use Kind::*;
-        let names: Map<_, _> = [Param, Time, Position, Attitude, Velocity, Acceleration, State, Input, Multiplier, Reaction]
-            .map(|kind| (kind, model.names(kind)))
-            .into_iter()
-            .collect();
+        let names: Map<_, _> =
+            [Param, Time, Position, Attitude, Velocity, Acceleration, State, Input, Multiplier, Reaction]
+                .map(|kind| (kind, model.names(kind)))
+                .into_iter()
+                .collect();
         let namer = Namer::avoiding(names.values().flatten().map(String::as_str));
         Self { graph: model.graph.clone(), names, namer, parts: Map::default(), definitions: Vec::new() }
     }

@@ -82,10 +82,13 @@ pub fn kick<T: Float>(stage: Stage<T>, velocity: &mut [T], drift: &mut [T], mut 
             if has_pushed && stage.passes_a_line(velocity, contacts.touches) {
                 return None;
             }
+            if note.is_some() {
+                contacts.note_what_sticks();
+            }
             drift.copy_from_slice(velocity);
             let has_touched = contacts.lift(drift) || has_pushed;
             if let Some(note) = &mut note {
-                contacts.account([first, velocity, drift], spare);
+                contacts.account([first, drift], spare);
                 contacts.touches.iter().filter(|touch| touch.has_pushed()).for_each(note);
             }
             Some(Outcome { is_solved: contacts.is_solved, has_touched })
@@ -225,10 +228,12 @@ impl<T: Float> Contacts<'_, T> {
         true
     }
 
-    /// Finds what sticks, and the work of each impulse along the step's mean velocity.
-    fn account(&mut self, [first, last, drift]: [&[T]; 3], mean: &mut [T]) {
-        self.measure(last);
+    fn note_what_sticks(&mut self) {
         self.touches.iter_mut().for_each(|touch| touch.sticks = touch.slips > 0 && touch.slip_speed() <= touch.noise());
+    }
+
+    /// Finds the work of each impulse along the step's mean velocity.
+    fn account(&mut self, [first, drift]: [&[T]; 2], mean: &mut [T]) {
         // What is left of a rate at no velocity is the motion of an obstacle.
         mean.fill(T::lit(0.0));
         self.measure(mean);

@@ -205,13 +205,7 @@ fn drifted<M: Model>(model: &M, state: &StateOf<M>, velocity: &M::V, span: M::T)
 type Visitor<'a, T> = &'a mut dyn FnMut(&Touch<T>, Option<T>);
 
 /// Calls `visit` with each line, and each place at which solids touch or overlap, and with half the width of the thinner.
-pub fn look<M: Dynamics<T: Float>>(
-    model: &M,
-    scene: &Scene,
-    state: &StateOf<M>,
-    u: &M::U,
-    visit: Visitor<M::T>,
-) {
+pub fn look<M: Dynamics<T: Float>>(model: &M, scene: &Scene, state: &StateOf<M>, u: &M::U, visit: Visitor<M::T>) {
     let zero = M::T::lit(0.0);
     let still = M::V::zeroed(model.layout().velocities, 1);
     model.stage(state, &still, u, zero, |values| {

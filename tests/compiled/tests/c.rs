@@ -6,6 +6,7 @@ mod suite;
 use std::path::Path;
 use std::process::Command;
 
+use lagrange::Kinematics;
 use lagrange::prelude::*;
 use lagrange_core::internal::{Interface, Kind, Loaded, Scalar, ascii};
 use lagrange_loaded::Mechanism;
@@ -187,4 +188,47 @@ fn sines_in_float_are_within_two_ulp() {
     run(folder.path(), Command::new("gcc").args(["m.c", "-lm", "-o", "main"]));
     let worst: f64 = run(folder.path(), &mut Command::new(folder.path().join("main"))).parse().unwrap();
     assert!(worst <= 2.0, "{worst} ulp");
+}
+
+#[test]
+fn links_have_the_poses_and_jacobians_that_rust_has() {
+    for file in ["urdf_mimic.urdf", "urdf_names.urdf", "mjcf_joints.xml"] {
+        let mut loaded = Loaded::from_file(&Path::new("../cases").join(file), &Default::default()).unwrap();
+        let model = Mechanism::new(loaded.clone()).unwrap();
+        let q = model.neutral().q.map_with_location(|at, _, _| (at as f64 + 1.0).sin());
+        let folder = tempfile::tempdir().unwrap();
+        compile(&mut loaded, Scalar::Double, folder.path());
+        let main = format!(
+            r#"#include <stdio.h>
+            #include "m.h"
+            int main(void) {{
+                const double q[] = {{{}}};
+                double y[7 + 18 * M_NV];
+                for (const char *const *name = m_link_names; *name; name++) {{
+                    m_link_pose(m_link(*name), q, y);
+                    m_body_jacobian(m_link(*name), q, y + 7);
+                    m_world_jacobian(m_link(*name), q, y + 7 + 6 * M_NV);
+                    m_space_jacobian(m_link(*name), q, y + 7 + 12 * M_NV);
+                    for (int at = 0; at < 7 + 18 * M_NV; at++) printf("%.17g ", y[at]);
+                    printf("|%s\n", *name);
+                }}
+                m_link_pose(m_link("no such"), q, y);
+                return y[0] == y[0] || m_coord_names[M_NQ] || m_lower[0] >= m_upper[0];
+            }}"#,
+            Vec::from_iter(q.iter().map(f64::to_string)).join(",")
+        );
+        std::fs::write(folder.path().join("main.c"), main).unwrap();
+        run(folder.path(), Command::new("gcc").args(["main.c", "m.o", "-lm", "-o", "main"]));
+        let printed = run(folder.path(), &mut Command::new(folder.path().join("main")));
+        assert_eq!(printed.lines().count(), model.link_names().count());
+        for (numbers, name) in printed.lines().map(|line| line.split_once('|').unwrap()) {
+            let link = model.link(name).unwrap();
+            let pose = model.pose(link, &q);
+            let jacobians =
+                [model.body_jacobian(link, &q), model.world_jacobian(link, &q), model.space_jacobian(link, &q)];
+            let want = pose.translation.vector.iter().chain(&pose.rotation.coords).chain(jacobians.iter().flatten());
+            let got = numbers.split_whitespace().map(|word| word.parse::<f64>().unwrap());
+            assert!(got.zip(want).all(|(got, want)| (got - want).abs() < 1e-13), "{name} of {file}");
+        }
+    }
 }

@@ -16,6 +16,8 @@ use crate::analysis::algebra::{Matrix, Vector};
 const UPPER: [(usize, usize); 6] = [(0, 0), (0, 1), (0, 2), (1, 1), (1, 2), (2, 2)];
 /// No link counts as smaller than this share of the mean, in mass or in length.
 const SMALLEST: f64 = 0.3;
+/// A param that would change by less than this share of its size keeps its digits.
+const NO_CHANGE: f64 = 1e-8;
 
 /// Params that enter the inverse dynamics linearly, by the place of the first.
 #[derive(Clone, Copy, Debug)]
@@ -115,7 +117,11 @@ impl Group {
             let centre = x.fixed_rows::<3>(1) / x[0];
             own = joined(x[0], centre, symmetric(&x.as_slice()[4..]) - of_point(x[0], centre));
         }
-        params[self.params.places()].copy_from_slice(own.component_mul(&self.param_sizes()).as_slice());
+        for ((param, new), size) in params[self.params.places()].iter_mut().zip(&own).zip(&self.param_sizes()) {
+            if (new * size - *param).abs() > NO_CHANGE * size {
+                *param = new * size;
+            }
+        }
     }
 
     /// The matrix that is positive semidefinite for coordinates that are possible. It is linear in them.

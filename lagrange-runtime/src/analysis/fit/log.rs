@@ -6,7 +6,7 @@ use core::ops::Range;
 
 use nalgebra::DMatrix;
 
-use super::signal::{fill, quantile, spread, unwrap, white_noise, wild};
+use super::signal::{fill, quantile, roughness, spread, unwrap, white_noise, wild};
 use crate::analysis::Error;
 use crate::analysis::algebra::stored;
 use crate::model::layout::Freedom;
@@ -170,7 +170,7 @@ impl<M: Model<T = f64>> Mended<M> {
         if let [column] = columns {
             let jumps = if channel < coordinates { unwrap(column) } else { 0 };
             self.repairs.extend((jumps > 0).then_some(Repair::Unwrapped { channel, jumps }));
-            wild_rows = wild(column, spread(column.windows(2).map(|pair| pair[1] - pair[0])));
+            wild_rows = wild(times, column, roughness(column));
             for &row in &wild_rows {
                 is_known[row] = false;
                 self.note_wild(channel, times[row]);
@@ -213,7 +213,7 @@ impl<M: Model<T = f64>> Mended<M> {
             let median = quantile(column.iter().copied(), 0.5);
             let is_noisy = noise > NOISY * spread(column.iter().map(|value| value - median));
             self.repairs.extend(is_noisy.then_some(Repair::NoisyInput { input, noise }));
-            wild(column, noise)
+            wild(times, column, noise)
                 .into_iter()
                 .filter(|row| wild_rows.contains(row))
                 .for_each(|row| column[row] = f64::NAN);

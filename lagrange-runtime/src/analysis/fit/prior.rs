@@ -24,7 +24,7 @@ const INSIDE: f64 = 1e-4;
 const ROUNDING: f64 = -1e-12;
 /// The barrier's weight falls by this factor to this last one, in units of the noise's variance.
 const FALL: f64 = 0.2;
-const LAST_WEIGHT: f64 = 1e-4;
+const LAST_WEIGHT: f64 = 1e-8;
 const MOST_NEWTON_STEPS: usize = 40;
 /// Newton's decrement at which a weight's own optimum counts as reached.
 const CENTRED: f64 = 0.1;

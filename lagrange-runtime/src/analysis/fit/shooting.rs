@@ -55,6 +55,8 @@ struct Problem<'a, M: Model> {
     /// Whether the last round could not take the step that it wanted.
     is_stuck: bool,
     has_converged: bool,
+    /// Whether the observer has ended the search.
+    is_ended: bool,
 }
 
 /// The end of a round.
@@ -167,7 +169,7 @@ impl<'a, M: Dynamics<T = f64>> Problem<'a, M> {
         let mut iterations = 0;
         loop {
             iterations += 1;
-            let is_last = observe().is_break() || iterations == MOST_ITERATIONS;
+            self.is_ended = observe().is_break();
             let squares = finite(self.all_misses(&estimate))?.map(|miss| miss * miss).column_sum();
             let spread = squares.component_div(&known).map(Real::sqrt).component_mul(&self.noise);
             // No channel is trusted without bound, and none beyond the rounding of the differences.
@@ -192,8 +194,8 @@ impl<'a, M: Dynamics<T = f64>> Problem<'a, M> {
             let better = (0..12).find_map(trial);
             let gain = better.as_ref().map_or(0.0, |better| better.0);
             estimate = better.map_or(estimate, |better| better.1);
-            self.has_converged = gain < 0.01_f64.max(1e-6 * cost);
-            if self.has_converged || is_last {
+            self.has_converged = !self.is_ended && gain < 0.01_f64.max(1e-6 * cost);
+            if self.has_converged || self.is_ended || iterations == MOST_ITERATIONS {
                 self.is_stuck = step.amax() > SHORT && (&triangle * &step).norm_squared() > count as f64;
                 return Ok(Round { problem: self, estimate, triangle, pieces: eliminated });
             }
@@ -261,11 +263,12 @@ impl<'a, M: Dynamics<T = f64>> Problem<'a, M> {
     /// Takes out the values whose misses stand out, and says whether there were any.
     fn drop_wild(&mut self, estimate: &Estimate<M>) -> bool {
         let misses = self.all_misses(estimate);
+        let times = Vec::from_iter(self.log.rows.iter().map(|row| row.state.t));
         let mut has_dropped = false;
         for (&channel, own) in self.channels.iter().zip(misses.row_iter()) {
             let known = own.iter().zip(self.log.is_known.row(channel));
             let own = Vec::from_iter(known.map(|(&miss, &is_known)| if is_known { miss } else { f64::NAN }));
-            for row in wild(&own, spread(own.iter().copied()).max(LEAST_SPREAD)) {
+            for row in wild(&times, &own, spread(own.iter().copied()).max(LEAST_SPREAD)) {
                 let log = Rc::make_mut(&mut self.log);
                 log.is_known[(channel, row)] = false;
                 log.note_wild(channel, log.rows[row].state.t);
@@ -280,8 +283,7 @@ impl<'a, M: Dynamics<T = f64>> Problem<'a, M> {
         let mut estimate = estimate.clone();
         problem.cut(length, &mut estimate);
         let mut round = problem.refine(estimate, observe)?;
-        // A short piece bends to a wild value, so that its neighbours would look wild too.
-        if length > LENGTHS[0] && round.problem.drop_wild(&round.estimate) {
+        if !round.problem.is_ended && round.problem.drop_wild(&round.estimate) {
             round = round.problem.refine(round.estimate, observe)?;
         }
         Ok(round)
@@ -293,6 +295,9 @@ impl<'a, M: Dynamics<T = f64>> Problem<'a, M> {
         let is_partial = self.log.repairs.iter().any(|repair| matches!(repair, Repair::Unmeasured { .. }));
         let mut best = self.round(LENGTHS[0], &afresh, observe);
         for length in LENGTHS.into_iter().skip(1) {
+            if best.as_ref().is_ok_and(|best| best.problem.is_ended) {
+                break;
+            }
             let continued =
                 best.as_ref().ok().and_then(|best| best.problem.round(length, &best.estimate, observe).ok());
             let restarted = is_partial.then(|| self.round(length, &afresh, observe).ok()).flatten();
@@ -313,7 +318,7 @@ fn better<'a, M: Dynamics<T = f64>>(a: Option<Round<'a, M>>, b: Option<Round<'a,
 
 impl<M: Dynamics<T = f64>> Round<'_, M> {
     fn is_as_good_as(&self, shorter: &Self) -> bool {
-        (self.problem.has_converged || !shorter.problem.has_converged)
+        (self.problem.has_converged || self.problem.is_ended || !shorter.problem.has_converged)
             && self.problem.level() < WORSE * shorter.problem.level()
     }
 
@@ -372,6 +377,7 @@ pub fn fit<M: Dynamics<T = f64>>(
         substeps: 1,
         is_stuck: false,
         has_converged: false,
+        is_ended: false,
     };
     let held = is_driven.then(|| Problem { is_held: true, ..problem.clone() }.solve(model, observe).ok()).flatten();
     match problem.solve(model, observe) {

@@ -48,37 +48,45 @@ pub fn white_noise(values: &[f64]) -> f64 {
     if 2.0 * by_third > deviation(&second, 6.0) { by_third } else { 0.0 }
 }
 
-/// The places of the values that stand out from their neighbours: Hampel's filter, with a floor of `noise`.
-pub fn wild(values: &[f64], noise: f64) -> Vec<usize> {
+/// The places of the values that stand out from their neighbours: Hampel's filter about their trend, with a floor of `noise`.
+pub fn wild(times: &[f64], values: &[f64], noise: f64) -> Vec<usize> {
     let known = Vec::from_iter((0..values.len()).filter(|&at| values[at].is_finite()));
     let Some(last_start) = known.len().checked_sub(NEIGHBOURS) else { return Vec::new() };
-    let is_wild = |&(place, at): &(usize, &usize)| {
-        let start = place.saturating_sub(NEIGHBOURS / 2).min(last_start);
-        let around = known[start..][..NEIGHBOURS].iter().map(|&other| values[other]);
-        let median = quantile(around.clone(), MEDIAN[0]);
-        let own = quantile(around.map(|value| (value - median).abs()), MEDIAN[0]);
-        (values[*at] - median).abs() > WILD * noise.max(own) + Real::sqrt(f64::EPSILON) * median.abs()
+    let is_wild = |&(place, &at): &(usize, &usize)| {
+        let around = &known[place.saturating_sub(NEIGHBOURS / 2).min(last_start)..][..NEIGHBOURS];
+        let slope = |pair: &[usize]| (values[pair[1]] - values[pair[0]]) / (times[pair[1]] - times[pair[0]]);
+        let trend = quantile(around.windows(2).map(slope), MEDIAN[0]);
+        let levelled = around.iter().map(|&other| values[other] - trend * (times[other] - times[at]));
+        let median = quantile(levelled.clone(), MEDIAN[0]);
+        let own = quantile(levelled.map(|value| (value - median).abs()), MEDIAN[0]);
+        (values[at] - median).abs() > WILD * noise.max(own) + Real::sqrt(f64::EPSILON) * median.abs()
     };
     known.iter().enumerate().filter(is_wild).map(|(_, &at)| at).collect()
+}
+
+/// How far a signal usually is from a straight line through three of its values.
+pub fn roughness(values: &[f64]) -> f64 {
+    spread(differences(&differences(values)))
 }
 
 /// Adds whole turns to an angle that was kept within one, and says how often it had jumped. Anything else stays as it is.
 pub fn unwrap(values: &mut [f64]) -> usize {
     let known = Vec::from_iter(values.iter().copied().filter(|value| value.is_finite()));
     let steps = differences(&known);
-    let width = quantile(known.iter().copied(), 1.0 - STRAY) - quantile(known.iter().copied(), STRAY);
+    let [lowest, highest] = [STRAY, 1.0 - STRAY].map(|share| quantile(known.iter().copied(), share));
     let turns_in = |step: f64| Real::floor(step / TAU + 0.5);
     let usual_step = spread(steps.iter().map(|&step| step - TAU * turns_in(step)));
     let jumps = steps.iter().filter(|step| (step.abs() - TAU).abs() < JUMP_MISS * TAU).count();
-    if jumps == 0 || width > WIDEST * TAU || usual_step > JUMP_MISS * TAU {
+    if jumps == 0 || highest - lowest > WIDEST * TAU || usual_step > JUMP_MISS * TAU {
         return 0;
     }
     // A wild value must not decide the turn of those after it, so it is passed over unless more follow it.
-    let mut reference = known[0];
+    let is_angle = |value: f64| (highest - WIDEST * TAU..=lowest + WIDEST * TAU).contains(&value);
+    let mut reference = known.iter().copied().find(|&value| is_angle(value)).unwrap_or(lowest);
     let mut passed = 0;
     let mut turns = 0.0;
     let mut jumps = 0;
-    for value in values.iter_mut().filter(|value| value.is_finite()) {
+    for value in values.iter_mut().filter(|value| is_angle(**value)) {
         let own = turns_in(reference - *value);
         let unwrapped = *value + TAU * own;
         if (unwrapped - reference).abs() > WILD * usual_step && passed < NEIGHBOURS / 2 {
