@@ -46,7 +46,8 @@ impl Mechanism {
     #[doc(hidden)]
     pub fn role_named(&self, name: &str) -> Result<Role, Error> {
         let (names, roles): (Vec<String>, Vec<Role>) = self.named_roles().into_iter().unzip();
-        Ok(roles[find(&names, name, "function")?[0]])
+        let found = find(&names, name, "function");
+        Ok(roles[found.map_err(|unknown| self.shared.loaded().require_masses().err().unwrap_or(unknown))?[0]])
     }
 
     /// Why a function cannot be called.
