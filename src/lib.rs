@@ -93,6 +93,7 @@ pub mod prelude {
 /// Compiles and runs the Rust in the manual.
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/robots.md")]
 #[doc = include_str!("../docs/rust.md")]
 #[doc = include_str!("../docs/simulation.md")]
 #[doc = include_str!("../docs/contact.md")]

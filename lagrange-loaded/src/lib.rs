@@ -69,10 +69,10 @@ pub mod internal {
     pub use crate::doubts::Point;
     pub use crate::engine::{Engine, Kernel};
     pub use crate::explain::Warning;
+    pub use crate::fit::Fitted;
     pub use crate::frame::Frame;
     pub use crate::inputs::{Inputs, Law, Outside};
     pub use crate::interpreter::call as run_routine;
-    pub use crate::fit::Fitted;
     pub use crate::kinematics::Goal;
     pub use crate::mechanism::{State, Vector};
     pub use crate::names::{Setting, find, freedom_names, listed, state_names};

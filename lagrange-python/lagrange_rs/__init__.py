@@ -6,7 +6,9 @@
 
 from ._analysis import LinearModel, Mode, OperatingPoint, Regulator
 from ._errors import Error, ModelWarning
+from ._fit import Fit
 from ._functions import Constraints, Linearization
+from ._links import Limits
 from ._model import Model, from_sympy, load
 from ._native import VERSION as __version__
 from ._requests import State
@@ -18,6 +20,8 @@ __all__ = [
     "Equations",
     "Error",
     "Event",
+    "Fit",
+    "Limits",
     "LinearModel",
     "Linearization",
     "Mode",

@@ -76,13 +76,18 @@ def times(name: str, value: ArrayLike) -> list[float]:
     return entries
 
 
-def rows(name: str, value: ArrayLike, count: int, length: int) -> list[list[float]]:
-    """A finite table with one row for each time. A single column may come without its axis."""
-    array = finite(name, numbers(name, value))
+def table(name: str, value: ArrayLike, count: int, length: int) -> Array:
+    """With one row for each time. A single column may come without its axis."""
+    array = numbers(name, value)
     if array.shape != (count, length) and (array.shape, length) != ((count,), 1):
         raise ValueError(f"`{name}` has the shape {array.shape}, but must have {(count, length)}: a row for each time")
-    table: list[list[float]] = array.reshape(count, length).tolist()
-    return table
+    return array.reshape(count, length)
+
+
+def rows(name: str, value: ArrayLike, count: int, length: int) -> list[list[float]]:
+    """A finite `table`."""
+    entries: list[list[float]] = finite(name, table(name, value, count, length)).tolist()
+    return entries
 
 
 def broadcast(

@@ -7,6 +7,7 @@ import warnings
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ._fit import Fit
     from ._runs import Run
 
 
@@ -17,6 +18,9 @@ class Error(Exception):
 
     run: Run | None = None
     """The rows so far, if a run has failed after its start."""
+
+    fit: Fit | None = None
+    """The best estimate, if a fit has not converged."""
 
 
 class ModelWarning(UserWarning):

@@ -7,10 +7,11 @@ from typing import Any, Literal, Self, Unpack
 
 from numpy.typing import ArrayLike
 
-from . import _arrays, _native, _symbolic
+from . import _arrays, _fit, _native, _symbolic
 from ._analysis import Analyses
 from ._errors import Error, warn
 from ._functions import Functions
+from ._links import Links
 from ._recipe import Engine, ImportOptions, Names, Recipe, file_recipe, names
 from ._requests import RunOptions, run_request, settings
 from ._runs import Run, Sweep
@@ -20,7 +21,7 @@ MOST_SHOWN_COORDS = 10
 LONGEST_SHOWN = 20_000
 
 
-class Model(Functions, Analyses):
+class Model(Functions, Links, Analyses):
     """A mechanism with values for its params, from the text of a model. It never changes, and threads may share it.
 
     An argument of a function may be a list or any array. Leading axes make a batch and broadcast, and what is left
@@ -77,6 +78,22 @@ class Model(Functions, Analyses):
         others = [None if rows is None else _arrays.rows(name, rows, len(times), len(row)) for name, rows, row in given]
         return Run(self, _native.replay(self, times, _arrays.rows("q", q, len(times), len(self.coords)), *others))
 
+    def fit(
+        self,
+        t: ArrayLike,
+        q: ArrayLike | None = None,
+        qd: ArrayLike | None = None,
+        u: ArrayLike | None = None,
+        *,
+        z: ArrayLike | None = None,
+        params: Names = (),
+    ) -> _fit.Fit:
+        """Fits the named `params`, or else all, to a log with a row for each time. NaN is a value that is missing.
+
+        The search starts at the present values. If it does not converge, the `Error` has its best estimate as its `fit`.
+        """
+        return _fit.fit(self, t, q, qd, u, z, params)
+
     def show(self, format: Literal["text", "latex"] = "text") -> str:
         """The derived equations, in the model's own syntax or in LaTeX."""
         if format not in ("text", "latex"):
@@ -91,21 +108,15 @@ class Model(Functions, Analyses):
         lines = " \\\\\n".join(heading or rows.replace("{align*}", "{aligned}") for heading, rows in blocks)
         return f"$$\\begin{{array}}{{l}}{lines}\\end{{array}}$$"
 
-    def _warn_of_params(self) -> None:
-        if self._settings:
-            warn("generated source has the defaults of the model's text, not the values of `with_params`")
-
     def to_rust(self, *, derive: Names = ()) -> str:
-        """The generated Rust, with the functions of the words in `derive` too."""
-        self._warn_of_params()
-        return _native.rust(self._recipe, names(derive))
+        """The generated Rust, with the functions of the words in `derive` too. The present params are its defaults."""
+        return _native.rust(self._recipe, names(derive), self._settings)
 
     def to_c(self, name: str, *, scalar: Literal["f64", "f32"] = "f64", derive: Names = ()) -> tuple[str, str]:
         """The generated C: the texts of `name.c` and `name.h`. Their functions start with `name`."""
         if scalar not in ("f64", "f32"):
             raise ValueError(f"`scalar` is f64 or f32, not `{scalar}`")
-        self._warn_of_params()
-        return _native.c(self._recipe, names(derive), name, scalar == "f32")
+        return _native.c(self._recipe, names(derive), self._settings, name, scalar == "f32")
 
     def to_sympy(self) -> _symbolic.Equations:
         """The equations W q̈ = RHS + Aᵀ λ as SymPy's matrices, in real symbols with the model's names."""
@@ -124,8 +135,9 @@ class Model(Functions, Analyses):
 def load(path: str | os.PathLike[str], *, engine: Engine = "auto", **options: Unpack[ImportOptions]) -> Model:
     """The model of a `.lag`, URDF or MJCF file.
 
-    A robot's file takes the options of an import: `floating`, `friction`, `limits`, `inertial_params`, `lock`,
-    `rotor_inertia` and `geometry_tolerance`; and `frames`, `wrenches` and `centre_of_mass`, which add outputs and inputs.
+    A robot's file takes the options of an import: `floating`, `friction`, `limits`, `inertial_params`,
+    `joint_params`, `lock`, `rotor_inertia` and `geometry_tolerance`. `frames`, `wrenches` and `centre_of_mass` add
+    outputs and inputs.
     """
     return Model._load(file_recipe(path, engine, **options))
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, TypedDict
 
+from . import _native
 from ._arrays import number
 
 Engine: TypeAlias = Literal["auto", "compiler", "interpreter"]
@@ -16,6 +17,7 @@ class ImportOptions(TypedDict, total=False):
     friction: bool | float
     limits: bool | float
     inertial_params: bool
+    joint_params: bool | Names
     lock: Names | Mapping[str, float]
     rotor_inertia: float | Mapping[str, float]
     geometry_tolerance: float
@@ -34,6 +36,7 @@ class Recipe:
     friction: float | None = None
     limits: float | None = None
     inertial_params: bool = False
+    joint_params: tuple[str, ...] = ()
     locks: tuple[tuple[str, float], ...] = ()
     rotor_inertias: tuple[tuple[str | None, float], ...] = ()
     geometry_tolerance: float | None = None
@@ -61,6 +64,7 @@ def file_recipe(
     friction: bool | float = False,
     limits: bool | float = False,
     inertial_params: bool = False,
+    joint_params: bool | Names = False,
     lock: Names | Mapping[str, float] = (),
     rotor_inertia: float | Mapping[str, float] | None = None,
     geometry_tolerance: float | None = None,
@@ -72,6 +76,8 @@ def file_recipe(
     rotors: Iterable[tuple[str | None, float]] = ()
     if rotor_inertia is not None:
         rotors = rotor_inertia.items() if isinstance(rotor_inertia, Mapping) else [(None, rotor_inertia)]
+    if isinstance(joint_params, bool):
+        joint_params = _native.JOINT_PARAMS if joint_params else ()
     return Recipe(
         path=os.fspath(path),
         engine=engine,
@@ -79,6 +85,7 @@ def file_recipe(
         friction=switch("friction", friction),
         limits=switch("limits", limits),
         inertial_params=inertial_params,
+        joint_params=names(joint_params),
         locks=tuple((joint, number("lock", position)) for joint, position in locks.items()),
         rotor_inertias=tuple((joint, number("rotor_inertia", inertia)) for joint, inertia in rotors),
         geometry_tolerance=None if geometry_tolerance is None else number("geometry_tolerance", geometry_tolerance),

@@ -62,7 +62,14 @@ impl Fitted {
 
 /// Fits the named params to rows of (q, q̇, z) and of u, in which NaN is what is not measured.
 #[pyfunction]
-pub fn fit(py: Python, mechanism: &Mechanism, times: Vec<f64>, x: Rows, u: Rows, names: Vec<String>) -> PyResult<Fitted> {
+pub fn fit(
+    py: Python,
+    mechanism: &Mechanism,
+    times: Vec<f64>,
+    x: Rows,
+    u: Rows,
+    names: Vec<String>,
+) -> PyResult<Fitted> {
     let model = &mechanism.model;
     let states = times.into_iter().zip(vectors(x)).map(|(t, x)| model.state_from_vector(t, &x));
     let rows: Vec<(State, _)> = states.zip(vectors(u)).collect();

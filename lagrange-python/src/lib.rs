@@ -48,6 +48,11 @@ mod _native {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+    #[pymodule_init]
+    fn add_lists(module: &Bound<PyModule>) -> PyResult<()> {
+        module.add("JOINT_PARAMS", lagrange_core::internal::robot::Property::OF_JOINTS.map(|(word, _)| word))
+    }
+
     /// Runs the `lagrange` program, and gives its exit code.
     #[pyfunction]
     fn main(py: Python, arguments: Vec<OsString>) -> PyResult<u8> {

@@ -107,7 +107,14 @@ pub fn rust(py: Python, recipe: Recipe, derives: Vec<String>, defaults: Settings
 
 /// Generated C: the source `stem.c` and its header.
 #[pyfunction]
-pub fn c(py: Python, recipe: Recipe, derives: Vec<String>, defaults: Settings, stem: &str, is_single: bool) -> PyResult<(String, String)> {
+pub fn c(
+    py: Python,
+    recipe: Recipe,
+    derives: Vec<String>,
+    defaults: Settings,
+    stem: &str,
+    is_single: bool,
+) -> PyResult<(String, String)> {
     detached(py, |warnings| {
         let mut loaded = recipe.load(&derives, defaults)?;
         warnings.0.extend(lagrange_cli::c_warnings(&loaded, Path::new(&format!("{stem}.c")))?);

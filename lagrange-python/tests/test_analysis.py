@@ -59,8 +59,6 @@ def test_source_is_the_program_s(example, root, tmp_path):
         arm.to_rust(derive="jpv")
     with pytest.raises(lg.Error, match="hides"):
         arm.to_c("math")
-    with pytest.warns(lg.ModelWarning, match="defaults"):
-        arm.with_params(m1=2).to_rust()
 
 
 def test_the_program_s_exit_codes():

@@ -44,11 +44,11 @@ pub mod internal {
 
     pub use crate::batch::lanes::of_models;
     pub use crate::batch::threads::for_each_chunk;
+    pub use crate::kinematics::{Drive, Motion, Node};
     pub use crate::model::dense::{copy, entries, entries_mut, joined, vector, zeros};
     pub use crate::model::switches::{Branch, Event, Kink, Law, Row};
-    pub use crate::kinematics::{Drive, Motion, Node};
-    pub use crate::params_with_serde;
     pub use crate::model::{List, RateJacobian, RowValues, linearization, rate_jacobian, reaction_entries};
+    pub use crate::params_with_serde;
     pub use crate::scalar::{Job, fma};
     #[cfg(feature = "alloc")]
     pub use crate::simulate::stream_on;

@@ -23,7 +23,18 @@ pub fn stream_on<M: Dynamics<T: Float>, N: Dynamics<T = M::T>, C: Controller<N>>
 ) -> Result<Summary<M>, Failure> {
     let Simulation { settings, mut controller } = simulation;
     let Settings {
-        start, guessed, periods, duration, method, step, tolerance, interval, scenario, has_closure, has_reactions, ..
+        start,
+        guessed,
+        periods,
+        duration,
+        method,
+        step,
+        tolerance,
+        interval,
+        scenario,
+        has_closure,
+        has_reactions,
+        ..
     } = settings;
     let settings = Settings {
         model: twin,
