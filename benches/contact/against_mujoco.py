@@ -11,8 +11,8 @@ import subprocess
 import time
 from importlib.resources import files
 from pathlib import Path
-from typing import TypeAlias
 from statistics import geometric_mean
+from typing import TypeAlias
 
 import mujoco
 import numpy as np
