@@ -20,7 +20,7 @@ pub struct ModelFlags {
     /// A model (`.lag`), URDF or MJCF file
     #[arg(value_name = "MODEL")]
     pub path: PathBuf,
-    /// Take the params' defaults from a file that `fit --write-params` wrote
+    /// Take the params' defaults from a JSON file, such as a fit writes
     #[arg(long, value_name = "FILE.json")]
     read_params: Option<PathBuf>,
     /// Let the root link move freely

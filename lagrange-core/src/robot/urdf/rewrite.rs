@@ -13,7 +13,7 @@ struct Edits<'a> {
 }
 
 impl Edits<'_> {
-    /// Gives the child `tag` of `parent` these attributes, and adds what is not there.
+    /// Gives the child `tag` of `parent` these attributes, and adds what is not there. Equal numbers keep their spelling.
     fn set(&mut self, parent: Element, tag: &str, attributes: &[(&str, String)]) {
         let spelt = |(name, value): &(&str, String)| format!(" {name}=\"{value}\"");
         let Some(element) = parent.child(tag) else {
@@ -26,6 +26,7 @@ impl Edits<'_> {
         for attribute @ (name, value) in attributes {
             let after_tag = element.span().end;
             self.replacements.push(match element.attribute(name) {
+                Some(old) if numbers(&old.text).eq(numbers(value)) => continue,
                 Some(old) => (old.span.start..old.span.end, value.clone()),
                 None => (after_tag..after_tag, spelt(attribute)),
             });
@@ -43,6 +44,10 @@ impl Edits<'_> {
         self.set(inertial, "mass", &[("value", spelt(&values[..1]))]);
         self.set(inertial, "inertia", &Vec::from_iter(INERTIA.into_iter().zip(values[4..].chunks(1).map(spelt))));
     }
+}
+
+fn numbers(text: &str) -> impl Iterator<Item = Option<f64>> {
+    text.split_whitespace().map(|word| word.parse().ok())
 }
 
 fn spelt(numbers: &[f64]) -> String {
