@@ -12,6 +12,52 @@ from ._arrays import Array
 from ._recipe import Recipe
 from ._requests import Point, RunRequest, Settings
 
+__all__ = [
+    "JOINT_PARAMS",
+    "TEXT",
+    "VERSION",
+    "Fitted",
+    "Mechanism",
+    "assemble",
+    "c",
+    "columns",
+    "conserved",
+    "describe",
+    "difference",
+    "displaced",
+    "find_param",
+    "fit",
+    "ik",
+    "inputs_for",
+    "is_robot",
+    "jacobian",
+    "limits",
+    "linear_model",
+    "links",
+    "load",
+    "lqr",
+    "main",
+    "page",
+    "plot",
+    "pose",
+    "rate",
+    "redundant_rows",
+    "replay",
+    "rollout",
+    "rust",
+    "select",
+    "show",
+    "simulate",
+    "state_space",
+    "step_jacobians",
+    "sweep",
+    "tape",
+    "texts",
+    "trim",
+    "warn_of_friction",
+    "with_settings",
+]
+
 JOINT_PARAMS: list[str]
 TEXT: str
 VERSION: str

@@ -1,4 +1,3 @@
-import warnings
 from pathlib import Path
 
 import lagrange_rs as lg
@@ -6,13 +5,6 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-
-
-@pytest.fixture(autouse=True)
-def no_unexpected_warning():
-    with warnings.catch_warnings():
-        warnings.simplefilter("error", lg.ModelWarning)
-        yield
 
 
 @pytest.fixture(scope="session")

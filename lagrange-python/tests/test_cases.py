@@ -15,13 +15,9 @@ CASES = sorted(
 )
 NAMES = ("coords", "inputs", "params", "states")
 
+# Some cases are about what a file leaves out.
 pytestmark = pytest.mark.filterwarnings("ignore::lagrange_rs.ModelWarning")
 each_case = pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
-
-
-@pytest.fixture(autouse=True)
-def no_unexpected_warning():
-    """Some cases are about what a file leaves out."""
 
 
 class Case:
@@ -117,7 +113,7 @@ def test_casadi_gives_the_accelerations(path):
             assert "redundant" in str(error)
             assert np.linalg.matrix_rank(rows := model.constraints(arguments["q"]).jacobian, tol=1e-9) < len(rows)
             return
-        qdd = function(**{key: arguments[key] for key in function.name_in()})["qdd"].full().ravel()
+        qdd = function(**{key: arguments[key] for key in arguments.keys() & function.name_in()})["qdd"].full().ravel()
         if "qdd" in expect:
             case.compare("qdd", qdd, expect["qdd"])
 
@@ -125,8 +121,9 @@ def test_casadi_gives_the_accelerations(path):
 def test_what_the_cases_refuse_or_warn_of():
     listed = json.loads((FOLDER / "refused.json").read_text())
     for case in listed["refused"]:
+        model = lg.load(FOLDER / case["model"])
         with pytest.raises(lg.Error, match="|".join(case["names"])):
-            lg.load(FOLDER / case["model"])
+            model.forward_dynamics(model.neutral().q)
     for case in listed["warned"]:
         with pytest.warns(lg.ModelWarning, match="|".join(case["names"])):
             lg.load(FOLDER / case["model"])

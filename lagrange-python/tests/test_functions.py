@@ -49,7 +49,8 @@ def test_faults_have_the_command_line_s_message(bob):
 
 
 def test_the_options_of_an_import(example, arm):
-    assert len(example("desk_arm.urdf", floating=True).coords) == 11
+    with pytest.warns(lg.ModelWarning, match="moves no mass"):
+        assert len(example("desk_arm.urdf", floating=True).coords) == 11
     assert example("desk_arm.urdf", lock="waist").coords == arm.coords[1:]
     locked = example("desk_arm.urdf", lock={"shoulder": 0.4}, rotor_inertia=0.1)
     kept = np.ix_([0, 2, 3], [0, 2, 3])

@@ -104,7 +104,12 @@ def value_of(expression, known):
     return known[expression]
 
 
-@pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
+def test_a_model_with_only_outputs_has_no_equations(example):
+    with pytest.raises(lg.Error, match="only outputs"):
+        example("tracking_2r").to_sympy()
+
+
+@pytest.mark.parametrize("path", [path for path in MODELS if path.stem != "tracking_2r"], ids=lambda path: path.stem)
 def test_sympy_gets_every_example(path, random, recwarn):
     model = lg.load(path)
     equations = model.to_sympy()
