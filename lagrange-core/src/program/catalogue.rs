@@ -27,11 +27,11 @@ macro_rules! catalogue {
             /// The number of its row, and its own among the functions of that. [`all`](Self::all) is in their order.
             #[inline(always)]
             pub fn key(self) -> (usize, usize) {
-                enum Row {
+                enum Numbered {
                     $($role,)*
                 }
                 match self {
-                    $(Self::$role $(($at))? => (Row::$role as usize, catalogue!(@number $($at)?)),)*
+                    $(Self::$role $(($at))? => (Numbered::$role as usize, catalogue!(@number $($at)?)),)*
                 }
             }
 
