@@ -7,7 +7,6 @@ use std::time::Instant;
 use lagrange::Dense;
 use lagrange::prelude::*;
 
-include_model!("../../models/ball_on_beam.lag");
 include_model!("../../models/double_pendulum.lag");
 include_model!("../../models/four_bar.lag");
 include_model!("../../models/puma_560.lag");
@@ -64,7 +63,7 @@ fn compare<M: Dynamics<T = f64>>(model: &str, scenario: &str, run: Simulation<M>
 }
 
 fn main() {
-    compare("ball_on_beam", "pd", BallOnBeam::default().scenario_pd(), 2000.0);
+    // None of these decays to subnormal numbers, whose slow arithmetic would hide the difference.
     compare("double_pendulum", "gentle", DoublePendulum::default().scenario_gentle(), 2000.0);
     compare("puma_560", "reach", Puma560::default().scenario_reach(), 400.0);
     compare("quadrotor", "hover", Quadrotor::default().scenario_hover(), 500.0);

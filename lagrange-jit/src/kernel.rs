@@ -84,11 +84,9 @@ impl Kernel for Compiled {
         // Spelled out, since a run calls nothing as often.
         let of = |at: usize| arguments.of(KINDS[at]).0;
         let slices = [of(0), of(1), of(2), of(3), of(4), of(5), of(6), of(7), of(8)];
-        let mut misfit = (fixed.len() ^ self.fixed) | (results.len() ^ self.results);
-        for at in 0..KINDS.len() {
-            misfit |= (slices[at].len() ^ self.lengths[at]) & self.masks[at];
-        }
-        if misfit != 0 {
+        // One branch for each: a vector load would wait for the caller's stores.
+        let fits = |at: usize| slices[at].len() & self.masks[at] == self.lengths[at];
+        if !(fixed.len() == self.fixed && results.len() == self.results && (0..KINDS.len()).all(fits)) {
             return self.explain(fixed, arguments, results);
         }
         unsafe { (self.entry)(fixed.as_ptr(), &slices.map(<[f64]>::as_ptr), results.as_mut_ptr()) };

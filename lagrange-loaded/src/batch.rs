@@ -6,6 +6,7 @@ use lagrange_runtime::internal::{Job, for_each_chunk};
 use lagrange_runtime::{Float, Real};
 
 use crate::frame::{Arguments, WrongLength};
+use crate::interpreter::GROUPS;
 use crate::mechanism::Mechanism;
 use crate::prepared::Prepared;
 
@@ -98,7 +99,8 @@ impl<'a> Callable<'a> {
         }
         let calls = (results.len() / width.max(1)).min(batch.count.saturating_sub(first));
         WrongLength::check("results", results.len(), calls * width)?;
-        let share = (OPERATIONS_PER_TASK / self.operations()).clamp(1, STATES_PER_TASK).next_multiple_of(MOST_LANES);
+        let share =
+            (OPERATIONS_PER_TASK / self.operations()).clamp(1, STATES_PER_TASK).next_multiple_of(GROUPS * MOST_LANES);
         for_each_chunk(results, share * width, |at, results| {
             f64::widest(Task { callable: *self, sources: &sources, first: first + at / width, results });
         });
@@ -145,24 +147,35 @@ impl Job<f64> for Task<'_> {
     fn run<L: Real<Scalar = f64>>(self) {
         let Prepared { frame, machine, .. } = self.callable.prepared;
         let width = self.callable.width();
-        let mut memory = Vec::with_capacity(machine.memory);
-        memory.extend(self.callable.fixed.iter().map(|&value| L::lit(value)));
-        memory.resize(machine.memory, L::lit(0.0));
-        machine.write_literals(&mut memory);
-        for source in self.sources {
-            source.gather(&mut memory, self.first, 1);
-        }
-        for (group, results) in self.results.chunks_mut(L::LANES * width).enumerate() {
-            for source in self.sources {
-                if source.stride > 0 {
-                    source.gather(&mut memory, self.first + group * L::LANES, results.len() / width);
-                }
+        let mut memory = vec![L::lit(0.0); machine.memory_of_groups()];
+        for group in 0..GROUPS {
+            let own = &mut memory[group * frame.size..];
+            for (register, &value) in own.iter_mut().zip(self.callable.fixed) {
+                *register = L::lit(value);
             }
-            machine.run_lanes_again(&mut memory);
-            let registers = &memory[frame.all_results()];
-            for (lane, row) in results.chunks_exact_mut(width).take(L::LANES).enumerate() {
-                for (entry, register) in row.iter_mut().zip(registers) {
-                    *entry = register.lane(lane);
+            for source in self.sources {
+                source.gather(own, self.first, 1);
+            }
+        }
+        machine.write_literals::<L, GROUPS>(&mut memory);
+        let mut first = self.first;
+        for results in self.results.chunks_mut(GROUPS * L::LANES * width) {
+            for (group, results) in results.chunks(L::LANES * width).enumerate() {
+                let count = results.len() / width;
+                for source in self.sources {
+                    if source.stride > 0 {
+                        source.gather(&mut memory[group * frame.size..], first, count);
+                    }
+                }
+                first += count;
+            }
+            machine.run_groups::<L, GROUPS>(&mut memory);
+            for (group, results) in results.chunks_mut(L::LANES * width).enumerate() {
+                let registers = &memory[group * frame.size..][frame.all_results()];
+                for (lane, row) in results.chunks_exact_mut(width).take(L::LANES).enumerate() {
+                    for (entry, register) in row.iter_mut().zip(registers) {
+                        *entry = register.lane(lane);
+                    }
                 }
             }
         }

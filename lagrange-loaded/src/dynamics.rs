@@ -215,7 +215,9 @@ impl<T: Real<Scalar = f64>, S: Storage> Dynamics for Mechanism<T, S> {
 
     #[inline(always)]
     fn power(&self, state: &StateOf<Self>, u: &Self::U) -> T {
-        self.scalar(Role::Power, state, u)
+        // A run asks at each evaluation, and for most small models in vain.
+        let is_zero = self.prepared(Role::Power).is_some_and(|(prepared, _)| prepared.is_zero);
+        if is_zero { T::lit(0.0) } else { self.scalar(Role::Power, state, u) }
     }
 
     fn momentum(&self, state: &StateOf<Self>) -> Self::V {

@@ -5,8 +5,9 @@
 //! operation, a b + c, on three registers. The instructions are sorted by their depth, which puts those
 //! of one kind into long runs in which none waits for the one before. Registers are used again, so that
 //! those of a robot fit the first-level cache even as vectors.
-
-use std::cell::Cell;
+//!
+//! To store a vector takes twice as long as to load one. So in a batch the place of the opposite holds a second
+//! group of states, and a sign is a product.
 
 use lagrange_core::internal::{Array, Code, Function, Instruction, Operand, Routine};
 use lagrange_runtime::internal::{fma, matmul, solve_constrained, solve_pivoted};
@@ -22,6 +23,8 @@ type Register = u32;
 /// The registers of a value, and of a sine with its cosine.
 const PAIR: Register = 2;
 const PER_ANGLE: Register = 2 * PAIR;
+/// The groups of states that a batch takes through each instruction.
+pub const GROUPS: usize = PAIR as usize;
 
 /// The first two values. Adding −0 changes no number, not even a zero.
 const ZERO: Register = 0;
@@ -30,6 +33,7 @@ const ONE: Register = 2;
 
 /// Each value that a stage makes goes to the next of the machine's targets.
 enum Stage {
+    /// The second factor is never an opposite.
     MultiplyAdds(Vec<[Register; 3]>),
     Quotients(Vec<[Register; 2]>),
     /// Each angle makes its sine, then its cosine.
@@ -118,17 +122,17 @@ impl Machine {
     /// So far each value has registers of its own, `count` in all. Gives it those of one that nothing reads any more,
     /// and returns how many are left. A piece of work reads all its operands before it writes.
     fn reuse_registers(&mut self, count: Register) -> Register {
-        let pair_of = |register: Register| (register / PAIR) as usize;
+        let value_of = |register: Register| (register / PAIR) as usize;
         let literals = self.literals.len();
-        let mut reads = vec![0_u32; pair_of(count)];
-        self.for_each_piece(|operands, _| operands.for_each(|register| reads[pair_of(*register)] += 1));
+        let mut reads = vec![0_u32; value_of(count)];
+        self.for_each_piece(|operands, _| operands.for_each(|register| reads[value_of(*register)] += 1));
 
         let mut used = literals as Register;
         let mut homes = Vec::from_iter(0..used);
         let mut free = Vec::new();
         self.for_each_piece(|operands, values| {
             for register in operands {
-                let value = pair_of(*register);
+                let value = value_of(*register);
                 *register = homes[value] * PAIR + *register % PAIR;
                 reads[value] -= 1;
                 free.extend((reads[value] == 0 && value >= literals).then_some(homes[value]));
@@ -149,28 +153,34 @@ impl Machine {
         self.targets.len() + self.memory
     }
 
-    /// With a single number in each place.
-    pub(crate) fn run_single<T: Float>(&self, memory: &mut [T]) {
-        self.write_literals(memory);
-        self.run(memory, call);
+    /// The length of the memory for [`GROUPS`] groups of states, which has a frame and a buffer for each.
+    pub(crate) fn memory_of_groups(&self) -> usize {
+        GROUPS * self.memory - (GROUPS - 1) * self.registers
     }
 
-    /// With a vector register in each place. A routine branches on its numbers, so it runs lane by lane.
+    /// With a single number in each place.
+    pub(crate) fn run_single<T: Float>(&self, memory: &mut [T]) {
+        self.write_literals::<T, 1>(memory);
+        self.run::<T, 1>(memory, call);
+    }
+
+    /// With a vector register in each place.
     pub(crate) fn run_lanes<T: Real>(&self, memory: &mut [T]) {
-        self.write_literals(memory);
-        self.run_lanes_again(memory);
+        self.write_literals::<T, 1>(memory);
+        self.run_groups::<T, 1>(memory);
     }
 
     /// No run overwrites them.
     #[inline(always)]
-    pub(crate) fn write_literals<T: Real>(&self, memory: &mut [T]) {
-        for (pair, &number) in memory[self.frame..].as_chunks_mut().0.iter_mut().zip(&self.literals) {
-            *pair = [T::lit(number), T::lit(-number)];
+    pub(crate) fn write_literals<T: Real, const G: usize>(&self, memory: &mut [T]) {
+        for (pair, &number) in memory[G * self.frame..].as_chunks_mut().0.iter_mut().zip(&self.literals) {
+            *pair = pair_of([T::lit(number); G]);
         }
     }
 
-    /// The same on memory that has its literals.
-    pub(crate) fn run_lanes_again<T: Real>(&self, memory: &mut [T]) {
+    /// On memory that has its literals, after a frame for each of `G` groups of states. `G` is 1 or [`GROUPS`].
+    /// A routine branches on its numbers, so it runs lane by lane.
+    pub(crate) fn run_groups<T: Real, const G: usize>(&self, memory: &mut [T]) {
         let by_lane = |routine: Routine, buffer: &mut [T]| {
             for at in 0..T::LANES {
                 let mut own: Vec<T::Scalar> = buffer.iter().map(|entry| entry.lane(at)).collect();
@@ -182,65 +192,130 @@ impl Machine {
         };
         T::part(
             #[inline(always)]
-            || self.run(memory, by_lane),
+            || self.run::<T, G>(memory, by_lane),
         );
     }
 
     #[inline(always)]
-    fn run<T: Real>(&self, memory: &mut [T], call: impl Fn(Routine, &mut [T])) {
-        let (frame, scratch) = memory.split_at_mut(self.frame);
-        let (registers, buffer) = scratch.split_at_mut(self.registers);
-        let registers = Cell::from_mut(registers).as_slice_of_cells();
-        let read = |register: Register| registers[register as usize].get();
-        let mut unwritten = Unwritten { pairs: registers.as_chunks().0, targets: &self.targets };
+    fn run<T: Real, const G: usize>(&self, memory: &mut [T], call: impl Fn(Routine, &mut [T])) {
+        let (frames, scratch) = memory.split_at_mut(G * self.frame);
+        let (registers, buffers) = scratch.split_at_mut(self.registers);
+        let mut file = File::<T, G> { registers, targets: &self.targets };
 
-        make(&mut unwritten, &self.loads, |&place| frame[place]);
+        file.make(
+            &self.loads,
+            #[inline(always)]
+            |_, &place, group| frames[group * self.frame + place],
+        );
         for stage in &self.stages {
             match stage {
-                Stage::MultiplyAdds(all) => make(&mut unwritten, all, |&[a, b, c]| fma(read(a), read(b), read(c))),
-                Stage::Quotients(all) => make(&mut unwritten, all, |&[a, b]| read(a) / read(b)),
+                Stage::MultiplyAdds(all) => file.make(
+                    all,
+                    #[inline(always)]
+                    |file, &[a, b, c], group| fma(file.read(a, group), file.unsigned(b, group), file.read(c, group)),
+                ),
+                Stage::Quotients(all) => file.make(
+                    all,
+                    #[inline(always)]
+                    |file, &[a, b], group| file.read(a, group) / file.read(b, group),
+                ),
                 Stage::Angles(all) => {
                     for some in all.chunks(ANGLES) {
-                        let angles: [T; ANGLES] = std::array::from_fn(|at| read(some[at.min(some.len() - 1)]));
-                        let (sines, cosines) = T::sin_cos_all(angles);
-                        for (sin, cos) in sines.into_iter().zip(cosines).take(some.len()) {
-                            make(&mut unwritten, &[sin, cos], |&value| value);
+                        let mut values = [[[T::lit(0.0); 2]; ANGLES]; G];
+                        for (group, values) in values.iter_mut().enumerate() {
+                            let angles = std::array::from_fn(|at| file.read(some[at.min(some.len() - 1)], group));
+                            let (sines, cosines) = T::sin_cos_all::<ANGLES>(angles);
+                            *values = std::array::from_fn(|at| [sines[at], cosines[at]]);
                         }
+                        file.make(
+                            0..2 * some.len(),
+                            #[inline(always)]
+                            |_, at, group| values[group].as_flattened()[at],
+                        );
                     }
                 }
-                Stage::Function(code, operands) => {
-                    make(&mut unwritten, &[*code], |&code| apply(code, operands.map(read)))
-                }
+                Stage::Function(code, operands) => file.make(
+                    [operands],
+                    #[inline(always)]
+                    |file, &[a, b, c], group| {
+                        apply(*code, [file.read(a, group), file.read(b, group), file.read(c, group)])
+                    },
+                ),
                 Stage::Call { routine, length, stores, picks } => {
-                    let buffer = &mut buffer[..*length];
-                    buffer.fill(T::lit(0.0));
-                    stores.iter().for_each(|store| buffer[store.place] = read(store.from));
-                    call(*routine, buffer);
-                    make(&mut unwritten, picks, |&place| buffer[place]);
+                    for group in 0..G {
+                        let buffer = &mut buffers[group * length..][..*length];
+                        buffer.fill(T::lit(0.0));
+                        for store in stores {
+                            buffer[store.place] = file.read(store.from, group);
+                        }
+                        call(*routine, buffer);
+                    }
+                    file.make(
+                        picks,
+                        #[inline(always)]
+                        |_, &place, group| buffers[group * length + place],
+                    );
                 }
             }
         }
-        let results = &mut frame[self.frame - self.results.len()..];
-        results.iter_mut().zip(&self.results).for_each(|(result, &register)| *result = read(register));
+        for group in 0..G {
+            let results = &mut frames[..(group + 1) * self.frame][(group + 1) * self.frame - self.results.len()..];
+            for (result, &register) in results.iter_mut().zip(&self.results) {
+                *result = file.read(register, group);
+            }
+        }
     }
 }
 
-/// Where the values go that are still to be made.
-struct Unwritten<'a, T> {
-    pairs: &'a [[Cell<T>; 2]],
+/// The registers, for `G` groups of states.
+struct File<'a, T, const G: usize> {
+    registers: &'a mut [T],
+    /// Where the values go that are still to be made.
     targets: &'a [Register],
 }
 
-/// Writes a value for each item to the next targets.
+/// What a pair of registers holds.
 #[inline(always)]
-fn make<T: Real, I>(unwritten: &mut Unwritten<T>, items: &[I], value: impl Fn(&I) -> T) {
-    let (targets, rest) = unwritten.targets.split_at(items.len());
-    unwritten.targets = rest;
-    for (&target, item) in targets.iter().zip(items) {
-        let value = value(item);
-        let [plus, minus] = &unwritten.pairs[target as usize];
-        plus.set(value);
-        minus.set(-value);
+fn pair_of<T: Real, const G: usize>(values: [T; G]) -> [T; 2] {
+    if G == 1 { [values[0], -values[0]] } else { [values[0], values[G - 1]] }
+}
+
+impl<T: Real, const G: usize> File<'_, T, G> {
+    #[inline(always)]
+    fn read(&self, register: Register, group: usize) -> T {
+        const SIGNS: [f64; PAIR as usize] = [1.0, -1.0];
+        match G {
+            1 => self.registers[register as usize],
+            _ => self.unsigned(register, group) * T::lit(SIGNS[(register % PAIR) as usize]),
+        }
+    }
+
+    /// Of a register that is no opposite.
+    #[inline(always)]
+    fn unsigned(&self, register: Register, group: usize) -> T {
+        match G {
+            1 => self.registers[register as usize],
+            _ => self.registers.as_chunks::<GROUPS>().0[(register / PAIR) as usize][group],
+        }
+    }
+
+    /// Writes a value for each item and group to the next targets.
+    #[inline(always)]
+    fn make<I: Copy>(
+        &mut self,
+        items: impl IntoIterator<Item = I, IntoIter: ExactSizeIterator>,
+        value: impl Fn(&Self, I, usize) -> T,
+    ) {
+        let items = items.into_iter();
+        let targets;
+        (targets, self.targets) = self.targets.split_at(items.len());
+        for (&target, item) in targets.iter().zip(items) {
+            let mut values = [T::lit(0.0); G];
+            for (group, own) in values.iter_mut().enumerate() {
+                *own = value(self, item, group);
+            }
+            self.registers.as_chunks_mut().0[target as usize] = pair_of(values);
+        }
     }
 }
 
@@ -356,11 +431,13 @@ impl Assembly<'_> {
                 (Code::Div, Some(Stage::Quotients(all))) => return all.push([a, b]),
                 (Code::Div, _) => Stage::Quotients(vec![[a, b]]),
                 (Code::Add | Code::Mul | Code::MulAdd, last) => {
-                    let operands = match *code {
+                    let [a, b, c] = match *code {
                         Code::Add => [a, ONE, b],
                         Code::Mul => [a, b, MINUS_ZERO],
                         _ => [a, b, c],
                     };
+                    let sign = b % PAIR;
+                    let operands = [a ^ sign, b ^ sign, c];
                     match last {
                         Some(Stage::MultiplyAdds(all)) => return all.push(operands),
                         _ => Stage::MultiplyAdds(vec![operands]),

@@ -24,6 +24,8 @@ pub struct Prepared {
     pub signature: Signature,
     pub frame: Frame,
     pub machine: Machine,
+    /// Whether all its results are zero.
+    pub is_zero: bool,
     /// What computes its constants from the params, unless it runs once and has none.
     setup: Option<(Frame, Machine)>,
     /// `None` without an engine.
@@ -53,6 +55,7 @@ impl Prepared {
         Self {
             signature: function.signature.clone(),
             machine: Machine::new(&function, &frame),
+            is_zero: function.instructions.is_empty(),
             frame,
             setup,
             candidate: engine.map(|engine| Candidate { engine, function, calls: AtomicU32::new(0) }),
