@@ -20,7 +20,9 @@ from mujoco import rollout
 from numpy.typing import NDArray
 
 NAMES = ["hopper", "half_cheetah", "walker2d_v5", "ant", "humanoid"]
-STEPS, RUNS, HELD, REPEATS = 2000, 8, 20, 5
+STEPS, RUNS, HELD, REPEATS = 2000, 8, 20, 2
+# The sides take turns, so that other load on the machine falls on both alike.
+ROUNDS = 8
 ASSETS = Path(str(files("gymnasium"))) / "envs/mujoco/assets"
 HERE = Path(__file__).parent
 
@@ -81,8 +83,9 @@ def main() -> None:
     for name, path in zip(NAMES, paths, strict=True):
         model = mujoco.MjModel.from_xml_path(path)
         solvers = (mujoco.mjtSolver.mjSOL_NEWTON, mujoco.mjtSolver.mjSOL_PGS)
-        peer, peer_depth = min(theirs(model, solver) for solver in solvers)
-        single, batch, depth = ours(model, name)
+        rounds = [(min(theirs(model, solver) for solver in solvers), ours(model, name)) for _ in range(ROUNDS)]
+        peer, peer_depth = min(other for other, _ in rounds)
+        single, batch, depth = np.min([own for _, own in rounds], axis=0)
         ratios.append((peer / single, peer / batch))
         times = f"{peer:.0f} | {single:.0f} | {peer / single:.1f} | {batch:.0f} | {peer / batch:.1f}"
         print(f"| {name} | {times} | {1e3 * peer_depth:.1f} | {1e3 * depth:.2f} |", flush=True)

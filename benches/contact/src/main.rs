@@ -11,7 +11,7 @@ const STEPS: usize = 2_000;
 const RUNS: usize = 8;
 /// The steps for which an input is held.
 const HELD: usize = 20;
-const REPEATS: usize = 5;
+const REPEATS: usize = 2;
 /// Like MuJoCo's Euler method, it takes one pass.
 const METHOD: Explicit = Explicit::SemiImplicitEuler;
 

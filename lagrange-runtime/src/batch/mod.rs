@@ -19,6 +19,8 @@ pub const MOST_LANES: usize = 16;
 pub trait Work<M: Dynamics>: Sync {
     type Given: Sync;
     type Result: Send;
+    /// Whether it solves for the impulses of contacts.
+    const SOLVES: bool = false;
 
     fn run<L: Real<Scalar = <M::T as Real>::Scalar>>(&self, wide: &mut Wide<M::Lanes<L>>, group: Group<M, Self>);
 }
@@ -50,11 +52,15 @@ pub fn run<M: Dynamics<T: Float>, W: Work<M>>(model: &M, work: &W, each: usize, 
     if all.results.is_empty() {
         return;
     }
-    let share = RESULTS_PER_TASK.div_ceil(each).next_multiple_of(MOST_LANES);
+    // Solids spend their time in the solver, which takes one lane at a time. Its branches are foreseen better if
+    // each step follows the one before it in the same rollout.
+    let is_alone = W::SOLVES && model.scene().is_some_and(|scene| !scene.pairs.is_empty());
+    let share = RESULTS_PER_TASK.div_ceil(each).next_multiple_of(if is_alone { 1 } else { MOST_LANES });
     threads::for_each_chunk(all.results, share * each, |first, results| {
         let states = &all.states[first / each..][..results.len() / each];
         let given = &all.given[first..];
-        M::T::widest(Task { model, work, each, group: Group { states, given, results } });
+        let task = Task { model, work, each, group: Group { states, given, results } };
+        if W::SOLVES && is_alone { task.run::<M::T>() } else { M::T::widest(task) }
     });
 }
 
@@ -124,6 +130,7 @@ pub struct Rollout<T> {
 impl<M: Dynamics<T: Float>> Work<M> for Rollout<M::T> {
     type Given = M::U;
     type Result = StateOf<M>;
+    const SOLVES: bool = M::MAY_TOUCH;
 
     #[inline(always)]
     fn run<L: Real<Scalar = M::T>>(
