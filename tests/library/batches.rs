@@ -39,6 +39,17 @@ lagrangian! {
     collide ball, ground, friction = 0.4;
 }
 
+lagrangian! {
+    /// Without solids, its rollouts stay in lanes.
+    model Stopped;
+    coords a, b;
+    inputs push;
+    kinetic a_dot^2 + (a_dot + b_dot)^2;
+    force a = push;
+    contact a + 0.5, restitution = 0.5;
+    friction b = 0.3;
+}
+
 fn filled<T: Float, D: Dense<T>>(length: usize, seed: usize) -> D {
     let mut vector = D::zeroed(length, 1);
     vector.flat_mut().iter_mut().zip(&scatter(length, seed)).for_each(|(entry, &value)| *entry = T::lit(value));
@@ -99,6 +110,7 @@ fn batches_of_any_length_agree_with_single_calls() {
     for method in [Explicit::Euler, Explicit::SemiImplicitEuler, Explicit::Rk4] {
         check_rollouts(&Mixed::<f64>::default(), 11, method);
         check_rollouts(&Touching::<f64>::default(), 11, method);
+        check_rollouts(&Stopped::<f64>::default(), 11, method);
     }
 }
 
