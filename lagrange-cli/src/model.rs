@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use clap::Args;
 use lagrange_core::internal::robot::Property;
-use lagrange_core::internal::{Derive, Loaded, Severity, Sources};
+use lagrange_core::internal::{Derive, Loaded, Severity, Sources, constants};
 use lagrange_jit::Compiler;
 use lagrange_loaded::internal::{PointRequest, Setting};
 use lagrange_loaded::{Mechanism, Options};
@@ -145,21 +145,31 @@ fn rotor(text: &str) -> Result<(Option<String>, f64), String> {
 }
 
 pub fn number(text: &str) -> Result<f64, String> {
-    let number = text.trim().replace('−', "-").parse().ok().filter(|number: &f64| number.is_finite());
-    number.ok_or_else(|| format!("`{text}` is not a number"))
+    match numbers(text)?.0[..] {
+        [number] => Ok(number),
+        _ => Err(format!("`{text}` is not a number; a decimal mark is a point")),
+    }
+}
+
+/// A whole number of one or more.
+pub fn count(text: &str) -> Result<u64, String> {
+    let number = positive(text)?;
+    if number.fract() == 0.0 { Ok(number as u64) } else { Err("it must be a whole number".into()) }
 }
 
 pub fn positive(text: &str) -> Result<f64, String> {
     number(text).and_then(|number| if number > 0.0 { Ok(number) } else { Err("it must be more than zero".into()) })
 }
 
-/// Numbers with commas between them.
+/// Constant expressions with commas between them.
 #[derive(Clone, Debug)]
 pub struct Numbers(pub Vec<f64>);
 
 pub fn numbers(text: &str) -> Result<Numbers, String> {
     let text = text.trim().trim_start_matches('[').trim_end_matches(']');
-    text.split_terminator(',').map(number).collect::<Result<_, _>>().map(Numbers)
+    // The language has no `1.` or `+.5e1`.
+    let plain = |entry: &str| entry.trim().parse().ok().filter(|number: &f64| number.is_finite());
+    text.split_terminator(',').map(plain).collect::<Option<_>>().map_or_else(|| constants(text), Ok).map(Numbers)
 }
 
 pub fn setting(text: &str) -> Result<Setting, String> {

@@ -27,9 +27,11 @@ mod model;
 mod operations;
 mod program;
 mod robot;
+mod sheet;
 mod show;
 mod source;
 mod syntax;
+mod table;
 
 pub use front::Error;
 #[cfg(feature = "files")]
@@ -43,13 +45,15 @@ pub mod internal {
     pub use crate::emit::names::ascii;
     #[cfg(feature = "interpret")]
     pub use crate::equations::{Conserved, Quantity};
-    pub use crate::front::{Loaded, Options, TEXT, is_robot, macros, render, with_help};
+    pub use crate::front::{Loaded, Options, TEXT, constants, is_robot, macros, render, with_help};
     pub use crate::operations::{Binary, Kind, Routine, Unary};
     pub use crate::program::{
-        Argument, Array, Code, Counts, Derive, Function, Home, Instruction, Interface, METHODS, Operand, Place,
+        Argument, Array, Code, Counts, Curve, Derive, Function, Home, Instruction, Interface, METHODS, Operand, Place,
         Program, Role, Shape, Signature, Target, interface, robot, scene,
     };
+    pub use crate::sheet::{Flaw, Sheet};
     #[cfg(feature = "files")]
     pub use crate::show::Format;
-    pub use crate::source::{Diagnostic, Severity, Source, Sources, Span, did_you_mean};
+    pub use crate::source::{Diagnostic, Severity, Source, Sources, Span, did_you_mean, listed};
+    pub use crate::table::Table;
 }

@@ -13,6 +13,10 @@ pub const SOLIDS: usize = 2_000;
 pub const PAIRS: usize = 100_000;
 /// Entries of one array, vector or matrix.
 pub const ENTRIES: usize = 1_000_000;
+/// Points of one table.
+pub const POINTS: usize = 200_000;
+/// The order of one derivative.
+pub const ORDER: i64 = 20;
 /// Passes of all loops, sums and comprehensions together.
 pub const PASSES: usize = 1_000_000;
 /// Calls of the model's own functions.

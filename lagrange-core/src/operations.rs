@@ -20,6 +20,8 @@ pub enum Kind {
     Mode,
     /// An entry of what a run reports of a contact or a solid.
     Reaction,
+    /// The variable of an integral, or a change of a function's argument. None outlives its expression.
+    Local,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,6 +35,9 @@ pub enum Unary {
     Sinh,
     Cosh,
     Tanh,
+    Asinh,
+    Acosh,
+    Atanh,
     Exp,
     Ln,
     Sqrt,
@@ -44,7 +49,7 @@ pub enum Unary {
 type Evaluate = fn(f64) -> f64;
 
 impl Unary {
-    const TABLE: [(Self, &'static str, Evaluate); 15] = [
+    const TABLE: [(Self, &'static str, Evaluate); 18] = [
         (Self::Sin, "sin", f64::sin),
         (Self::Cos, "cos", f64::cos),
         (Self::Tan, "tan", f64::tan),
@@ -54,6 +59,9 @@ impl Unary {
         (Self::Sinh, "sinh", f64::sinh),
         (Self::Cosh, "cosh", f64::cosh),
         (Self::Tanh, "tanh", f64::tanh),
+        (Self::Asinh, "asinh", f64::asinh),
+        (Self::Acosh, "acosh", f64::acosh),
+        (Self::Atanh, "atanh", f64::atanh),
         (Self::Exp, "exp", f64::exp),
         (Self::Ln, "ln", f64::ln),
         (Self::Sqrt, "sqrt", f64::sqrt),

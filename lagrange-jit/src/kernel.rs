@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use cranelift_jit::JITModule;
 use cranelift_module::Module;
 use lagrange_core::Error;
-use lagrange_core::internal::{Function, Routine};
+use lagrange_core::internal::{Code, Function, Routine, Table};
 use lagrange_loaded::internal::{Frame, Kernel, run_routine};
 use lagrange_loaded::{Arguments, WrongLength};
 
@@ -48,7 +48,7 @@ impl Compiled {
         let module = memory.0.get_mut().unwrap_or_else(PoisonError::into_inner).insert(module);
         let lengths =
             KINDS.map(|kind| frame.variables.iter().find(|(own, _)| *own == kind).map(|(_, place)| place.len()));
-        let tables = Tables::new(function, fill_with_zeros, call_routine);
+        let tables = Tables::new(function, fill_with_zeros, call_routine, look_up);
         let mut context = module.make_context();
         translate(function, frame, &tables, module.target_config(), &mut context.func);
         let id = module.declare_anonymous_function(&context.func.signature).map_err(refusal)?;
@@ -102,4 +102,17 @@ unsafe extern "C" fn fill_with_zeros(buffer: *mut f64, length: usize) {
 /// Likewise, and it has been filled.
 unsafe extern "C" fn call_routine(routine: &Routine, buffer: *mut f64, length: usize) {
     run_routine(*routine, unsafe { std::slice::from_raw_parts_mut(buffer, length) });
+}
+
+/// `constants` is the end of the fixed values, which has that length.
+unsafe extern "C" fn look_up(
+    code: &Code,
+    table: &Table,
+    constants: *const f64,
+    length: usize,
+    x: f64,
+    piece: f64,
+) -> f64 {
+    let constants = unsafe { std::slice::from_raw_parts(constants, length) };
+    code.look_up(table, x, piece, |at| constants[at])
 }

@@ -4,13 +4,16 @@
 //! loaded anew for each use, so that it needs no register, and the load becomes a part of the instruction.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::types::F64;
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, MemFlagsData, StackSlotData, StackSlotKind, Value};
 use cranelift_codegen::isa::TargetFrontendConfig;
-use lagrange_core::internal::{Array, Binary, Code, Function, Instruction, Kind, Operand, Place, Routine, Unary};
+use lagrange_core::internal::{
+    Array, Binary, Code, Function, Instruction, Kind, Operand, Place, Routine, Table, Unary,
+};
 use lagrange_loaded::internal::Frame;
 
 use crate::helpers::{self, FEW_ANGLES, MOST_ANGLES};
@@ -37,14 +40,17 @@ const FEW_ZEROS: usize = 32;
 
 type Fill = unsafe extern "C" fn(*mut f64, usize);
 type CallRoutine = unsafe extern "C" fn(&Routine, *mut f64, usize);
+type LookUp = unsafe extern "C" fn(&Code, &Table, *const f64, usize, f64, f64) -> f64;
 
 /// What the code holds the addresses of. The entries of a `Vec` stay where they are when it moves.
 pub struct Tables {
     literals: Vec<f64>,
     codes: Vec<Code>,
     routines: Vec<Routine>,
+    looked_up: Vec<Arc<Table>>,
     fill: Fill,
     call_routine: CallRoutine,
+    look_up: LookUp,
 }
 
 /// The interpreter knows no literal −0.
@@ -56,12 +62,12 @@ fn is_called(code: Code) -> bool {
     match code {
         Code::Unary(function) => !matches!(function, Unary::Sqrt | Unary::Abs),
         Code::Binary(function) => !function.is_comparison(),
-        _ => false,
+        _ => code.table().is_some(),
     }
 }
 
 impl Tables {
-    pub fn new(function: &Function, fill: Fill, call_routine: CallRoutine) -> Self {
+    pub fn new(function: &Function, fill: Fill, call_routine: CallRoutine, look_up: LookUp) -> Self {
         let mut literals = Vec::new();
         let mut codes = Vec::new();
         for Instruction { code, operands, .. } in &function.instructions {
@@ -76,7 +82,15 @@ impl Tables {
         }
         literals.sort_by(f64::total_cmp);
         literals.dedup();
-        Self { literals, codes, routines: function.calls.clone(), fill, call_routine }
+        Self {
+            literals,
+            codes,
+            routines: function.calls.clone(),
+            looked_up: function.tables.clone(),
+            fill,
+            call_routine,
+            look_up,
+        }
     }
 }
 
@@ -297,11 +311,26 @@ impl Translation<'_> {
             }
             _ => {
                 let kept = self.tables.codes.iter().find(|&&own| own == code).expect("any other function is called");
-                let code = self.integer(std::ptr::from_ref(kept) as usize);
-                let call = self.call(helpers::apply as *const (), &[code, values[0], values[values.len() - 1]], &[F64]);
+                let mut arguments = vec![self.integer(std::ptr::from_ref(kept) as usize)];
+                let mut helper = helpers::apply as *const ();
+                if let Some(table) = code.table() {
+                    helper = self.tables.look_up as *const ();
+                    arguments.push(self.integer(Arc::as_ptr(&self.tables.looked_up[table]) as usize));
+                    arguments.extend(self.constants());
+                }
+                arguments.extend([values[0], values[values.len() - 1]]);
+                let call = self.call(helper, &arguments, &[F64]);
                 self.cursor.func.dfg.first_result(call)
             }
         }
+    }
+
+    /// Their start and their number.
+    fn constants(&mut self) -> [Value; 2] {
+        let (fixed, first) = self.place(Place { array: Array::Constants, index: 0 });
+        let start = self.start(fixed);
+        let offset = self.integer(first * size_of::<f64>());
+        [self.cursor.ins().iadd(start, offset), self.integer(fixed.length - first)]
     }
 
     /// 1 or 0.

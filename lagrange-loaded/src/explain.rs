@@ -1,6 +1,7 @@
 //! Failures and doubts, at their places in the model.
 
 use lagrange_core::Error;
+use lagrange_core::internal::interface::Branch;
 use lagrange_core::internal::scene::Scene;
 use lagrange_core::internal::{Diagnostic, Kind, Span, with_help};
 use lagrange_runtime::{Cause, Doubt, Failure, Model};
@@ -9,8 +10,16 @@ use crate::mechanism::{Mechanism, State, Vector};
 
 /// The digits after the first of a time in a message.
 const TIME_DIGITS: usize = 8;
-const FRICTION: &str =
-    "for dry friction write `friction x = size;`, which sticks; or else smooth the jump, as in `tanh(v / 0.001)`";
+
+/// For a branch that the motion cannot leave on either side.
+fn chatter_help(branch: &Branch) -> &'static str {
+    match branch.is_on_velocity && branch.scenario.is_none() {
+        true => {
+            "for dry friction write `friction x = size;`, which sticks; or else smooth the jump, as in `tanh(v / 0.001)`"
+        }
+        false => "smooth the jump, as in `tanh(s / 0.001)` for `sign(s)`; or hold a control for a time, with `every`",
+    }
+}
 
 /// A result that is computed right, but may not mean what it seems to.
 #[derive(Clone, Debug, PartialEq)]
@@ -97,7 +106,11 @@ impl Mechanism {
                 let (span, solids) = self.pair(pair);
                 (span, format!("{solids} start deep inside each other"), "start them apart, or just touching")
             }
-            Cause::Sliding(at) => (model.branches[at].span, "this jumps back and forth without end".into(), FRICTION),
+            Cause::Sliding(at) => (
+                model.branches[at].span,
+                "this jumps back and forth without end".into(),
+                chatter_help(&model.branches[at]),
+            ),
             Cause::Unfit(reason) => return Error::plain(reason),
             cause => return Error::plain(format!("{when}: {cause}")),
         };
@@ -126,7 +139,7 @@ impl Mechanism {
             Doubt::Sliding(at) => Warning::new(
                 Some(model.branches[at].span),
                 "the motion chatters here, and from then on no branch was located",
-                FRICTION,
+                chatter_help(&model.branches[at]),
             ),
             Doubt::Inside(pair) => {
                 let (span, solids) = self.pair(pair);

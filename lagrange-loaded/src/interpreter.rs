@@ -9,7 +9,9 @@
 //! To store a vector takes twice as long as to load one. So in a batch the place of the opposite holds a second
 //! group of states, and a sign is a product.
 
-use lagrange_core::internal::{Array, Code, Function, Instruction, Operand, Routine};
+use std::sync::Arc;
+
+use lagrange_core::internal::{Array, Code, Function, Instruction, Operand, Routine, Table};
 use lagrange_runtime::internal::{fma, matmul, solve_constrained, solve_pivoted};
 use lagrange_runtime::{Float, Real};
 
@@ -63,6 +65,9 @@ pub struct Machine {
     targets: Vec<Register>,
     /// One for each of the frame's results.
     results: Vec<Register>,
+    tables: Vec<Arc<Table>>,
+    /// Where the constants start in the frame.
+    constants: usize,
     frame: usize,
     registers: usize,
     /// The frame, the registers, and the longest buffer.
@@ -88,6 +93,8 @@ impl Machine {
             stages: Vec::new(),
             targets: Vec::new(),
             results,
+            tables: function.tables.clone(),
+            constants: frame.start(Array::Constants).unwrap_or_default(),
             frame: frame.size,
             registers: 0,
             memory: 0,
@@ -197,6 +204,22 @@ impl Machine {
     }
 
     #[inline(always)]
+    fn apply<T: Real>(&self, code: Code, [a, b, c]: [T; 3], constants: &[T]) -> T {
+        let number = |value: T, at| value.lane(at).to_f64();
+        match (code, code.table()) {
+            (Code::Unary(function), _) => T::from_lanes(|at| T::Scalar::lit(function.apply(number(a, at)))),
+            (Code::Binary(function), _) => {
+                T::from_lanes(|at| T::Scalar::lit(function.apply(number(a, at), number(b, at))))
+            }
+            (_, Some(table)) => T::from_lanes(|at| {
+                let constant = |place: usize| number(constants[place], at);
+                T::Scalar::lit(code.look_up(&self.tables[table], number(a, at), number(b, at), constant))
+            }),
+            _ => a.select(b, c),
+        }
+    }
+
+    #[inline(always)]
     fn run<T: Real, const G: usize>(&self, memory: &mut [T], call: impl Fn(Routine, &mut [T])) {
         let (frames, scratch) = memory.split_at_mut(G * self.frame);
         let (registers, buffers) = scratch.split_at_mut(self.registers);
@@ -238,7 +261,8 @@ impl Machine {
                     [operands],
                     #[inline(always)]
                     |file, &[a, b, c], group| {
-                        apply(*code, [file.read(a, group), file.read(b, group), file.read(c, group)])
+                        let constants = &frames[group * self.frame + self.constants..];
+                        self.apply(*code, [file.read(a, group), file.read(b, group), file.read(c, group)], constants)
                     },
                 ),
                 Stage::Call { routine, length, stores, picks } => {
@@ -316,16 +340,6 @@ impl<T: Real, const G: usize> File<'_, T, G> {
             }
             self.registers.as_chunks_mut().0[target as usize] = pair_of(values);
         }
-    }
-}
-
-#[inline(always)]
-fn apply<T: Real>(code: Code, [a, b, c]: [T; 3]) -> T {
-    let number = |value: T, at| value.lane(at).to_f64();
-    match code {
-        Code::Unary(function) => T::from_lanes(|at| T::Scalar::lit(function.apply(number(a, at)))),
-        Code::Binary(function) => T::from_lanes(|at| T::Scalar::lit(function.apply(number(a, at), number(b, at)))),
-        _ => a.select(b, c),
     }
 }
 

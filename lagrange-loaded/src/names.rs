@@ -1,10 +1,8 @@
 //! Finds a model's things by the names that users give.
 
 use lagrange_core::Error;
+pub use lagrange_core::internal::listed;
 use lagrange_core::internal::{Interface, Kind, did_you_mean};
-
-/// The names that a message lists.
-const MOST_LISTED: usize = 40;
 
 /// `NAME=VALUE`, or several values for an array.
 #[derive(Clone, Debug)]
@@ -48,13 +46,6 @@ pub fn find(names: &[String], name: &str, what: &str) -> Result<Vec<usize>, Erro
         return Err(Error::advised(format!("the model has no {what} `{name}`"), help));
     }
     Ok(places)
-}
-
-/// Names with commas, cut short if they are many.
-pub fn listed(names: &[String]) -> String {
-    let (shown, rest) = names.split_at(names.len().min(MOST_LISTED));
-    let more = if rest.is_empty() { String::new() } else { format!(", and {} more", rest.len()) };
-    shown.join(", ").replace(char::is_control, " ") + &more
 }
 
 /// The names of the entries of a change of q. A free body has a shift and a turn.

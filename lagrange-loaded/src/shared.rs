@@ -29,6 +29,7 @@ pub struct Shared {
     free: Vec<[usize; 2]>,
     balls: Vec<[usize; 2]>,
     holonomic: Vec<bool>,
+    driven: Vec<usize>,
     pub events: Vec<Event>,
     pub branches: Vec<Branch>,
     pub rows: Vec<Row>,
@@ -54,6 +55,7 @@ impl Shared {
             free: interface.bodies(false),
             balls: interface.bodies(true),
             holonomic: interface.constraints.iter().map(|row| row.holonomic).collect(),
+            driven: interface.driven_rows(),
             events: interface.events.iter().map(event).collect(),
             branches: interface.branches.iter().map(branch).collect(),
             rows: interface.rows.iter().map(row).collect(),
@@ -66,6 +68,7 @@ impl Shared {
     pub fn layout(&self) -> Layout<'_> {
         Layout::new(self.sizes, &self.free, &self.holonomic)
             .with_balls(&self.balls)
+            .with_driven(&self.driven)
             .with_start(self.interface.start.as_deref())
     }
 

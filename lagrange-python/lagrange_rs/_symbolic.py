@@ -33,6 +33,9 @@ ELEMENTARY = [
     "sinh",
     "cosh",
     "tanh",
+    "asinh",
+    "acosh",
+    "atanh",
     "exp",
     "sqrt",
     "sign",
@@ -41,6 +44,21 @@ ELEMENTARY = [
 ROUTINES = ("solve_pivoted", "solve_constrained", "matmul")
 # For SymPy, a number that is a fraction with at most this denominator is written as that.
 LARGEST_DENOMINATOR = 24
+
+
+def curve(x: Any, coefficients: list[Any], order: int, knots: Sequence[float], operations: Operations) -> Any:
+    """A derivative of a table's polynomials. Its piece is found by bisection, which keeps the nesting shallow."""
+    width = len(coefficients) // (len(knots) + 1)
+
+    def among(first: int, last: int) -> Any:
+        if first < last:
+            middle = (first + last) // 2
+            return operations["if_less"](x, knots[middle], among(first, middle), among(middle + 1, last))
+        offset = x - knots[max(first - 1, 0)]
+        own = coefficients[first * width : (first + 1) * width]
+        return sum(math.perm(power, order) * own[power] * offset ** (power - order) for power in range(order, width))
+
+    return among(0, len(knots))
 
 
 def carry_out(tape: "_native.Tape", variables: Mapping[str, Any], operations: Operations) -> list[list[Any]]:
@@ -52,6 +70,8 @@ def carry_out(tape: "_native.Tape", variables: Mapping[str, Any], operations: Op
             values.append(variables[word][int(numbers[0])])
         elif word == "pick":
             values.append(taken[0][int(numbers[0])])
+        elif word == "curve":
+            values.append(curve(taken[0], taken[1:], int(numbers[0]), numbers[1:], operations))
         elif word in ROUTINES:
             values.append(operations[word](taken, *map(int, numbers)))
         else:
@@ -100,6 +120,7 @@ def to_sympy(model: Base) -> Equations:
         "less": indicator(sp.Lt),
         "less_eq": indicator(sp.Le),
         "equal": indicator(sp.Eq),
+        "if_less": lambda a, b, then, otherwise: sp.Piecewise((then, a < b), (otherwise, True)),
         "select": lambda test, then, otherwise: sp.Piecewise((then, sp.Ne(test, 0)), (otherwise, True)),
     }
     groups = {
@@ -170,6 +191,7 @@ def casadi_operations(ca: Any) -> Operations:
         "less": ca.lt,
         "less_eq": ca.le,
         "equal": ca.eq,
+        "if_less": lambda a, b, then, otherwise: ca.if_else(a < b, then, otherwise),
         "select": ca.if_else,
         "solve_pivoted": lambda buffer, n, columns: solve(*blocks(buffer, (n, n), (n, columns))),
         "solve_constrained": solve_constrained,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lagrange_core::internal::{Array, Code, Function, Instruction, Kind, Operand, Place};
+use lagrange_core::internal::{Array, Code, Curve, Function, Instruction, Kind, Operand, Place, Table};
 use pyo3::prelude::*;
 
 use crate::arrays::axes_of;
@@ -39,6 +39,18 @@ impl Tape {
     fn push(&mut self, word: &'static str, operands: Vec<usize>, numbers: Vec<f64>) -> usize {
         self.operations.push(Operation(word, operands, numbers));
         self.operations.len() - 1
+    }
+
+    /// It takes x and the coefficients, and has its order and the knots as numbers.
+    fn curve(&mut self, curve: Curve, table: &Table, x: usize, constants: &[usize]) -> usize {
+        let mut operands = vec![x];
+        match curve.constants {
+            Some(first) => operands.extend(&constants[first..][..table.size()]),
+            None => {
+                operands.extend(table.coefficients.iter().map(|&number| self.push("literal", Vec::new(), vec![number])))
+            }
+        }
+        self.push("curve", operands, [&[curve.order as f64], &table.knots[..]].concat())
     }
 
     /// Appends a function that reads these constants, and gives the entries of its results.
@@ -91,6 +103,9 @@ impl Tape {
                 Code::Div => self.push("div", taken, Vec::new()),
                 Code::MulAdd => self.push("mul_add", taken, Vec::new()),
                 Code::Select => self.push("select", taken, Vec::new()),
+                // Python chooses the piece by x itself.
+                Code::Place(_) => ZERO,
+                Code::Curve(curve) => self.curve(curve, &function.tables[curve.table], taken[0], constants),
                 Code::Unary(function) => self.push(function.name(), taken, Vec::new()),
                 Code::Binary(function) => self.push(function.name(), taken, Vec::new()),
             };

@@ -49,10 +49,12 @@ pub mod internal {
     pub use crate::model::switches::{Branch, Event, Kink, Law, Row};
     pub use crate::model::{List, RateJacobian, RowValues, linearization, rate_jacobian, reaction_entries};
     pub use crate::params_with_serde;
+    pub use crate::scalar::table::{Column, curve, narrowed, place};
     pub use crate::scalar::{Job, fma};
     #[cfg(feature = "alloc")]
     pub use crate::simulate::stream_on;
     pub use crate::simulate::{DEFAULT_STEP, event_values, scenario};
     pub use crate::solve::{matmul, solve_constrained, solve_pivoted};
     pub use crate::stepped::scene;
+    pub use crate::table_column as column;
 }

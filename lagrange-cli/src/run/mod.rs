@@ -15,7 +15,7 @@ use lagrange_loaded::internal::{Playback, RunRequest};
 
 pub use self::progress::Progress;
 pub use self::summary::{Drifts, summary};
-use crate::model::{PointFlags, positive};
+use crate::model::{PointFlags, count, positive};
 use crate::table::Table;
 use crate::terminal;
 
@@ -34,7 +34,7 @@ pub struct RunFlags {
     #[arg(long, value_name = "SECONDS", allow_hyphen_values = true, value_parser = positive)]
     step: Option<f64>,
     /// The number of steps. With `--step` it gives the duration, and else the step
-    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "COUNT", value_parser = count)]
     steps: Option<u64>,
     /// The error that an adaptive method may make in one step [default: 1e-10]
     #[arg(long, allow_hyphen_values = true, value_parser = positive)]

@@ -117,9 +117,15 @@ impl Graph {
             (None, Some(b)) if b.to_bits() << 12 == 0 => self.scale(1.0 / b, a),
             _ if a.is_zero() => Expr::ZERO,
             _ if a == b => Expr::ONE,
-            _ => self.intern(Op::Div, &[a, b]),
+            _ => self.multiple_of(a, b).unwrap_or_else(|| self.intern(Op::Div, &[a, b])),
         };
         quotient.negate_if(negate)
+    }
+
+    /// The number c, if `product` is c times `factor`.
+    fn multiple_of(&self, product: Expr, factor: Expr) -> Option<Expr> {
+        let (x, y) = self.pair(product, Op::Mul)?;
+        [(x, y), (y, x)].into_iter().find(|&(c, rest)| rest == factor && self.value(c).is_some()).map(|(c, _)| c)
     }
 
     pub fn pow(&mut self, base: Expr, exponent: Expr) -> Expr {
@@ -169,9 +175,11 @@ impl Graph {
             return self.constant(function.apply(x));
         }
         match function {
-            Sin | Tan | Asin | Atan | Sinh | Tanh | Sign => self.intern(Op::Unary(function), &[x.node()]).signed_as(x),
+            Sin | Tan | Asin | Atan | Sinh | Tanh | Asinh | Atanh | Sign => {
+                self.intern(Op::Unary(function), &[x.node()]).signed_as(x)
+            }
             Cos | Cosh | Abs => self.intern(Op::Unary(function), &[x.node()]),
-            Acos | Exp | Ln | Sqrt | Floor => self.intern(Op::Unary(function), &[x]),
+            Acos | Acosh | Exp | Ln | Sqrt | Floor => self.intern(Op::Unary(function), &[x]),
         }
     }
 
@@ -252,6 +260,8 @@ impl Graph {
             Op::Binary(function) => self.binary(function, operands[0], operands[1]),
             Op::Select => self.select(operands[0], operands[1], operands[2]),
             Op::Call(routine) => self.intern(Op::Call(routine), operands),
+            Op::Place(table) => self.place_in(table, operands[0]),
+            Op::Curve { table, order } => self.curve(table, order, operands),
             op @ Op::Pick(_) => self.intern(op, operands),
         }
     }

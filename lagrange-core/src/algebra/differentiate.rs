@@ -47,7 +47,8 @@ impl Graph {
                 let vanishes = self.binary(Binary::Equal, node, Expr::ZERO);
                 self.select(vanishes, Expr::ZERO, slope)
             }
-            (Op::Binary(_), _) => Expr::ZERO,
+            (Op::Binary(_) | Op::Place(_), _) => Expr::ZERO,
+            (Op::Curve { table, order }, _) => self.curve_partial(node, table, order, slot),
             (op, _) => unreachable!("{op:?} has no partial derivative"),
         }
     }
@@ -70,6 +71,15 @@ impl Graph {
             Unary::Sinh => self.unary(Unary::Cosh, x),
             Unary::Cosh => self.unary(Unary::Sinh, x),
             Unary::Tanh => self.mul_add(-y, y, Expr::ONE),
+            Unary::Asinh | Unary::Acosh => {
+                let square = self.mul_add(x, x, Expr::ONE.negate_if(function == Unary::Acosh));
+                let root = self.unary(Unary::Sqrt, square);
+                self.div(Expr::ONE, root)
+            }
+            Unary::Atanh => {
+                let divisor = self.mul_add(-x, x, Expr::ONE);
+                self.div(Expr::ONE, divisor)
+            }
             Unary::Exp => y,
             Unary::Ln => self.div(Expr::ONE, x),
             Unary::Sqrt => {
@@ -105,6 +115,7 @@ impl Graph {
         match self.op(node) {
             Op::Select => self.select(operands[0], of_operands[1], of_operands[2]),
             Op::Add => self.add(of_operands[0], of_operands[1]),
+            Op::Curve { table, order } => self.curve_tangent(node, table, order, of_operands),
             Op::Mul if operands[0] == operands[1] => {
                 let twice = self.scale(2.0, operands[0]);
                 self.chain(twice, of_operands[0])
@@ -138,15 +149,16 @@ impl Graph {
                 unread.push(row.map_or(&[], Vec::as_slice));
             }
             let mut row = Vec::new();
+            let mut tangents = operands.clone();
             while let Some(column) = unread.iter().filter_map(|row| Some(row.first()?.0)).min() {
-                let mut tangents = [Expr::ZERO; 3];
+                tangents.fill(Expr::ZERO);
                 for (slot, rest) in unread.iter_mut().enumerate() {
                     if rest.first().is_some_and(|entry| entry.0 == column) {
                         tangents[slot] = rest[0].1.signed_as(operands[slot]);
                         *rest = &rest[1..];
                     }
                 }
-                let tangent = self.tangent(node, &tangents[..operands.len()]);
+                let tangent = self.tangent(node, &tangents);
                 if !tangent.is_zero() {
                     row.push((column, tangent));
                 }

@@ -2,9 +2,11 @@
 
 use std::hash::BuildHasher;
 use std::ops::Neg;
+use std::sync::Arc;
 
 use super::{Deps, Kind, Map, Op, Routine, Symbol};
 use crate::limits;
+use crate::table::Table;
 
 /// A node and a sign. With the sign in the handle, negation is free and `a - b` shares `b - a`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -64,11 +66,12 @@ pub struct Graph {
     operands: Vec<Expr>,
     /// Each node under its hash, or the next free number. Whole keys would take more room than the nodes.
     interned: Map<u32, Expr>,
+    pub tables: Vec<Arc<Table>>,
 }
 
 impl Default for Graph {
     fn default() -> Self {
-        let mut graph = Self { nodes: Vec::new(), operands: Vec::new(), interned: Map::default() };
+        let mut graph = Self { nodes: Vec::new(), operands: Vec::new(), interned: Map::default(), tables: Vec::new() };
         graph.constant(0.0);
         graph.constant(1.0);
         graph

@@ -3,17 +3,20 @@
 //! Nothing here knows about mechanics, source text or a target language.
 
 mod construct;
+mod curves;
 mod differentiate;
 mod factor;
 mod graph;
 mod operation;
 mod polynomial;
+pub mod quadrature;
 mod regroup;
 mod rotations;
 pub mod space;
 mod tape;
 mod traverse;
 
+pub use curves::{Joined, Joining};
 pub use differentiate::{Seeds, SparseRow};
 pub use graph::{Expr, Graph};
 pub use operation::{Deps, Op, Symbol};

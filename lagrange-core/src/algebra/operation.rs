@@ -26,6 +26,7 @@ impl Deps {
     pub const INPUT: Self = Self::of(Kind::Input);
     pub const MULTIPLIER: Self = Self::of(Kind::Multiplier);
     pub const REACTION: Self = Self::of(Kind::Reaction);
+    pub const LOCAL: Self = Self::of(Kind::Local);
     /// What is known only once the equations of motion are solved.
     pub const SOLVED: Self = Self(Self::ACCELERATION.0 | Self::MULTIPLIER.0);
     /// Everything that changes from call to call.
@@ -70,6 +71,13 @@ pub enum Op {
     Call(Routine),
     /// One entry of a call's buffer, after the call.
     Pick(usize),
+    /// Where its operand stands among the knots of the table with this number. Only a `floor` reads it.
+    Place(u32),
+    /// A derivative of one piece of a table. The operands are x, the piece, and the coefficients that the table lacks.
+    Curve {
+        table: u32,
+        order: u8,
+    },
 }
 
 impl Op {

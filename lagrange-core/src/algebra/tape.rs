@@ -3,6 +3,7 @@
 //! That tells a small value from terms that cancel, in any units. The errors add as independent ones do:
 //! a strict bound would grow with each rotation of a chain, until everything looked like zero.
 
+use super::curves::ARGUMENTS;
 use super::{Expr, Graph, Map, Op, Symbol};
 
 /// A function's slope is taken over this many errors of its argument, so that its own rounding does not show.
@@ -46,8 +47,8 @@ impl<'a> Tape<'a> {
         Self { graph, roots, places: nodes.iter().copied().zip(0..).collect(), nodes }
     }
 
-    /// `adjust` may change the argument of each function and the condition of each branch. The results of
-    /// routines count as NaN.
+    /// `adjust` may change the argument of each function, the condition of each branch and the piece of each
+    /// curve. The results of routines count as NaN.
     pub fn run(&self, variable: impl Fn(Symbol) -> Rounded, adjust: impl Fn(Expr, f64) -> f64) -> Vec<Rounded> {
         let mut values = Vec::with_capacity(self.nodes.len());
         let read = |values: &[Rounded], e: Expr| {
@@ -62,6 +63,14 @@ impl<'a> Tape<'a> {
                 Op::Unary(function) => operand(0).map(|x| function.apply(adjust(node, x))),
                 Op::Select => operand(if adjust(node, operand(0).value) != 0.0 { 1 } else { 2 }),
                 Op::Call(_) | Op::Pick(_) => Rounded::exact(f64::NAN),
+                Op::Place(table) => operand(0).map(|x| self.graph.table(table).place(x)),
+                Op::Curve { table, order } => {
+                    let table = self.graph.table(table);
+                    let piece = adjust(node, operand(1).value);
+                    let coefficient =
+                        |at| table.coefficients.get(at).copied().unwrap_or_else(|| operand(ARGUMENTS + at).value);
+                    operand(0).map(|x| table.curve(order.into(), x, piece, coefficient))
+                }
                 op => combine(op, operand(0), operand(1)),
             };
             values.push(Rounded { value, error: error.hypot(f64::EPSILON * value) });

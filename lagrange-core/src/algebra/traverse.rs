@@ -34,20 +34,39 @@ impl Graph {
         counts
     }
 
+    /// `roots` with a new image of each node that holds one of `deps`. `image` gets the node and those of its operands.
+    pub fn rewrite(
+        &mut self,
+        roots: &[Expr],
+        deps: Deps,
+        mut image: impl FnMut(&mut Self, Expr, &[Expr]) -> Expr,
+    ) -> Vec<Expr> {
+        let mut new = Map::default();
+        let known = |new: &Map<Expr, Expr>, e: Expr| new.get(&e.node()).map_or(e, |image| image.signed_as(e));
+        for node in self.reach_holding(roots, deps) {
+            let operands: Vec<Expr> = self.operands(node).iter().map(|&e| known(&new, e)).collect();
+            new.insert(node, image(self, node, &operands));
+        }
+        roots.iter().map(|&root| known(&new, root)).collect()
+    }
+
     /// `roots` with each variable among `deps` replaced by what `replace` gives for it.
     pub fn substitute(&mut self, roots: &[Expr], deps: Deps, replace: impl Fn(Symbol) -> Expr) -> Vec<Expr> {
-        let mut new = Map::default();
-        let image = |new: &Map<Expr, Expr>, e: Expr| new.get(&e.node()).map_or(e, |image| image.signed_as(e));
-        for node in self.reach_holding(roots, deps) {
-            let replaced = if let Op::Var(symbol) = self.op(node) {
-                replace(symbol)
-            } else {
-                let operands: Vec<Expr> = self.operands(node).iter().map(|&e| image(&new, e)).collect();
-                self.rebuild(node, &operands)
-            };
-            new.insert(node, replaced);
-        }
-        roots.iter().map(|&root| image(&new, root)).collect()
+        self.rewrite(roots, deps, |graph, node, operands| match graph.op(node) {
+            Op::Var(symbol) => replace(symbol),
+            _ => graph.rebuild(node, operands),
+        })
+    }
+
+    /// `roots` with `value` in the place of one variable.
+    pub fn with_value(&mut self, roots: &[Expr], variable: Expr, value: Expr) -> Vec<Expr> {
+        self.rewrite(
+            roots,
+            self.deps(variable),
+            |graph, node, operands| {
+                if node == variable { value } else { graph.rebuild(node, operands) }
+            },
+        )
     }
 
     /// `roots` with the variables among `deps` at zero.
@@ -79,7 +98,7 @@ impl Graph {
             // Quotients share the reciprocal of their divisor.
             Op::Div if self.varies(self.operands(node)[1]) && divisors.insert(self.operands(node)[1]) => 5,
             Op::Add | Op::Mul | Op::Div | Op::Select => 1,
-            Op::Unary(_) | Op::Binary(_) => 4,
+            Op::Unary(_) | Op::Binary(_) | Op::Place(_) | Op::Curve { .. } => 4,
             // Vector instructions do the products, but each entry is stored and loaded.
             Op::Call(routine @ Routine::Matmul { n, columns }) => n * n * columns / 3 + routine.buffer_len(),
             Op::Call(routine) => routine.buffer_len() * routine.sizes()[0] / 2,

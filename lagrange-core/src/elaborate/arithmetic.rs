@@ -16,6 +16,11 @@ fn add(graph: &mut Graph, a: Expr, b: Expr) -> Expr {
 
 impl Elaborator<'_> {
     pub(super) fn operate(&mut self, operator: Operator, at: Span, left: &Operand, right: &Operand) -> Outcome<Value> {
+        let value = self.combine(operator, at, left, right)?;
+        self.of_operation(value, operator, at, [left, right])
+    }
+
+    fn combine(&mut self, operator: Operator, at: Span, left: &Operand, right: &Operand) -> Outcome<Value> {
         match operator {
             Operator::Add => self.entrywise("add", at, left, right, add),
             Operator::Sub => self.entrywise("take the difference of", at, left, right, |graph, a, b| add(graph, a, -b)),
@@ -107,7 +112,7 @@ impl Elaborator<'_> {
         let width = a.columns();
         let entry =
             |at: usize| self.graph().dot(a.row(at / b.columns()), &columns[at % b.columns() * width..][..width]);
-        Ok(Value::Array(Array { layout, entries: (0..a.rows() * b.columns()).map(entry).collect() }))
+        Ok(Value::Array(Array::new(layout, (0..a.rows() * b.columns()).map(entry))))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::array::from_fn;
 
+use super::units::{Measure, Unit};
 use super::value::{Operand, Value};
 use super::{Elaborator, Outcome, fail};
 use crate::algebra::space::{Mat3, ORIGIN, Vec3};
@@ -24,15 +25,21 @@ impl Elaborator<'_> {
         let mut body = Body { frame: self.frame(&frame)?, mass: Expr::ZERO, centre: ORIGIN, inertia: [ORIGIN; 3] };
         for (at, property) in properties.iter().enumerate() {
             let word = &*property.word.text;
-            if !["mass", "com", "inertia"].contains(&word) {
-                let help = did_you_mean(word, ["mass", "com", "inertia"])
+            let units = [
+                ("mass", Unit::KILOGRAM),
+                ("com", Unit::METRE),
+                ("inertia", Unit::KILOGRAM * Unit::METRE * Unit::METRE),
+            ];
+            let Some((_, unit)) = units.into_iter().find(|(own, _)| *own == word) else {
+                let help = did_you_mean(word, units.map(|(own, _)| own))
                     .unwrap_or("a body has `mass`, `com` and `inertia`".into());
                 return fail(property.word.span, format!("a body has no `{word}`"), help);
-            }
+            };
             if properties[..at].iter().any(|earlier| *earlier.word.text == *word) {
                 return fail(property.word.span, format!("`{word}` is given twice"), "remove one");
             }
             let value = self.sole_value(property)?;
+            value.require_unit(&format!("a body's `{word}`"), unit)?;
             let help = "it may depend on params; to move a mass, move its frame";
             self.settled(&value.array()?.entries, Deps::VARYING, value.span, &format!("a body's `{word}`"), help)?;
             match word {
@@ -94,6 +101,7 @@ impl Elaborator<'_> {
 
     pub(super) fn gravity(&mut self, gravity: &Expression, span: Span) -> Outcome<()> {
         let gravity = self.evaluate(gravity)?;
+        gravity.require_unit("`gravity`", Unit::NEWTON / Unit::KILOGRAM)?;
         let forbidden = Deps::VARYING.without(Deps::TIME);
         self.settled(
             &gravity.vec3()?,
@@ -120,6 +128,7 @@ impl Elaborator<'_> {
     pub(super) fn torque(&mut self, moment: &Expression, frame: &Expression) -> Outcome<()> {
         let moment = self.evaluate(moment)?;
         let frame = self.evaluate(frame)?;
+        moment.require_unit("a torque", Unit::JOULE)?;
         let omega = self.twists(&frame)?.world.angular;
         self.add_loads(&omega, &moment.vec3()?, moment.span)
     }
@@ -128,6 +137,8 @@ impl Elaborator<'_> {
     pub(super) fn wrench(&mut self, wrench: &Expression, frame: &Expression) -> Outcome<()> {
         let wrench = self.evaluate(wrench)?;
         let frame = self.evaluate(frame)?;
+        wrench
+            .require("that part of a wrench", |at| Measure::Implied(if at < 3 { Unit::JOULE } else { Unit::NEWTON }))?;
         let twist = self.twists(&frame)?.body;
         self.add_loads(&twist.entries(), wrench.vector_of(6)?, wrench.span)
     }

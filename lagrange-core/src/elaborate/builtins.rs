@@ -3,7 +3,7 @@
 use super::value::{Operand, Value};
 use super::{Elaborator, Outcome, fail};
 use crate::algebra::space::skew;
-use crate::algebra::{Binary, Expr, Graph, Unary};
+use crate::algebra::{Binary, Expr, Graph, Joining, Unary};
 use crate::source::Span;
 use crate::syntax::ast::{Argument, Name, Operator};
 
@@ -22,6 +22,15 @@ const BUILTINS: &[(&str, usize, usize, Builtin)] = &[
         let raised = this.graph().max(a[0].scalar()?, a[1].scalar()?);
         Ok(Value::scalar(this.graph().min(raised, a[2].scalar()?)))
     }),
+    ("hypot", 2, MANY, |this, a, _| {
+        let sides = a.iter().map(Operand::scalar).collect::<Outcome<Vec<_>>>()?;
+        let square = this.graph().dot(&sides, &sides);
+        Ok(Value::scalar(this.graph().unary(Unary::Sqrt, square)))
+    }),
+    ("spline", 3, 3, |this, a, _| this.curve(Joining::Natural, a)),
+    ("periodic_spline", 3, 3, |this, a, _| this.curve(Joining::Periodic, a)),
+    ("interpolate", 3, 3, |this, a, _| this.curve(Joining::Lines, a)),
+    ("integral", 0, MANY, |_, _, span| fail(span, "`integral` needs a range", "write `integral(x in a..b, e)`")),
     ("sum", 0, MANY, |_, _, span| fail(span, "`sum` needs a range", "write `sum(i in 0..N, e)`")),
     ("dot", 2, 2, |this, a, _| this.dot(&a[0], &a[1]).map(Value::scalar)),
     ("norm_squared", 1, 1, |this, a, _| this.dot(&a[0], &a[0]).map(Value::scalar)),
@@ -69,7 +78,7 @@ const BUILTINS: &[(&str, usize, usize, Builtin)] = &[
     ("rpy", 1, 3, |this, a, span| this.roll_pitch_yaw(a, span)),
     ("der", 1, 1, |this, a, _| this.der(&a[0])),
     ("drift", 1, 1, |this, a, _| this.drift(&a[0])),
-    ("diff", 2, 2, |this, a, _| this.diff(&a[0], &a[1])),
+    ("diff", 2, 3, |this, a, _| this.diff(&a[0], &a[1], a.get(2))),
     ("gradient", 1, 2, |this, a, span| this.gradient(&a[0], a.get(1), span).map(Value::vector)),
     ("jacobian", 1, 2, |this, a, span| this.jacobian(a[0].flat()?, a.get(1), span)),
     ("hessian", 1, 2, |this, a, span| {
@@ -112,14 +121,17 @@ impl Elaborator<'_> {
     pub(super) fn builtin(&mut self, name: &Name, arguments: &[Argument], span: Span) -> Outcome<Value> {
         if let Some(function) = Unary::all().find(|function| *function.name() == *name.text) {
             let arguments = self.positional(name, arguments, 1..=1)?;
-            return self.elementary(function, &arguments[0]);
+            let value = self.elementary(function, &arguments[0])?;
+            return self.of_call(value, &name.text, &arguments, span);
         }
         let &(_, least, most, builtin) = BUILTINS.iter().find(|builtin| *builtin.0 == *name.text).expect("it exists");
         let arguments = match &*name.text {
             "dh" | "dh_modified" => self.dh_arguments(name, arguments)?,
+            "sum" | "integral" => Vec::new(),
             _ => self.positional(name, arguments, least..=most)?,
         };
-        builtin(self, &arguments, span)
+        let value = builtin(self, &arguments, span)?;
+        self.of_call(value, &name.text, &arguments, span)
     }
 
     fn elementary(&mut self, function: Unary, x: &Operand) -> Outcome<Value> {

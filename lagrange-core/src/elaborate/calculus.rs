@@ -1,20 +1,18 @@
 //! The built-in functions that differentiate.
 
+use super::names::prescription;
 use super::value::{Operand, Value};
 use super::{Elaborator, Outcome, fail};
 use crate::algebra::{Deps, Expr, Kind, Seeds, SparseRow};
+use crate::limits;
 use crate::source::{Diagnostic, Span};
 
 impl Elaborator<'_> {
     pub(super) fn der(&mut self, operand: &Operand) -> Outcome<Value> {
         let array = operand.array()?;
-        self.forbid(
-            &array.entries,
-            Deps::INPUT | Deps::SOLVED,
-            operand.span,
-            "`der`",
-            "its rate of change is not known",
-        )?;
+        let help = format!("its rate of change is not known; {}", prescription("x"));
+        self.forbid(&array.entries, Deps::SOLVED, operand.span, "`der`", "its rate of change is not known")?;
+        self.forbid(&array.entries, Deps::INPUT, operand.span, "`der`", &help)?;
         let mut rates = self.model.chart.der(&mut self.model.graph, &array.entries);
         if self.deps_of(&array.entries).meets(Deps::STATE) {
             let states = self.model.graph.vars(Kind::State, self.rates.len());
@@ -41,8 +39,8 @@ impl Elaborator<'_> {
     }
 
     /// The variables to differentiate by.
-    fn variables<'a>(&self, by: &'a Operand) -> Outcome<&'a [Expr]> {
-        let variables = by.flat()?;
+    fn variables(&mut self, by: &Operand) -> Outcome<Vec<Expr>> {
+        let variables: Vec<Expr> = by.flat()?.iter().map(|&e| self.as_given(e)).collect();
         if variables.iter().any(|&e| self.model.graph.symbol(e).is_none()) {
             let help = "name coordinates, velocities, params, inputs, states or `t`; a `const` is just a number";
             return fail(by.span, "a derivative must be by variables", help);
@@ -56,14 +54,27 @@ impl Elaborator<'_> {
         self.work(size.saturating_mul(sweeps), span)
     }
 
-    pub(super) fn diff(&mut self, operand: &Operand, by: &Operand) -> Outcome<Value> {
-        by.scalar()?;
+    pub(super) fn diff(&mut self, operand: &Operand, by: &Operand, order: Option<&Operand>) -> Outcome<Value> {
+        let times = order.map_or(Ok(1), |order| self.integer(order))?;
+        if let Some(order) = order.filter(|_| !(0..=limits::ORDER).contains(&times)) {
+            let message = format!("the order of a derivative is from 0 to {}", limits::ORDER);
+            return fail(order.span, message, "`diff(e, x, 2)` is the second one");
+        }
         let array = operand.array()?;
-        let variable = self.variables(by)?;
-        self.sweep_over(&array.entries, 1, operand.span)?;
-        let rows = self.graph().jacobian(&array.entries, variable);
-        self.doubt_partial_by_time(&array.entries, variable, &rows, by.span);
-        Ok(Value::Array(array.with(dense(rows, 1))))
+        let mut variable = vec![self.variable_for(operand, &array.entries, by.scalar()?)];
+        if self.model.graph.symbol(variable[0]).is_none() {
+            variable = self.variables(by)?;
+        }
+        let mut entries = array.entries.to_vec();
+        for taken in 0..times {
+            self.sweep_over(&entries, 1, operand.span)?;
+            let rows = self.graph().jacobian(&entries, &variable);
+            if taken == 0 {
+                self.doubt_partial_by_time(&entries, &variable, &rows, by.span);
+            }
+            entries = dense(rows, 1);
+        }
+        Ok(Value::Array(array.with(entries)))
     }
 
     /// Where coordinates are functions of time, as in SymPy, a derivative by `t` is the total one.
@@ -74,11 +85,7 @@ impl Elaborator<'_> {
         if is_lost && matches!(by, [only] if graph.holds(*only, Deps::TIME)) {
             let which = if rows.iter().all(Vec::is_empty) { "this" } else { "an entry of this" };
             let message = format!("{which} derivative is zero: it is a partial one, which holds the coordinates still");
-            let warning = Diagnostic::warning(span, message).help("the rate of change along the motion is `der(…)`");
-            // A loop or a function comes here many times.
-            if !self.context.diagnostics.contains(&warning) {
-                self.context.diagnostics.push(warning);
-            }
+            self.warn(Diagnostic::warning(span, message).help("the rate of change along the motion is `der(…)`"));
         }
     }
 
@@ -87,7 +94,7 @@ impl Elaborator<'_> {
         self.sweep_over(&[e], 1, span)?;
         if let Some(by) = by {
             let variables = self.variables(by)?;
-            return Ok(self.graph().gradient(e, variables));
+            return Ok(self.graph().gradient(e, &variables));
         }
         self.coordinates_sealed.get_or_insert(span);
         Ok(self.model.chart.pull_back(&mut self.model.graph, &[(e, Expr::ONE)]))
@@ -95,10 +102,10 @@ impl Elaborator<'_> {
 
     pub(super) fn jacobian(&mut self, entries: &[Expr], by: Option<&Operand>, span: Span) -> Outcome<Value> {
         let variables = by.map(|by| self.variables(by)).transpose()?;
-        let columns = variables.map_or(self.model.chart.nv, <[Expr]>::len);
+        let columns = variables.as_ref().map_or(self.model.chart.nv, Vec::len);
         self.reserve(entries.len().saturating_mul(columns), span)?;
         self.sweep_over(entries, columns.isqrt(), span)?;
-        let rows = match variables {
+        let rows = match &variables {
             Some(variables) => {
                 let rows = self.graph().jacobian(entries, variables);
                 self.doubt_partial_by_time(entries, variables, &rows, span);

@@ -1,10 +1,11 @@
 //! The statements `friction` and `contact`.
 
+use super::units::Unit;
 use super::value::Operand;
 use super::{Elaborator, Outcome, fail};
-use crate::algebra::{Deps, Expr, Kind, Op};
+use crate::algebra::{Deps, Expr, Kind};
 use crate::model::{Event, Friction, Jump};
-use crate::source::{Span, did_you_mean};
+use crate::source::did_you_mean;
 use crate::syntax::ast::{Argument, Expression, Name};
 
 /// What a position cannot hold.
@@ -48,8 +49,9 @@ impl Elaborator<'_> {
         Ok(size)
     }
 
-    fn position(&mut self, value: &Expression, what: &str) -> Outcome<Expr> {
-        let position = self.evaluate(value)?.scalar()?;
+    fn position(&mut self, value: &Expression, what: &str) -> Outcome<Operand> {
+        let operand = self.evaluate(value)?;
+        let position = operand.scalar()?;
         self.settled(&[position], NO_POSITION, value.span, what, "give a function of the coordinates and the time")?;
         if !self.model.graph.holds(position, Deps::POSITION) {
             return fail(
@@ -58,14 +60,17 @@ impl Elaborator<'_> {
                 "give a position",
             );
         }
-        Ok(position)
+        Ok(operand)
     }
 
     pub(super) fn friction(&mut self, on: &Expression, size: &Expression, options: &[Argument]) -> Outcome<()> {
         let position = self.position(on, "what a friction acts on")?;
-        let sliding = self.evaluate(size).and_then(|size| self.friction_size(&size))?;
+        let size = self.evaluate(size)?;
+        size.require_force_on(&position)?;
+        let sliding = self.friction_size(&size)?;
         let mut holding = sliding;
         if let [Some(given)] = self.options(options, ["static"])? {
+            given.require_force_on(&position)?;
             holding = self.friction_size(&given)?;
             if self.default_value(holding).zip(self.default_value(sliding)).is_some_and(|(held, slid)| held < slid) {
                 return fail(
@@ -75,7 +80,7 @@ impl Elaborator<'_> {
                 );
             }
         }
-        let rate = self.model.chart.der1(&mut self.model.graph, position);
+        let rate = self.model.chart.der1(&mut self.model.graph, position.scalar()?);
         self.add_friction(Friction { rate, sliding, holding, is_in_smooth_part: false, span: on.span })
     }
 
@@ -89,10 +94,12 @@ impl Elaborator<'_> {
     pub(super) fn contact(&mut self, name: Option<&Name>, gap: &Expression, options: &[Argument]) -> Outcome<()> {
         let span = name.map_or(gap.span, |name| name.span);
         let unnamed = format!("contact[{}]", self.model.events.len());
-        let mut event = Event::new(name.map_or(&unnamed, |name| &name.text), span, self.position(gap, "a gap")?);
+        let mut event =
+            Event::new(name.map_or(&unnamed, |name| &name.text), span, self.position(gap, "a gap")?.scalar()?);
         let [slip, friction, restitution] = self.options(options, ["slip", "friction", "restitution"])?;
         let slips = slip.map(|slip| self.slip(&slip)).transpose()?.unwrap_or_default();
         if let Some(friction) = friction {
+            friction.require_unit("a coefficient of friction", Unit::ONE)?;
             event.friction = self.friction_size(&friction)?;
             if slips.is_empty() {
                 return fail(
@@ -127,20 +134,9 @@ impl Elaborator<'_> {
         if !self.deps_of(entries).meets(Deps::VELOCITY) {
             return fail(slip.span, "this slip holds no velocity", help);
         }
-        entries.iter().try_for_each(|&velocity| self.require_affine(velocity, "slip", slip.span))?;
+        entries
+            .iter()
+            .try_for_each(|&velocity| self.require_affine(velocity, Kind::Velocity, "slip", slip.span).map(drop))?;
         Ok(entries.to_vec())
-    }
-
-    pub(super) fn require_affine(&mut self, e: Expr, what: &str, span: Span) -> Outcome<()> {
-        let velocities = self.model.graph.vars(Kind::Velocity, self.model.chart.nv);
-        let graph = self.graph();
-        let is_function = |&e: &Expr| matches!(graph.op(e), Op::Unary(_) | Op::Binary(_));
-        if graph.reach_holding(&[e], Deps::VELOCITY).iter().any(is_function)
-            || graph.gradient(e, &velocities).iter().any(|&slope| graph.holds(slope, Deps::VELOCITY))
-        {
-            let help = "each velocity may only be multiplied by a function of q and t";
-            return fail(span, format!("this {what} is not affine in the velocities"), help);
-        }
-        Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! The statements that bring in names: variables, constants, `let` and assignment.
 
 use super::scope::Binding;
+use super::units::Measure;
 use super::value::{Array, Layout, Operand, Value};
 use super::{Elaborator, Fault, Outcome, fail};
 use crate::algebra::{Deps, Expr, Kind};
@@ -42,7 +43,12 @@ impl Elaborator<'_> {
     }
 
     fn declaration(&mut self, declared: Declared, declaration: &Declaration, doc: &str) -> Outcome<()> {
-        let Declaration { name, length, value } = declaration;
+        let Declaration { name, length, value, .. } = declaration;
+        if let Some(unit) = declaration.unit.as_ref().filter(|_| matches!(declared, Declared::Free | Declared::Ball)) {
+            return fail(unit.span, "a free body or a ball joint takes no unit", "it moves in m and turns in rad");
+        }
+        let (unit, spelling) = self.declared_unit(declaration)?.unzip();
+        let measure = unit.map_or(Measure::Unknown, Measure::Stated);
         let length = match length {
             Some(length) if matches!(declared, Declared::Free | Declared::Ball) => {
                 return fail(length.span, "a free body or a ball joint is no array", "give each its own name");
@@ -60,17 +66,26 @@ impl Elaborator<'_> {
         if declared != Declared::Const {
             self.warn_of_imported_namesake(&name.text, name.span);
         }
-        let group = Group { name: name.text.to_string(), length, doc: doc.into(), span: name.span };
+        let group = Group {
+            name: name.text.to_string(),
+            length,
+            unit: spelling.unwrap_or_default(),
+            doc: doc.into(),
+            span: name.span,
+        };
         let value = match declared {
-            Declared::Const => self.constant(name, length, value.as_ref())?,
+            Declared::Const => self.constant(name, length, value.as_ref(), measure)?,
             Declared::Params => {
-                let defaults = value.as_ref().map(|value| self.defaults(name, length, value)).transpose()?;
+                let defaults = value.as_ref().map(|value| self.defaults(name, length, value, measure)).transpose()?;
                 Value::declared(length, self.add_params(group, defaults))
             }
             Declared::Inputs => Value::declared(length, self.add_inputs(group)),
             Declared::States => Value::declared(length, self.add_states(group)?),
             Declared::Coords => {
-                let values = self.add_coordinates(group)?.map(|variables| Value::declared(length, variables));
+                let variables = self.add_coordinates(group)?;
+                let measures = [measure, measure.per_second(), measure.per_second().per_second()];
+                let values = [0, 1, 2]
+                    .map(|order| self.measured(Value::declared(length, variables[order].clone()), |_| measures[order]));
                 return self.declare_with_rates(name, values);
             }
             Declared::Free | Declared::Ball => {
@@ -82,7 +97,17 @@ impl Elaborator<'_> {
                 );
             }
         };
+        let value = if unit.is_some() { self.measured(value, |_| measure) } else { value };
         self.scope.declare(name, Binding::Fixed(value))
+    }
+
+    /// Gives the params of a finished model their names again.
+    pub(super) fn declare_params(&mut self) {
+        let mut variables = self.model.graph.vars(Kind::Param, self.model.defaults.len()).into_iter();
+        for group in &self.model.params {
+            let value = Value::declared(group.length, variables.by_ref().take(group.size()).collect());
+            self.scope.push(&group.name.as_str().into(), Binding::Fixed(value));
+        }
     }
 
     fn declare_with_rates(&mut self, name: &Name, values: [Value; 3]) -> Outcome<()> {
@@ -140,7 +165,13 @@ impl Elaborator<'_> {
         variables
     }
 
-    fn defaults(&mut self, name: &Name, length: Option<usize>, value: &Expression) -> Outcome<Vec<f64>> {
+    fn defaults(
+        &mut self,
+        name: &Name,
+        length: Option<usize>,
+        value: &Expression,
+        measure: Measure,
+    ) -> Outcome<Vec<f64>> {
         self.origins.clear();
         let operand = self.evaluate(value)?;
         if let (None, Ok(vector)) = (length, operand.vector()) {
@@ -148,12 +179,19 @@ impl Elaborator<'_> {
             return fail(name.span, format!("`{}` is a scalar, but its default is a vector", name.text), help);
         }
         let entries = operand.filling(length)?;
+        operand.require(&format!("`{}`", name.text), |_| measure)?;
         let help = format!("write `let {} = …;` for a value that follows from params", name.text);
         self.settled(&entries, Deps::ALL, operand.span, "a default", &help)?;
         Ok(entries.iter().filter_map(|&e| self.model.graph.value(e)).collect())
     }
 
-    fn constant(&mut self, name: &Name, length: Option<usize>, value: Option<&Expression>) -> Outcome<Value> {
+    fn constant(
+        &mut self,
+        name: &Name,
+        length: Option<usize>,
+        value: Option<&Expression>,
+        measure: Measure,
+    ) -> Outcome<Value> {
         let Some(value) = value else {
             return fail(
                 name.span,
@@ -162,7 +200,11 @@ impl Elaborator<'_> {
             );
         };
         let operand = self.evaluate(value)?;
-        let value = if length.is_some() { Value::vector(operand.filling(length)?) } else { operand.value };
+        operand.require(&format!("`{}`", name.text), |_| measure)?;
+        let value = if length.is_some() { Value::vector(operand.filling(length)?) } else { operand.value.clone() };
+        // A name without a unit fits anything, unless its value has one.
+        let stated = |at| Some(operand.value.measure(at)).filter(|own| matches!(own, Measure::Stated(_)));
+        let value = self.measured(value, |at| stated(at).unwrap_or(Measure::Unknown));
         let entries = self.entries_of(&value);
         self.settled(
             &entries,
@@ -183,7 +225,7 @@ impl Elaborator<'_> {
                 let pose = self.model.frames.pose(*frame);
                 [pose.rotation.as_flattened(), &pose.origin].concat()
             }
-            Value::Robot(_) | Value::Text(_) => Vec::new(),
+            Value::Robot(_) | Value::Data(_) | Value::Text(_) => Vec::new(),
         }
     }
 
@@ -195,7 +237,7 @@ impl Elaborator<'_> {
 
     /// Remembers the user's name for a scalar or a short vector, for the generated code.
     fn label(&mut self, name: &Name, value: &Value) {
-        let Value::Array(Array { layout, entries }) = value else { return };
+        let Value::Array(Array { layout, entries, .. }) = value else { return };
         let suffixes: &[&str] = match layout {
             Layout::Scalar => &[""],
             Layout::Vector if entries.len() <= 3 => &["_x", "_y", "_z"],
@@ -259,9 +301,12 @@ impl Elaborator<'_> {
             self.work(entries.len(), old.span)?;
             let at = self.position_in(entries.len(), index)?;
             let span = value.span;
-            let entry = self.updated(&Operand { value: Value::scalar(entries[at]), span }, None, operator, value)?;
+            let entry = self.updated(&Operand { value: old.array()?.item(at), span }, None, operator, value)?;
+            let measure = entry.measure(0);
             entries[at] = Operand { value: entry, span }.scalar()?;
-            return Ok(Value::vector(entries));
+            return Ok(
+                self.measured(Value::vector(entries), |own| if own == at { measure } else { old.value.measure(own) })
+            );
         }
         let new = self.evaluate(value)?;
         match operator {

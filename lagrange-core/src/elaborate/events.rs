@@ -1,5 +1,6 @@
 //! The `event` statement.
 
+use super::units::Unit;
 use super::value::Operand;
 use super::{Elaborator, Outcome, fail};
 use crate::algebra::{Deps, Expr, Kind};
@@ -12,7 +13,9 @@ const WORDS: [&str; 4] = ["impact", "reset", "record", "stop"];
 impl Elaborator<'_> {
     pub(super) fn event(&mut self, written: &ast::Event) -> Outcome<()> {
         let value = self.evaluate(&written.value)?;
-        let level = self.evaluate(&written.level)?.scalar()?;
+        let level = self.evaluate(&written.level)?;
+        level.require("what the event watches", |_| value.value.measure(0))?;
+        let level = level.scalar()?;
         let gap = self.graph().sub(value.scalar()?, level).negate_if(written.crossing == Crossing::Rises);
         let guard = written.guard.as_ref().map_or(Ok(Expr::ONE), |guard| self.evaluate(guard)?.condition())?;
         self.settled(&[gap, guard], Deps::NONE, value.span, "an event", "")?;
@@ -92,6 +95,7 @@ impl Elaborator<'_> {
     }
 
     pub(super) fn restitution(&self, value: &Operand) -> Outcome<Expr> {
+        value.require_unit("a restitution", Unit::ONE)?;
         self.settled(
             &[value.scalar()?],
             Deps::SOLVED,
@@ -124,8 +128,10 @@ impl Elaborator<'_> {
             let Some(value) = value else { return fail(subject.span, "this reset has no value", help) };
             let setting = Setting { target: subject.clone(), value: value.clone(), period: None };
             let kinds = Deps::of(Kind::Position) | Deps::VELOCITY | Deps::STATE;
-            let (variables, values): (Vec<_>, Vec<_>) =
-                self.assignments(&setting, kinds, "a coordinate, a velocity or a state", help)?.into_iter().unzip();
+            let (variables, values): (Vec<_>, Vec<_>) = self
+                .assignments(&setting, kinds, |own| own, "a coordinate, a velocity or a state", help)?
+                .into_iter()
+                .unzip();
             self.settled(&values, Deps::NONE, value.span, "a reset", "")?;
             changes.extend(variables.into_iter().zip(values));
         }

@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use super::scope::Binding;
+use super::units::{Measure, Unit};
 use super::value::{Array, Layout, Operand, Value};
 use super::{Elaborator, Fault, Outcome, builtins, fail};
-use crate::algebra::{Deps, Expr, Kind};
+use crate::algebra::{Deps, Expr};
 use crate::limits;
-use crate::model::FrameId;
-use crate::source::{Diagnostic, Span, did_you_mean};
+use crate::source::Span;
 use crate::syntax::ast::{Argument, Expression, Form, Function, Loop, Name, Operator, Range, Sequence, Statement};
 
 impl Elaborator<'_> {
@@ -41,7 +41,7 @@ impl Elaborator<'_> {
 
     fn value_of(&mut self, form: &Form, span: Span) -> Outcome<Value> {
         match form {
-            Form::Number(number) => Ok(Value::scalar(self.graph().constant(*number))),
+            Form::Number(number) => Ok(self.number(*number)),
             Form::Text(text) => Ok(Value::Text(text.clone())),
             Form::Name(name) => self.look_up(name, span),
             Form::Negate(operand) => self.negate(operand),
@@ -53,6 +53,7 @@ impl Elaborator<'_> {
             Form::List(items) => self.list(items, span),
             Form::Comprehension(head, item) => self.comprehension(head, item, span),
             Form::Sum(head, term) => self.sum(head, term, span),
+            Form::Integral(variable, bounds, integrand) => self.integral(variable, bounds, integrand, span),
             Form::Index(subject, index) => self.index(subject, index),
             Form::Slice(subject, range) => self.slice(subject, range),
             Form::Field(subject, name) => self.field(subject, name),
@@ -63,49 +64,16 @@ impl Elaborator<'_> {
         }
     }
 
-    fn look_up(&mut self, name: &str, span: Span) -> Outcome<Value> {
-        if self.scope.get(name).is_none()
-            && !["t", "pi", "π", "world"].contains(&name)
-            && let Some(reading) = self.reading(name)
-        {
-            return reading;
-        }
-        match (self.scope.get(name), name) {
-            (Some(Binding::Fixed(value) | Binding::Mutable(value)), _) => Ok(value.clone()),
-            (Some(Binding::Poisoned), _) => Err(Fault(None)),
-            (None, "t") => Ok(Value::scalar(self.graph().var(Kind::Time, 0))),
-            (None, "pi" | "π") => Ok(Value::scalar(self.graph().constant(std::f64::consts::PI))),
-            (None, "world") => Ok(Value::Frame(FrameId::WORLD)),
-            (None, _) if !builtins::exists(name) => Err(self.unknown(name, span).into()),
-            _ => fail(span, format!("`{name}` is a function"), format!("call it, as in `{name}(x)`")),
-        }
-    }
-
-    pub(super) fn unknown(&self, name: &str, span: Span) -> Diagnostic {
-        self.undeclared(name, span, format!("declare it before this, as in `params {name} = 1;` or `let {name} = …;`"))
-    }
-
-    /// `plain_help` serves unless the name looks like a slip of a known kind.
-    fn undeclared(&self, name: &str, span: Span, plain_help: String) -> Diagnostic {
-        let stem = name.strip_suffix("_ddot").or(name.strip_suffix("_dot"));
-        let help = match stem.filter(|stem| self.scope.get(stem).is_some()) {
-            Some(stem) => {
-                Some(format!("only coordinates bring `_dot` and `_ddot`; the rate of `{stem}` is `der({stem})`"))
-            }
-            None if self.scope.is_hidden(name) => {
-                Some("a function sees only what is declared before it, and cannot call itself".into())
-            }
-            None if name == "e" => Some("write `exp(x)` for eˣ, or declare `e`".into()),
-            None => did_you_mean(name, self.scope.names().chain(builtins::names()).chain(["pi", "world"])),
-        };
-        Diagnostic::error(span, format!("`{name}` is not declared")).help(help.unwrap_or(plain_help))
+    pub(super) fn number(&mut self, number: f64) -> Value {
+        let value = Value::scalar(self.graph().constant(number));
+        self.measured(value, |_| Measure::NUMBER)
     }
 
     fn negate(&mut self, operand: &Expression) -> Outcome<Value> {
         let operand = self.evaluate(operand)?;
         let array = operand.array()?;
         self.work(array.entries.len(), operand.span)?;
-        Ok(Value::Array(array.with(array.entries.iter().map(|&e| -e))))
+        Ok(Value::Array(Array { entries: array.entries.iter().map(|&e| -e).collect(), ..array.clone() }))
     }
 
     fn chain(&mut self, first: &Expression, rest: &[(Operator, Span, Expression)]) -> Outcome<Value> {
@@ -149,16 +117,13 @@ impl Elaborator<'_> {
                 let range = self.range(written)?;
                 let count = usize::try_from(range.end.saturating_sub(range.start)).unwrap_or(0);
                 self.spend_passes(count, written.start.span.to(written.end.span))?;
-                Ok(range.map(|index| Value::scalar(self.graph().constant(index as f64))).collect())
+                Ok(range.map(|index| self.number(index as f64)).collect())
             }
             Sequence::Items(list) => {
                 let items: Vec<Value> = match self.evaluate(list)?.value {
                     Value::List(items) => items.to_vec(),
-                    Value::Array(Array { layout: Layout::Vector, entries }) => {
-                        entries.iter().map(|&e| Value::scalar(e)).collect()
-                    }
-                    Value::Array(matrix) if matrix.layout != Layout::Scalar => {
-                        (0..matrix.rows()).map(|at| Value::vector(matrix.row(at).iter().copied())).collect()
+                    Value::Array(array) if array.layout != Layout::Scalar => {
+                        (0..array.rows()).map(|at| array.item(at)).collect()
                     }
                     other => {
                         let message = format!("expected a range or a list, found {}", other.describe());
@@ -215,15 +180,17 @@ impl Elaborator<'_> {
 
     /// Scalars make a vector, vectors the rows of a matrix, and matrices or frames a list.
     pub(super) fn gather(&mut self, items: &[Operand], span: Span) -> Outcome<Value> {
+        let measured =
+            |this: &Self, value, width: usize| this.measured(value, |at| items[at / width].value.measure(at % width));
         match items.first().map(|first| &first.value) {
             None => Ok(Value::vector([])),
             Some(Value::Array(Array { layout: Layout::Scalar, .. })) => {
-                Ok(Value::vector(items.iter().map(Operand::scalar).collect::<Outcome<Vec<_>>>()?))
+                Ok(measured(self, Value::vector(items.iter().map(Operand::scalar).collect::<Outcome<Vec<_>>>()?), 1))
             }
-            Some(Value::Array(Array { layout: Layout::Vector, entries })) => {
+            Some(Value::Array(Array { layout: Layout::Vector, entries, .. })) => {
                 self.reserve(items.len().saturating_mul(entries.len()), span)?;
                 let rows = items.iter().map(|row| row.vector_of(entries.len())).collect::<Outcome<Vec<_>>>()?;
-                Ok(Value::matrix(entries.len(), rows.concat()))
+                Ok(measured(self, Value::matrix(entries.len(), rows.concat()), entries.len()))
             }
             Some(Value::List(_)) => items[0].mismatch("a scalar, vector, matrix or frame"),
             Some(_) => Ok(Value::List(items.iter().map(|item| item.value.clone()).collect())),
@@ -252,11 +219,8 @@ impl Elaborator<'_> {
         let subject = self.evaluate(subject)?;
         match &subject.value {
             Value::List(items) => Ok(items[self.position_in(items.len(), index)?].clone()),
-            Value::Array(Array { layout: Layout::Vector, entries }) => {
-                Ok(Value::scalar(entries[self.position_in(entries.len(), index)?]))
-            }
-            Value::Array(matrix) if matrix.layout != Layout::Scalar => {
-                Ok(Value::vector(matrix.row(self.position_in(matrix.rows(), index)?).iter().copied()))
+            Value::Array(array) if array.layout != Layout::Scalar => {
+                Ok(array.item(self.position_in(array.rows(), index)?))
             }
             _ => subject.mismatch("a vector or a matrix"),
         }
@@ -277,9 +241,9 @@ impl Elaborator<'_> {
                 "a slice `a..b` runs from `a` up to, and without, `b`",
             );
         }
-        let entries = &array.entries[bounds.start as usize * array.columns()..bounds.end as usize * array.columns()];
-        self.work(entries.len(), subject.span)?;
-        Ok(Value::Array(array.with(entries.iter().copied())))
+        let places = bounds.start as usize * array.columns()..bounds.end as usize * array.columns();
+        self.work(places.len(), subject.span)?;
+        Ok(Value::Array(array.picked(array.layout, places)))
     }
 
     fn field(&mut self, subject: &Expression, name: &Name) -> Outcome<Value> {
@@ -288,27 +252,38 @@ impl Elaborator<'_> {
             |help: &str| fail(name.span, format!("{} has no `.{}`", subject.value.describe(), name.text), help);
         let axis = ["x", "y", "z"].iter().position(|axis| **axis == *name.text);
         match (&subject.value, &*name.text) {
-            (Value::Frame(frame), "p") => Ok(Value::vector(self.model.frames.pose(*frame).origin)),
-            (Value::Frame(frame), "R") => Ok(Value::mat3(self.model.frames.pose(*frame).rotation)),
+            (Value::Frame(frame), "p") => {
+                Ok(self
+                    .measured(Value::vector(self.model.frames.pose(*frame).origin), |_| Measure::Implied(Unit::METRE)))
+            }
+            (Value::Frame(frame), "R") => {
+                Ok(self.measured(Value::mat3(self.model.frames.pose(*frame).rotation), |_| Measure::NUMBER))
+            }
             (Value::Frame(_), _) => missing("a frame has its origin `.p` and its rotation `.R`"),
             (Value::Robot(robot), _) => self.robot_field(*robot, name),
             (Value::Array(array), _) if array.layout != Layout::Scalar => {
                 match axis.filter(|&axis| axis < array.rows()) {
-                    Some(axis) if array.layout == Layout::Vector => Ok(Value::scalar(array.entries[axis])),
-                    Some(axis) => Ok(Value::vector(array.row(axis).iter().copied())),
+                    Some(axis) => Ok(array.item(axis)),
                     None => missing("`.x`, `.y` and `.z` are the first three entries; a transpose is `transpose(A)`"),
                 }
             }
+            (Value::Data(_), column) => missing(&format!("write `.column(\"{column}\")`")),
             _ => missing("only vectors and frames have parts"),
         }
     }
 
     fn method(&mut self, subject: &Expression, name: &Name, arguments: &[Argument]) -> Outcome<Value> {
-        let Value::Robot(robot) = self.evaluate(subject)?.value else {
-            return fail(name.span, "only a robot has methods", format!("write `{0}(x)` for `x.{0}()`", name.text));
-        };
-        let arguments = self.positional(name, arguments, 1..=1)?;
-        self.robot_method(robot, name, &arguments[0])
+        let subject = self.evaluate(subject)?.value;
+        let mut argument = || self.positional(name, arguments, 1..=1).map(|mut all| all.remove(0));
+        match subject {
+            Value::Robot(robot) => argument().and_then(|argument| self.robot_method(robot, name, &argument)),
+            Value::Data(file) => argument().and_then(|argument| self.data_method(file, name, &argument)),
+            _ => fail(
+                name.span,
+                "only a robot and data have methods",
+                format!("write `{0}(x)` for `x.{0}()`", name.text),
+            ),
+        }
     }
 
     pub(super) fn positional(
@@ -357,13 +332,17 @@ impl Elaborator<'_> {
         let place = self.scope.place(&name.text).expect("the function was just found");
         let mark = self.scope.enter_function(place);
         let origins = self.origins.len();
+        let locals = self.locals.len();
         for (parameter, argument) in function.parameters.iter().zip(arguments) {
-            self.scope.push(&parameter.text, Binding::Fixed(argument.value));
+            let value =
+                if function.varied.contains(&parameter.text) { self.varied(argument.value) } else { argument.value };
+            self.scope.push(&parameter.text, Binding::Fixed(value));
         }
         let result = self.evaluate(&function.body);
         self.scope.leave(mark);
         self.origins.truncate(origins);
-        Ok(result?.value)
+        let changes = self.locals.split_off(locals);
+        Ok(changes.iter().fold(result?.value, |value, change| self.at_no_change(value, change.variable)))
     }
 
     fn block(&mut self, statements: &[Statement], value: &Expression) -> Outcome<Value> {
@@ -396,9 +375,12 @@ impl Elaborator<'_> {
                 {
                     Value::Frame(self.either_frame(condition, a, b))
                 }
-                _ => self.entrywise("choose between", result.span, &branch, &result, |graph, a, b| {
-                    graph.select(condition, a, b)
-                })?,
+                (then, otherwise) => {
+                    const VERB: &str = "choose between";
+                    let chosen = self
+                        .entrywise(VERB, result.span, &branch, &result, |graph, a, b| graph.select(condition, a, b))?;
+                    self.of_alike(chosen, VERB, result.span, [then, otherwise])?
+                }
             };
         }
         Ok(result.value)

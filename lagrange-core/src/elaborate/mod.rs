@@ -5,6 +5,7 @@ mod arithmetic;
 mod bodies;
 mod builtins;
 mod calculus;
+mod constraints;
 mod contacts;
 mod declarations;
 mod draft;
@@ -14,12 +15,17 @@ mod expression;
 mod fault;
 mod frames;
 mod import;
+mod integral;
+mod locals;
 mod matrices;
+mod names;
 mod reactions;
 mod scenario;
 mod scope;
 mod solids;
 mod statements;
+mod tables;
+mod units;
 mod value;
 
 use std::cell::RefCell;
@@ -32,7 +38,7 @@ use crate::limits;
 use crate::model::{Chart, Frames, Model};
 use crate::robot::Open;
 use crate::source::{Diagnostic, Sources, Span};
-use crate::syntax::ast::Statement;
+use crate::syntax::ast::{Expression, Statement};
 
 /// What elaboration needs from the front end, which alone touches files.
 pub struct Context<'a> {
@@ -58,6 +64,9 @@ struct Elaborator<'a> {
     model: Model,
     scope: scope::Scope,
     spent: Spent,
+    has_units: bool,
+    locals: Vec<locals::Local>,
+    tables: tables::Tables,
     /// Where each kind of variable first came into the current statement.
     origins: Vec<(Deps, Span)>,
     /// The size of the graph when its branches were last given their places.
@@ -87,34 +96,43 @@ struct Elaborator<'a> {
 
 /// The model, if it has no error. Errors and warnings go to the context.
 pub fn elaborate(statements: &[Statement], start: Span, context: Context) -> Option<Model> {
-    let mut elaborator = Elaborator {
-        model: empty_model(start),
-        context,
-        scope: scope::Scope::default(),
-        spent: Spent::default(),
-        origins: Vec::new(),
-        placed: 0,
-        finite: RefCell::default(),
-        coordinates_sealed: None,
-        bodies_sealed: None,
-        gravity_set: None,
-        name_set: false,
-        rates: Vec::new(),
-        needs_dynamics: None,
-        robots: Vec::new(),
-        namesakes: Map::default(),
-        collision_places: Map::default(),
-        scenario: None,
-        drafts: Vec::new(),
-        keys: Vec::new(),
-        floats: Vec::new(),
-    };
+    let mut elaborator = Elaborator::new(empty_model(start), context);
+    elaborator.has_units = units::are_stated(statements);
     elaborator.statements(statements);
     if !elaborator.has_errors() {
         let outcome = elaborator.finish();
         elaborator.report(outcome);
     }
     (!elaborator.has_errors()).then_some(elaborator.model)
+}
+
+/// The entries of some expressions that stand outside a model's text. They may hold its params, if there is a model.
+pub fn values(
+    expressions: &[Expression],
+    model: Option<&mut Model>,
+    context: Context,
+) -> Result<Vec<Scalar>, Diagnostic> {
+    let mut elaborator =
+        Elaborator::new(model.as_deref().cloned().unwrap_or_else(|| empty_model(Span::default())), context);
+    elaborator.declare_params();
+    let mut entries = Vec::new();
+    for expression in expressions {
+        let outcome = elaborator.evaluate(expression).and_then(|operand| {
+            let own = operand.flat()?;
+            elaborator.settled(own, Deps::VARYING, operand.span, "a flag", "give a number, such as `pi/2`")?;
+            entries.extend(own.iter().map(|&e| Scalar { e, number: elaborator.model.graph.value(e) }));
+            Ok(())
+        });
+        outcome.map_err(|Fault(error)| *error.expect("nothing has failed before"))?;
+    }
+    model.into_iter().for_each(|model| model.graph = elaborator.model.graph.clone());
+    Ok(entries)
+}
+
+pub struct Scalar {
+    pub e: Expr,
+    /// If it holds no param.
+    pub number: Option<f64>,
 }
 
 fn empty_model(span: Span) -> Model {
@@ -134,6 +152,8 @@ fn empty_model(span: Span) -> Model {
         states: Vec::new(),
         rates: Vec::new(),
         lagrangian: None,
+        potentials: Vec::new(),
+        has_plain_lagrangian: false,
         loads: Vec::new(),
         bodies: Vec::new(),
         links: Vec::new(),
@@ -155,7 +175,35 @@ fn empty_model(span: Span) -> Model {
     }
 }
 
-impl Elaborator<'_> {
+impl<'a> Elaborator<'a> {
+    fn new(model: Model, context: Context<'a>) -> Self {
+        Self {
+            model,
+            context,
+            scope: scope::Scope::default(),
+            spent: Spent::default(),
+            has_units: false,
+            locals: Vec::new(),
+            tables: tables::Tables::default(),
+            origins: Vec::new(),
+            placed: 0,
+            finite: RefCell::default(),
+            coordinates_sealed: None,
+            bodies_sealed: None,
+            gravity_set: None,
+            name_set: false,
+            rates: Vec::new(),
+            needs_dynamics: None,
+            robots: Vec::new(),
+            namesakes: Map::default(),
+            collision_places: Map::default(),
+            scenario: None,
+            drafts: Vec::new(),
+            keys: Vec::new(),
+            floats: Vec::new(),
+        }
+    }
+
     fn graph(&mut self) -> &mut Graph {
         &mut self.model.graph
     }
@@ -174,6 +222,14 @@ impl Elaborator<'_> {
         {
             diagnostics.push(*error);
             self.spent.exhausted |= diagnostics.iter().filter(|known| known.is_error()).count() >= limits::MESSAGES;
+        }
+    }
+
+    /// Records a warning, once however often a loop or a function comes by.
+    fn warn(&mut self, warning: Diagnostic) {
+        if self.context.diagnostics.iter().all(|known| (known.span, known.severity) != (warning.span, warning.severity))
+        {
+            self.context.diagnostics.push(warning);
         }
     }
 

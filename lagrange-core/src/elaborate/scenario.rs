@@ -1,6 +1,7 @@
 //! The statements of a scenario.
 
 use super::draft::Draft;
+use super::units::Unit;
 use super::{Elaborator, Outcome, fail};
 use crate::algebra::{Deps, Expr, Map};
 use crate::model::{Given, METHODS, Model};
@@ -42,10 +43,11 @@ impl Elaborator<'_> {
             Settable::Control => (Deps::INPUT, "an input", Deps::INPUT | Deps::SOLVED, "a control"),
         };
         let help = "`init` is for the state, `set` for params, and `control` for inputs";
-        let (variables, values): (Vec<_>, Vec<_>) = self.assignments(setting, kinds, wanted, help)?.into_iter().unzip();
+        let (variables, values): (Vec<_>, Vec<_>) =
+            self.assignments(setting, kinds, |own| own, wanted, help)?.into_iter().unzip();
         self.settled(&values, forbidden, setting.value.span, place, help)?;
         let period = match &setting.period {
-            Some(period) if what == Settable::Control => self.positive(period)?,
+            Some(period) if what == Settable::Control => self.positive(period, Some(Unit::SECOND))?,
             _ => self.refuse_period(setting).map(|()| Expr::ZERO)?,
         };
         let param_count = self.model.defaults.len();
@@ -76,8 +78,10 @@ impl Elaborator<'_> {
         Ok(())
     }
 
-    fn positive(&mut self, value: &Expression) -> Outcome<Expr> {
-        let e = self.evaluate(value)?.scalar()?;
+    fn positive(&mut self, value: &Expression, unit: Option<Unit>) -> Outcome<Expr> {
+        let operand = self.evaluate(value)?;
+        unit.map_or(Ok(()), |unit| operand.require_unit("this setting", unit))?;
+        let e = operand.scalar()?;
         self.settled(&[e], Deps::VARYING, value.span, "this setting", "it may depend on params")?;
         match self.model.graph.value(e) {
             Some(number) if number <= 0.0 => fail(value.span, "this must be more than zero", "give a positive number"),
@@ -86,7 +90,8 @@ impl Elaborator<'_> {
     }
 
     pub(super) fn timing(&mut self, what: Timing, value: &Expression) -> Outcome<()> {
-        self.draft().timing[what as usize] = Some(self.positive(value)?);
+        self.draft().timing[what as usize] =
+            Some(self.positive(value, (what != Timing::Tolerance).then_some(Unit::SECOND))?);
         Ok(())
     }
 

@@ -1,13 +1,13 @@
 //! Runs statements, and holds those that state energies, forces, constraints and outputs.
 
 use super::scope::Binding;
-use super::value::{Operand, Value};
+use super::units::{Measure, Unit};
+use super::value::Value;
 use super::{Elaborator, Fault, Outcome, fail};
 use crate::algebra::{Deps, Expr, Kind, Op};
-use crate::limits;
-use crate::model::{Constraint, Derive, Group, Load, Output};
+use crate::model::{Derive, Load, Output};
 use crate::source::{Span, did_you_mean};
-use crate::syntax::ast::{Action, Energy, Expression, Name, Operator, Setting, Statement};
+use crate::syntax::ast::{Action, Energy, Expression, Name, Setting, Statement};
 
 const ONLY_IN_OUTPUTS: &str =
     "only an output or an event may use accelerations and multipliers; `der` of a velocity is an acceleration";
@@ -73,6 +73,7 @@ impl Elaborator<'_> {
             Action::Body(at, properties) => self.body(at, properties, *span),
             Action::Gravity(gravity) => self.gravity(gravity, *span),
             Action::Import(import) => self.import(import).inspect_err(|_| self.poison(&import.name)),
+            Action::Data { name, path } => self.data(name, path).inspect_err(|_| self.poison(name)),
             Action::Draw { shape, at, options } => self.draw(shape, at.as_ref(), options),
             Action::Event(event) => self.event(event),
             Action::Friction { on, size, options } => self.friction(on, size, options),
@@ -187,8 +188,10 @@ impl Elaborator<'_> {
         let e = operand.scalar()?;
         let span = operand.span;
         if kind == Energy::Dissipation {
+            operand.require_unit("a dissipation function", Unit::WATT)?;
             return self.add_loads(&[e], &[-Expr::ONE], span);
         }
+        operand.require_unit("an energy", Unit::JOULE)?;
         self.settled(&[e], Deps::SOLVED, span, "an energy", ONLY_IN_OUTPUTS)?;
         let graph = &mut self.model.graph;
         if graph.holds(e, Deps::INPUT | Deps::STATE) {
@@ -197,8 +200,17 @@ impl Elaborator<'_> {
             let help = "the equations would need its rate; make it a coordinate, or apply it as a `force`";
             self.forbid(&momenta, Deps::INPUT | Deps::STATE, span, "the momentum ∂L/∂q̇", help)?;
         }
-        self.add_to_lagrangian(e.negate_if(kind == Energy::Potential));
+        self.model.has_plain_lagrangian |= kind == Energy::Lagrangian;
+        match kind {
+            Energy::Potential => self.add_potential(e),
+            _ => self.add_to_lagrangian(e),
+        }
         Ok(())
+    }
+
+    pub(super) fn add_potential(&mut self, term: Expr) {
+        self.model.potentials.push(term);
+        self.add_to_lagrangian(-term);
     }
 
     pub(super) fn add_to_lagrangian(&mut self, term: Expr) {
@@ -212,11 +224,12 @@ impl Elaborator<'_> {
         Ok(())
     }
 
-    /// The variables that a statement gives values to, with the values.
+    /// The variables that a statement gives values to, with the values. `measure` gives a value's from its variable's.
     pub(super) fn assignments(
         &mut self,
         setting: &Setting,
         kinds: Deps,
+        measure: fn(Measure) -> Measure,
         wanted: &str,
         help: &str,
     ) -> Outcome<Vec<(Expr, Expr)>> {
@@ -231,13 +244,16 @@ impl Elaborator<'_> {
             values if values.entries.len() == 1 => vec![value.scalar()?; variables.entries.len()],
             _ => return value.mismatch(&variables.describe()),
         };
+        value.require("what it is for", |at| measure(variables.measure(at)))?;
         Ok(variables.entries.iter().copied().zip(values).collect())
     }
 
     fn generalized_force(&mut self, setting: &Setting) -> Outcome<()> {
         let help = "write `force x = value;` for a coordinate `x`, or `force vector at point;`";
-        let (positions, forces): (Vec<_>, Vec<_>) =
-            self.assignments(setting, Deps::POSITION, "a coordinate", help)?.into_iter().unzip();
+        let (positions, forces): (Vec<_>, Vec<_>) = self
+            .assignments(setting, Deps::POSITION, |own| Measure::Implied(Unit::JOULE) / own, "a coordinate", help)?
+            .into_iter()
+            .unzip();
         let velocities = self.model.chart.der(&mut self.model.graph, &positions);
         self.add_loads(&velocities, &forces, setting.value.span)
     }
@@ -251,15 +267,20 @@ impl Elaborator<'_> {
         if !force.array()?.is_like(point.array()?) {
             return force.mismatch(&point.value.describe());
         }
+        force.require_force_on(&point)?;
         let velocity = self.model.chart.der(&mut self.model.graph, position);
         self.add_loads(&velocity, force.flat()?, force.span)
     }
 
     fn rate(&mut self, setting: &Setting) -> Outcome<()> {
         self.refuse_period(setting)?;
-        for (state, rate) in
-            self.assignments(setting, Deps::STATE, "a first-order state", "declare it with `states`")?
-        {
+        for (state, rate) in self.assignments(
+            setting,
+            Deps::STATE,
+            Measure::per_second,
+            "a first-order state",
+            "declare it with `states`",
+        )? {
             self.settled(&[rate], Deps::SOLVED, setting.value.span, "a rate", ONLY_IN_OUTPUTS)?;
             let index = self.model.graph.symbol(state).expect("it is a variable").index;
             if self.rates[index].replace(rate).is_some() {
@@ -280,44 +301,6 @@ impl Elaborator<'_> {
             self.model.rates.push(*rate);
         }
         Ok(())
-    }
-
-    fn constraint(&mut self, name: Option<&Name>, left: &Expression, right: &Expression) -> Outcome<()> {
-        let (left, right, span) = (self.evaluate(left)?, self.evaluate(right)?, left.span.to(right.span));
-        let difference = Operand { value: self.operate(Operator::Sub, span, &left, &right)?, span };
-        let rows = difference.flat()?;
-        let first = self.model.constraints.len();
-        self.settled(rows, Deps::SOLVED, span, "a constraint", ONLY_IN_OUTPUTS)?;
-        self.forbid(
-            rows,
-            Deps::INPUT | Deps::STATE,
-            span,
-            "a constraint",
-            "the equations would need its rate; prescribe a motion as a function of `t`",
-        )?;
-        self.within(first + rows.len(), limits::COORDINATES, "constraint rows", span)?;
-        self.needs_dynamics.get_or_insert(span);
-
-        let length = difference.vector().ok().map(<[Expr]>::len);
-        let names = match name {
-            Some(name) => Group { length, ..Group::scalar(&*name.text, span) }.names(),
-            None => (first..first + rows.len()).map(|row| format!("lambda[{row}]")).collect(),
-        };
-        for (&residual, name) in rows.iter().zip(names) {
-            self.require_affine(residual, "constraint", span)?;
-            let graph = self.graph();
-            if !residual.is_zero() && !graph.holds(residual, Deps::POSITION | Deps::VELOCITY) {
-                return fail(
-                    span,
-                    "a row of this constraint holds no coordinate, so no motion can meet it",
-                    "remove that row",
-                );
-            }
-            let holonomic = !graph.holds(residual, Deps::VELOCITY);
-            self.model.constraints.push(Constraint { name, residual, holonomic, span });
-        }
-        let multipliers = (first..first + rows.len()).map(|row| self.graph().var(Kind::Multiplier, row)).collect();
-        name.map_or(Ok(()), |name| self.scope.declare(name, Binding::Fixed(Value::declared(length, multipliers))))
     }
 
     fn output(&mut self, name: &Name, value: &Expression, doc: &str) -> Outcome<()> {
@@ -345,7 +328,13 @@ impl Elaborator<'_> {
             );
         }
         let entries = array.transposed().entries.to_vec();
-        self.model.outputs.push(Output { name: name.text.to_string(), doc: doc.into(), shape: array.shape(), entries });
+        self.model.outputs.push(Output {
+            name: name.text.to_string(),
+            doc: doc.into(),
+            unit: operand.value.unit_label(),
+            shape: array.shape(),
+            entries,
+        });
         Ok(())
     }
 

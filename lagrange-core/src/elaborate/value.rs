@@ -4,6 +4,7 @@ use std::array::from_fn;
 use std::rc::Rc;
 
 use super::fault::{Outcome, fail};
+use super::units::Measure;
 use crate::algebra::space::{Mat3, Vec3};
 use crate::algebra::{Expr, Set};
 use crate::model::{FrameId, Shape};
@@ -38,6 +39,8 @@ pub enum Value {
     Frame(FrameId),
     /// The number of an import.
     Robot(usize),
+    /// The number of a CSV file among the sources.
+    Data(usize),
     Text(Rc<str>),
 }
 
@@ -58,9 +61,36 @@ pub struct Array {
     pub layout: Layout,
     /// By rows.
     pub entries: Rc<[Expr]>,
+    /// One for each entry, if anything is known of their units.
+    pub measures: Option<Rc<[Measure]>>,
 }
 
 impl Array {
+    pub fn new(layout: Layout, entries: impl IntoIterator<Item = Expr>) -> Self {
+        Self { layout, entries: entries.into_iter().collect(), measures: None }
+    }
+
+    /// Of the entry `at`. A scalar has the same for every entry, and a bare zero fits anything.
+    pub fn measure(&self, at: usize) -> Measure {
+        let at = if self.layout == Layout::Scalar { 0 } else { at };
+        match self.measures.as_ref().and_then(|measures| measures.get(at)) {
+            Some(Measure::Loose(_)) if self.entries[at].is_zero() => Measure::Unknown,
+            measure => measure.copied().unwrap_or(Measure::Unknown),
+        }
+    }
+
+    /// The entries at some places.
+    pub fn picked(&self, layout: Layout, places: impl Iterator<Item = usize> + Clone) -> Self {
+        let measures = self.measures.as_ref().map(|measures| places.clone().map(|at| measures[at]).collect());
+        Self { measures, ..Self::new(layout, places.map(|at| self.entries[at])) }
+    }
+
+    /// An entry of a vector, or a row of a matrix.
+    pub fn item(&self, at: usize) -> Value {
+        let layout = if self.layout == Layout::Vector { Layout::Scalar } else { Layout::Vector };
+        Value::Array(self.picked(layout, at * self.columns()..(at + 1) * self.columns()))
+    }
+
     pub fn columns(&self) -> usize {
         match self.layout {
             Layout::Scalar | Layout::Vector => 1,
@@ -78,7 +108,7 @@ impl Array {
     }
 
     pub fn with(&self, entries: impl IntoIterator<Item = Expr>) -> Self {
-        Self { layout: self.layout, entries: entries.into_iter().collect() }
+        Self::new(self.layout, entries)
     }
 
     pub fn is_like(&self, other: &Self) -> bool {
@@ -94,7 +124,7 @@ impl Array {
             Layout::Row => Layout::Vector,
             Layout::Matrix { .. } => Layout::Matrix { columns: rows },
         };
-        Self { layout, entries: (0..rows * columns).map(|at| self.entries[at % rows * columns + at / rows]).collect() }
+        self.picked(layout, (0..rows * columns).map(|at| at % rows * columns + at / rows))
     }
 
     pub fn shape(&self) -> Shape {
@@ -120,15 +150,15 @@ impl Array {
 
 impl Value {
     pub fn scalar(e: Expr) -> Self {
-        Self::Array(Array { layout: Layout::Scalar, entries: Rc::new([e]) })
+        Self::Array(Array { layout: Layout::Scalar, entries: Rc::new([e]), measures: None })
     }
 
     pub fn vector(entries: impl IntoIterator<Item = Expr>) -> Self {
-        Self::Array(Array { layout: Layout::Vector, entries: entries.into_iter().collect() })
+        Self::Array(Array::new(Layout::Vector, entries))
     }
 
     pub fn matrix(columns: usize, by_rows: impl IntoIterator<Item = Expr>) -> Self {
-        Self::Array(Array { layout: Layout::Matrix { columns }, entries: by_rows.into_iter().collect() })
+        Self::Array(Array::new(Layout::Matrix { columns }, by_rows))
     }
 
     pub fn mat3(m: Mat3) -> Self {
@@ -147,6 +177,7 @@ impl Value {
             Self::Condition(_) => "a condition".into(),
             Self::Frame(_) => "a frame".into(),
             Self::Robot(_) => "a robot".into(),
+            Self::Data(_) => "a file of data".into(),
             Self::Text(_) => "a text".into(),
         }
     }
@@ -165,6 +196,7 @@ impl Operand {
             Value::Condition(_) => "turn it into a number with `if … { 1 } else { 0 }`".into(),
             Value::Frame(_) => "a frame's origin is `.p`, and its rotation `.R`".into(),
             Value::Robot(_) => "a robot has `.link(\"name\")` and `.joint(\"name\")`".into(),
+            Value::Data(_) => "it has `.column(\"name\")`".into(),
             _ => format!("write {wanted} here"),
         };
         self.mismatch_with(wanted, help)

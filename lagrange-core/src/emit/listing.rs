@@ -8,7 +8,7 @@ use super::tree::Tree;
 use crate::collections::Map;
 use crate::operations::Kind;
 use crate::program::Interface;
-use crate::program::{Array, Code, Function, Operand, Place};
+use crate::program::{Array, Code, Curve, Function, Operand, Place};
 
 /// Operations in one part. A compiler's time and memory grow faster than a function's length.
 const PART: usize = 1_800;
@@ -226,6 +226,9 @@ impl Builder<'_> {
                 self.part.statements.push(Statement::Call(number));
             }
             code => {
+                if let Code::Curve(Curve { constants: Some(_), .. }) = code {
+                    self.part.read.insert(Array::Constants);
+                }
                 let tree = Tree::Apply(code, operands);
                 let size = 1 + sizes.iter().sum::<usize>();
                 if instruction.label.is_none() && self.fits_into_user(at, size) {

@@ -88,23 +88,16 @@ pub fn lock(model: &mut Model, branches: &[Branch], scenario: Option<usize>, roo
     if slots.is_empty() {
         return roots.to_vec();
     }
-    let graph = &mut model.graph;
-    let mut new = Map::default();
-    let image = |new: &Map<Expr, Expr>, e: Expr| new.get(&e.node()).map_or(e, |image| image.signed_as(e));
-    for node in graph.reach_holding(roots, Deps::VARYING) {
-        let operands: Vec<Expr> = graph.operands(node).iter().map(|&e| image(&new, e)).collect();
-        let locked =
-            match surface_of(graph, node).and_then(|(surface, value)| Some((surface, value, slots.get(&surface)?))) {
-                Some((surface, value, &slot)) => {
-                    let mode = graph.var(Kind::Mode, slot).negate_if(value != surface.value);
-                    in_mode(graph, node, operands[0], mode)
-                }
-                None if operands == graph.operands(node) => continue,
-                None => graph.rebuild(node, &operands),
-            };
-        new.insert(node, locked);
-    }
-    roots.iter().map(|&root| image(&new, root)).collect()
+    model.graph.rewrite(roots, Deps::VARYING, |graph, node, operands| {
+        match surface_of(graph, node).and_then(|(surface, value)| Some((surface, value, slots.get(&surface)?))) {
+            Some((surface, value, &slot)) => {
+                let mode = graph.var(Kind::Mode, slot).negate_if(value != surface.value);
+                in_mode(graph, node, operands[0], mode)
+            }
+            None if operands == graph.operands(node) => node,
+            None => graph.rebuild(node, operands),
+        }
+    })
 }
 
 fn in_mode(graph: &mut Graph, node: Expr, argument: Expr, mode: Expr) -> Expr {

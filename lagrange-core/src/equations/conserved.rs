@@ -61,6 +61,7 @@ impl Equations {
                 Op::Unary(Unary::Exp | Unary::Tanh | Unary::Cosh | Unary::Sinh | Unary::Sign | Unary::Floor) => {
                     2.0 * argument.sin()
                 }
+                Op::Curve { table, .. } => graph.table(table).liveliest as f64,
                 Op::Unary(Unary::Abs) => argument * 1.5,
                 _ => argument,
             };

@@ -65,10 +65,7 @@ impl Equations {
 
     /// −F by each route, with q̈ and λ as variables: RHS + Aᵀ λ − W q̈, then −(A q̈ + γ).
     fn defects(&mut self) -> Vec<Vec<Expr>> {
-        let rates = self.constraint_rates();
-        let multipliers = self.vars(Kind::Multiplier);
-        let velocities = self.vars(Kind::Velocity);
-        let reactions = self.graph().pull_back(&rates.into_iter().zip(multipliers).collect::<Vec<_>>(), &velocities);
+        let reactions = self.constraint_forces();
         let accelerations = self.constraint_accelerations();
         let residuals = self.residuals(Deps::NONE);
         let complete = |residual: Vec<Expr>| {

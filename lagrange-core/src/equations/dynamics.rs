@@ -6,6 +6,7 @@ use super::solution::{Solution, difference};
 use super::solver::Solver;
 use super::{Equations, euler_lagrange, routes};
 use crate::algebra::{Deps, Expr, Kind};
+use crate::model::Level;
 
 /// The multiply-adds that an unrolled LDLᵀ may take. Past that a loop at run time is better.
 const LARGEST_UNROLLED: usize = 12_000;
@@ -29,14 +30,14 @@ impl Equations {
         routes
     }
 
-    /// Each constraint as a condition on the velocities, A q̇ + b = 0.
+    /// Each constraint as a condition on the velocities, A q̇ + b = 0. One on the accelerations sets none.
     pub(super) fn constraint_rates(&mut self) -> Vec<Expr> {
         let graph = &mut self.model.graph;
         let chart = &mut self.model.chart;
         self.model
             .constraints
             .iter()
-            .map(|row| if row.holonomic { chart.der1(graph, row.residual) } else { row.residual })
+            .map(|row| if row.level == Level::Position { chart.der1(graph, row.residual) } else { row.unless_driven() })
             .collect()
     }
 
@@ -47,13 +48,47 @@ impl Equations {
         let graph = self.graph();
         let by_rows = rates.iter().flat_map(|&rate| graph.gradient(rate, &velocities)).collect();
         let by_columns = super::derivatives::dense_rows(graph.jacobian(&rates, &velocities), velocities.len()).concat();
-        graph.cheapest(vec![by_rows, by_columns]).chunks(velocities.len()).map(<[Expr]>::to_vec).collect()
+        let mut rows =
+            Vec::from_iter(graph.cheapest(vec![by_rows, by_columns]).chunks(velocities.len()).map(<[Expr]>::to_vec));
+        for (row, driven) in rows.iter_mut().zip(self.driven_rows()).filter(|(_, driven)| !driven.is_zero()) {
+            let accelerations = self.vars(Kind::Acceleration);
+            *row = self.graph().gradient(driven, &accelerations);
+        }
+        rows
+    }
+
+    /// The constraints on accelerations, and zero for the others.
+    pub(super) fn driven_rows(&self) -> Vec<Expr> {
+        self.model.constraints.iter().map(|row| row.if_driven()).collect()
+    }
+
+    /// Aᵀ λ of those.
+    fn driving_forces(&mut self) -> Vec<Expr> {
+        let weighted = Vec::from_iter(self.driven_rows().into_iter().zip(self.vars(Kind::Multiplier)));
+        if weighted.iter().all(|(row, _)| row.is_zero()) {
+            return vec![Expr::ZERO; self.model.chart.nv];
+        }
+        let accelerations = self.vars(Kind::Acceleration);
+        self.graph().pull_back(&weighted, &accelerations)
+    }
+
+    /// Aᵀ λ
+    pub fn constraint_forces(&mut self) -> Vec<Expr> {
+        let weighted = Vec::from_iter(self.constraint_rates().into_iter().zip(self.vars(Kind::Multiplier)));
+        let velocities = self.vars(Kind::Velocity);
+        let forces = self.graph().pull_back(&weighted, &velocities);
+        forces
+            .into_iter()
+            .zip(self.driving_forces())
+            .map(|(force, driving)| self.model.graph.add(force, driving))
+            .collect()
     }
 
     /// A q̈ + γ, which the motion keeps at zero.
     pub(super) fn constraint_accelerations(&mut self) -> Vec<Expr> {
         let rates = self.constraint_rates();
-        self.model.chart.der(&mut self.model.graph, &rates)
+        let rows = self.model.chart.der(&mut self.model.graph, &rates);
+        rows.into_iter().zip(self.driven_rows()).map(|(row, driven)| self.model.graph.add(row, driven)).collect()
     }
 
     pub(super) fn solvers(&mut self) -> Vec<Solver> {
@@ -151,12 +186,17 @@ impl Equations {
         let [velocities, multipliers, states, time] =
             [Kind::Velocity, Kind::Multiplier, Kind::State, Kind::Time].map(|kind| self.vars(kind));
         let rates = self.constraint_rates();
+        let driving = self.driving_forces();
         let graph = &mut self.model.graph;
         let driven = graph.at_zero(&rates, Deps::VELOCITY);
         let explicit = graph.gradient(self.lagrangian, &[time, states].concat());
         let explicit_rates = [&[Expr::ONE], &self.model.rates[..]].concat();
-        let parts =
-            [graph.dot(forces, &velocities), -graph.dot(&multipliers, &driven), -graph.dot(&explicit, &explicit_rates)];
+        let parts = [
+            graph.dot(forces, &velocities),
+            -graph.dot(&multipliers, &driven),
+            -graph.dot(&explicit, &explicit_rates),
+            graph.dot(&driving, &velocities),
+        ];
         graph.sum(parts)
     }
 

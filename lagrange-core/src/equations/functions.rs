@@ -89,7 +89,7 @@ impl Equations {
                 let timing = vec![scenario.duration, scenario.step, scenario.tolerance];
                 return vec![vec![scenario.start.clone(), scenario.periods.clone(), timing]];
             }
-            Role::ScenarioControl(at) => self.model.scenarios[at].controls.clone(),
+            Role::ScenarioControl(at) => self.model.graph.without_fitted_curves(&self.model.scenarios[at].controls),
 
             Role::Surfaces => return vec![self.surfaces()],
             Role::LockedDynamics => return vec![self.locked_dynamics()],
@@ -114,7 +114,7 @@ impl Equations {
     }
 
     fn constraint_blocks(&mut self) -> Blocks {
-        let residuals = self.model.constraints.iter().map(|row| row.residual).collect();
+        let residuals = self.model.constraints.iter().map(|row| row.unless_driven()).collect();
         let jacobian = transposed(&self.constraint_rows(), self.model.chart.nv).concat();
         vec![residuals, self.constraint_rates(), jacobian]
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Equations;
 use super::skeleton::skeleton;
 use crate::algebra::{Deps, Expr, Graph};
-use crate::model::Given;
+use crate::model::{Given, Level};
 use crate::program::interface::{AssumedSign, Branch, Constraint, Drawing, Event, Interface, Output, Row, Scenario};
 
 impl Equations {
@@ -56,7 +56,12 @@ impl Equations {
             }),
             step: model.step,
             constraints: (model.constraints.iter())
-                .map(|row| Constraint { name: row.name.clone(), holonomic: row.holonomic, span: row.span })
+                .map(|row| Constraint {
+                    name: row.name.clone(),
+                    holonomic: row.level == Level::Position,
+                    is_driven: row.level == Level::Acceleration,
+                    span: row.span,
+                })
                 .collect(),
             outputs: model.outputs.iter().map(|output| self.describe_output(output)).collect(),
             scenarios: model.scenarios.iter().map(describe_scenario).collect(),
@@ -65,6 +70,7 @@ impl Equations {
             branches: (self.branches.iter())
                 .map(|branch| Branch {
                     is_floor: branch.is_floor(),
+                    is_on_velocity: model.graph.holds(branch.value(), Deps::VELOCITY),
                     kink: branch.kink,
                     scenario: branch.scenario,
                     span: branch.span,
@@ -107,6 +113,7 @@ impl Equations {
         Output {
             name: output.name.clone(),
             doc: output.doc.clone(),
+            unit: output.unit.clone(),
             shape: output.shape,
             takes_inputs: self.holds(&output.entries, Deps::INPUT | solved),
             is_solved: self.holds(&output.entries, Deps::SOLVED),

@@ -155,6 +155,7 @@ impl Equations {
             Kind::State => model.rates.len(),
             Kind::Input => Group::total(&model.inputs),
             Kind::Multiplier => model.constraints.len(),
+            Kind::Local => 0,
             Kind::Mode => self.slots(),
             Kind::Reaction => Reaction::SIZE * model.reactions.len(),
             Kind::Probe => 2 * model.chart.nv + model.rates.len() + Group::total(&model.inputs),

@@ -88,7 +88,8 @@ impl Equations {
         // Samples can miss a branch altogether, so its column is never dropped.
         let graph = &mut self.model.graph;
         let is_sampled = |graph: &Graph, column: &[Expr]| {
-            samples.len() == wanted && graph.reach(column, |_| true).iter().all(|&e| graph.op(e) != Op::Select)
+            let has_branches = |&e: &Expr| matches!(graph.op(e), Op::Select | Op::Curve { .. });
+            samples.len() == wanted && !graph.reach(column, |_| true).iter().any(has_branches)
         };
 
         let mut base = Regressor { columns: Vec::new(), parameters: Vec::new() };

@@ -12,11 +12,13 @@ impl Equations {
     pub(super) fn find_switches(&mut self) {
         self.rows = super::rows::Rows::find(&mut self.model);
         let model = &self.model;
-        let shaping: Vec<Expr> = model.constraints.iter().map(|row| row.residual).chain([self.lagrangian]).collect();
+        let shaping: Vec<Expr> =
+            model.constraints.iter().map(|row| row.unless_driven()).chain([self.lagrangian]).collect();
         let contacts = model.events.iter().zip(&self.rows.contacts).filter(|(_, is_contact)| **is_contact);
         let mut others = self.rows.formulas();
         others.extend(model.loads.iter().flat_map(|load| [load.velocity, load.force]));
         others.extend(&model.rates);
+        others.extend(self.driven_rows());
         others.extend(model.events.iter().map(|event| event.gap));
         others.extend(contacts.map(|(event, _)| event.guard));
         self.branches = branches::find(&mut self.model, &shaping, &others);
@@ -31,8 +33,10 @@ impl Equations {
         }
         let mut coupled = self.masses[0].clone();
         let rates = self.constraint_rates();
-        let velocities = self.vars(Kind::Velocity);
-        for row in self.graph().jacobian(&rates, &velocities) {
+        let driven = self.driven_rows();
+        let [velocities, accelerations] = [Kind::Velocity, Kind::Acceleration].map(|kind| self.vars(kind));
+        let graph = self.graph();
+        for row in [graph.jacobian(&rates, &velocities), graph.jacobian(&driven, &accelerations)].concat() {
             coupled.link(&Vec::from_iter(row.into_iter().map(|(column, _)| column)));
         }
         if !self.rows.all.is_empty() {

@@ -12,9 +12,11 @@ mod queries;
 #[cfg(feature = "files")]
 mod source;
 mod tokens;
+mod values;
 
 #[cfg(feature = "files")]
 pub use build::build;
 pub use error::{Error, render, with_help};
 pub use loaded::{Loaded, TEXT, is_robot};
 pub use options::Options;
+pub use values::constants;

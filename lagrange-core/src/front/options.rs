@@ -123,7 +123,7 @@ impl Options {
             flags.begin(&format!("--wrench {link}"));
             let name = flags.name(&format!("{}_wrench", ascii(link)));
             let wrench = flags.expression(Form::Name(name.text.clone()));
-            let inputs = Declaration { name, length: Some(flags.number(WRENCH_LENGTH)), value: None };
+            let inputs = Declaration { name, length: Some(flags.number(WRENCH_LENGTH)), unit: None, value: None };
             flags.push(Action::Declare(Declared::Inputs, vec![inputs]));
             flags.push(Action::Wrench { wrench, frame: flags.link(link) });
         }

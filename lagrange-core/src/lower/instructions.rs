@@ -4,7 +4,7 @@
 use super::order::{Task, ordered};
 use crate::algebra::{Expr, Graph, Map, Op, Routine, Set, Unary};
 use crate::model::Model;
-use crate::program::{Array, Code, Instruction, Operand, Place};
+use crate::program::{Array, Code, Curve, Instruction, Operand, Place};
 
 /// More angles than this would not stay in registers. They are taken a few at a time, when they are needed.
 const LARGEST_BATCH: usize = 12;
@@ -15,9 +15,18 @@ const FEW_ANGLES: usize = 4;
 pub struct Constants {
     pub nodes: Vec<Expr>,
     slots: Map<Expr, usize>,
+    /// The first slot of each table's coefficients, which stand together.
+    runs: Map<Vec<Expr>, usize>,
 }
 
 impl Constants {
+    fn run(&mut self, coefficients: &[Expr]) -> usize {
+        *self.runs.entry(coefficients.to_vec()).or_insert_with(|| {
+            self.nodes.extend(coefficients);
+            self.nodes.len() - coefficients.len()
+        })
+    }
+
     fn slot(&mut self, node: Expr) -> usize {
         *self.slots.entry(node).or_insert_with(|| {
             self.nodes.push(node);
@@ -182,6 +191,13 @@ impl Lowering<'_> {
             (Op::Unary(function), _) => (Code::Unary(function), own.to_vec()),
             (Op::Binary(function), _) => (Code::Binary(function), own.to_vec()),
             (Op::Select, _) => (Code::Select, own.to_vec()),
+            (Op::Place(table), _) => (Code::Place(table as usize), own.to_vec()),
+            (Op::Curve { table, order }, _) => {
+                let (&[x, piece], coefficients) = own.split_first_chunk().expect("a curve has its arguments");
+                let hoisted = || self.constants.as_mut().expect("they are hoisted").run(coefficients);
+                let constants = (!coefficients.is_empty()).then(hoisted);
+                (Code::Curve(Curve { table: table as usize, order: order.into(), constants }), vec![x, piece])
+            }
             (Op::Call(routine), _) => {
                 let stores = self.store(Array::Buffer(self.calls.len()), own);
                 let at = self.push(Code::Call(self.calls.len()), Vec::new());

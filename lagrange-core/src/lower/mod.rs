@@ -30,7 +30,14 @@ fn function(equations: &Equations, role: Role, blocks: &[Vec<Expr>], constants: 
     assert_eq!(signature.results.len(), blocks.len(), "{role:?} is derived as the catalogue has it");
     signature.results.iter_mut().zip(blocks).for_each(|(result, block)| *result = result.with_entries(block.len()));
     let (instructions, calls) = lower(&equations.model, blocks, (!signature.runs_once).then_some(constants));
-    Function { role, signature, calls, instructions, equations: Vec::new() }
+    Function {
+        role,
+        signature,
+        calls,
+        tables: equations.model.graph.tables.clone(),
+        instructions,
+        equations: Vec::new(),
+    }
 }
 
 fn roles(equations: &Equations, target: Target) -> Vec<Role> {

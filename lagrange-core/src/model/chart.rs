@@ -65,7 +65,7 @@ impl Chart {
             variables[2].push(graph.var(Kind::Acceleration, self.nv));
             (self.nq, self.nv) = (self.nq + 1, self.nv + 1);
         }
-        self.velocities.push(Group { name: format!("{}_dot", group.name), ..group.clone() });
+        self.velocities.push(Group { name: format!("{}_dot", group.name), ..group.rate() });
         self.positions.push(group);
         variables
     }

@@ -33,6 +33,9 @@ pub struct Model {
     pub rates: Vec<Expr>,
     /// L without the bodies; `None` if no energy is stated.
     pub lagrangian: Option<Expr>,
+    /// The terms of that which were stated as potentials, and whether any was stated as a part of L itself.
+    pub potentials: Vec<Expr>,
+    pub has_plain_lagrangian: bool,
     pub loads: Vec<Load>,
     pub bodies: Vec<Body>,
     pub gravity: Vec3,
@@ -102,7 +105,7 @@ impl Model {
                 self.chart.free.iter().flat_map(entries).collect()
             }
             Kind::Reaction => self.reactions.iter().flat_map(Reaction::names).map(Option::unwrap_or_default).collect(),
-            Kind::Probe | Kind::Mode => Vec::new(),
+            Kind::Probe | Kind::Mode | Kind::Local => Vec::new(),
         }
     }
 
@@ -138,14 +141,35 @@ pub struct Constraint {
     /// Of its multiplier.
     pub name: String,
     pub residual: Expr,
-    pub holonomic: bool,
+    pub level: Level,
     pub span: Span,
+}
+
+/// The highest derivative of the coordinates in a constraint.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Level {
+    Position,
+    Velocity,
+    Acceleration,
+}
+
+impl Constraint {
+    /// Its residual, or zero for a row of accelerations, which every state meets.
+    pub fn unless_driven(&self) -> Expr {
+        if self.level == Level::Acceleration { Expr::ZERO } else { self.residual }
+    }
+
+    /// Its residual, if it is such a row, or else zero.
+    pub fn if_driven(&self) -> Expr {
+        if self.level == Level::Acceleration { self.residual } else { Expr::ZERO }
+    }
 }
 
 #[derive(Clone)]
 pub struct Output {
     pub name: String,
     pub doc: String,
+    pub unit: String,
     pub shape: Shape,
     /// By columns.
     pub entries: Vec<Expr>,

@@ -92,7 +92,8 @@ impl Function {
                 Code::MulAdd => counts.multiply_adds(1),
                 Code::SinCos => counts.trig += 2 * instruction.operands.len(),
                 Code::Unary(Unary::Tan) => counts.trig += 1,
-                Code::Unary(_) | Code::Binary(_) | Code::Select => counts.other += 1,
+                Code::Unary(_) | Code::Binary(_) | Code::Select | Code::Place(_) => counts.other += 1,
+                Code::Curve(curve) => counts.multiply_adds(self.tables[curve.table].width - curve.order),
                 Code::Call(number) => counts.routine(self.calls[number]),
             }
         }

@@ -1,8 +1,11 @@
 //! One function as straight-line instructions.
 
+use std::sync::Arc;
+
 use super::catalogue::Role;
 use super::signature::Signature;
 use crate::operations::{Binary, Kind, Routine, Unary};
+use crate::table::Table;
 
 /// An array that instructions read or write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -51,6 +54,36 @@ pub enum Code {
     Cos(usize),
     /// Runs the call with this number on its buffer.
     Call(usize),
+    /// Where its operand stands among the knots of the table with this number.
+    Place(usize),
+    /// Of x and a piece.
+    Curve(Curve),
+}
+
+/// A derivative of one piece of a table.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Curve {
+    pub table: usize,
+    pub order: usize,
+    /// Where its coefficients start among the constants, if the table lacks them.
+    pub constants: Option<usize>,
+}
+
+impl Code {
+    /// The number of the table that it looks up.
+    pub fn table(self) -> Option<usize> {
+        match self {
+            Self::Place(table) | Self::Curve(Curve { table, .. }) => Some(table),
+            _ => None,
+        }
+    }
+
+    /// The value of a look-up in `table` at x, in a piece. A place passes over the piece.
+    pub fn look_up(self, table: &Table, x: f64, piece: f64, constant: impl Fn(usize) -> f64) -> f64 {
+        let Self::Curve(Curve { order, constants, .. }) = self else { return table.place(x) };
+        table
+            .curve(order, x, piece, |at| constants.map_or_else(|| table.coefficients[at], |first| constant(first + at)))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -67,6 +100,8 @@ pub struct Function {
     pub role: Role,
     pub signature: Signature,
     pub calls: Vec<Routine>,
+    /// Those of the whole model.
+    pub tables: Vec<Arc<Table>>,
     pub instructions: Vec<Instruction>,
     /// What it computes, as lines in the model's own syntax. Only source that people read has them.
     pub equations: Vec<String>,

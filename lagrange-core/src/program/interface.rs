@@ -102,6 +102,16 @@ impl Interface {
         self.groups(kind).iter().flat_map(names).collect()
     }
 
+    /// The unit of each of those.
+    pub fn units(&self, kind: Kind) -> Vec<String> {
+        self.groups(kind).iter().flat_map(|group| vec![group.unit.clone(); group.size()]).collect()
+    }
+
+    /// The places of the constraints on accelerations.
+    pub fn driven_rows(&self) -> Vec<usize> {
+        (0..self.constraints.len()).filter(|&row| self.constraints[row].is_driven).collect()
+    }
+
     /// Where each free body starts in q and in q̇, or else each ball joint.
     pub fn bodies(&self, is_ball: bool) -> Vec<[usize; 2]> {
         self.free.iter().filter(|body| body.is_ball == is_ball).map(|body| [body.position, body.velocity]).collect()
@@ -122,13 +132,15 @@ impl Interface {
 pub struct Group {
     pub name: String,
     pub length: Option<usize>,
+    /// As it was written; empty if none was.
+    pub unit: String,
     pub doc: String,
     pub span: Span,
 }
 
 impl Group {
     pub fn scalar(name: impl Into<String>, span: Span) -> Self {
-        Self { name: name.into(), length: None, doc: String::new(), span }
+        Self { name: name.into(), length: None, unit: String::new(), doc: String::new(), span }
     }
 
     pub fn size(&self) -> usize {
@@ -149,7 +161,18 @@ impl Group {
     /// `x` gives `x_dot`, and `x_dot` gives `x_ddot`.
     pub fn rate(&self) -> Self {
         let name = self.name.strip_suffix("_dot").map_or(format!("{}_dot", self.name), |stem| format!("{stem}_ddot"));
-        Self { name, ..self.clone() }
+        let unit = match self.unit.strip_suffix("/s") {
+            _ if self.unit.is_empty() => String::new(),
+            Some(stem) => format!("{stem}/s^2"),
+            None => format!("{}/s", self.unit),
+        };
+        Self { name, unit, ..self.clone() }
+    }
+
+    /// Its doc comment or else `plain`, with its unit.
+    pub fn described(&self, plain: &str) -> String {
+        let doc = if self.doc.is_empty() { plain } else { &self.doc };
+        if self.unit.is_empty() { doc.into() } else { format!("{doc} In `{}`.", self.unit).trim_start().into() }
     }
 }
 
@@ -213,6 +236,8 @@ pub struct Constraint {
     /// Of its multiplier.
     pub name: String,
     pub holonomic: bool,
+    /// Whether it is a row of accelerations, which every state meets.
+    pub is_driven: bool,
     pub span: Span,
 }
 
@@ -220,6 +245,8 @@ pub struct Constraint {
 pub struct Output {
     pub name: String,
     pub doc: String,
+    /// Empty unless all entries have one that follows from the stated units.
+    pub unit: String,
     pub shape: Shape,
     pub takes_inputs: bool,
     /// Whether it holds an acceleration or a multiplier.
@@ -255,6 +282,8 @@ pub struct Event {
 #[derive(Clone, Copy, Debug)]
 pub struct Branch {
     pub is_floor: bool,
+    /// Whether it goes by a velocity, as a dry friction does.
+    pub is_on_velocity: bool,
     pub kink: Kink,
     pub scenario: Option<usize>,
     pub span: Span,

@@ -11,7 +11,7 @@ mod signature;
 
 pub use catalogue::Role;
 pub use counts::Counts;
-pub use function::{Array, Code, Function, Instruction, Operand, Place};
+pub use function::{Array, Code, Curve, Function, Instruction, Operand, Place};
 pub use interface::{Derive, Group, Interface, METHODS, Shape};
 pub use signature::{Argument, Block, Home, Signature, Target, Wrapper};
 
@@ -27,6 +27,12 @@ pub struct Program {
 }
 
 impl Program {
+    /// The tables that some function looks up, by their numbers.
+    pub fn tables(&self) -> std::collections::BTreeMap<usize, &crate::table::Table> {
+        let instructions = self.functions.iter().chain([&self.setup]).flat_map(|function| &function.instructions);
+        instructions.filter_map(|step| step.code.table()).map(|table| (table, &*self.setup.tables[table])).collect()
+    }
+
     /// The number of constants.
     pub fn constants(&self) -> usize {
         self.setup.signature.results[0].shape.size()

@@ -170,6 +170,10 @@ impl Writer {
                 }
                 _ => Formula::Cases(Box::new([test(next()), next(), next()])),
             },
+            Op::Place(_) => Formula::Call("place", parts),
+            Op::Curve { order, .. } => {
+                Formula::Call(["table", "table'", "table''", "table'''"][usize::from(order)], vec![next()])
+            }
             Op::Call(_) | Op::Pick(_) => unreachable!("nothing solved is shown"),
         }
     }

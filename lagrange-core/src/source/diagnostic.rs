@@ -92,12 +92,3 @@ fn shortened(text: &str) -> String {
         None => text.into(),
     }
 }
-
-/// "did you mean `x`?", if one of `known` is near enough to `name`.
-pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    let lower = name.to_lowercase();
-    let length = name.chars().count();
-    let near = known.into_iter().filter(|other| other.len().abs_diff(name.len()) <= 8 && length <= 100);
-    let (distance, best) = near.map(|other| (strsim::osa_distance(&lower, &other.to_lowercase()), other)).min()?;
-    (distance <= (length + 1) / 3).then(|| format!("did you mean `{best}`?"))
-}

@@ -28,6 +28,8 @@ pub enum Form {
     List(Vec<Expression>),
     Comprehension(Box<Loop>, Box<Expression>),
     Sum(Box<Loop>, Box<Expression>),
+    /// The variable, its bounds, and the integrand.
+    Integral(Name, Box<Range>, Box<Expression>),
     Index(Box<Expression>, Box<Expression>),
     Slice(Box<Expression>, Box<Range>),
     Field(Box<Expression>, Name),
@@ -82,11 +84,12 @@ pub struct Argument {
     pub value: Expression,
 }
 
-/// `name[length] = value`, where both parts may be absent.
+/// `name[length]: unit = value`, where all but the name may be absent.
 #[derive(Clone, Debug)]
 pub struct Declaration {
     pub name: Name,
     pub length: Option<Expression>,
+    pub unit: Option<Expression>,
     pub value: Option<Expression>,
 }
 
@@ -158,6 +161,8 @@ pub enum Timing {
 pub struct Function {
     pub name: Name,
     pub parameters: Vec<Name>,
+    /// The names that its body gives to `diff` as the variable.
+    pub varied: Vec<Rc<str>>,
     pub body: Expression,
 }
 
@@ -212,6 +217,10 @@ pub enum Action {
     Body(Expression, Vec<Property>),
     Gravity(Expression),
     Import(Import),
+    Data {
+        name: Name,
+        path: Name,
+    },
     Draw {
         shape: Expression,
         at: Option<Expression>,

@@ -1,5 +1,7 @@
 //! The parser's place in the tokens, and the small steps that every rule takes.
 
+use std::rc::Rc;
+
 use super::ast::Name;
 use super::lexer::{Lexeme, Token};
 use crate::limits;
@@ -15,11 +17,13 @@ pub struct Parser {
     pub at: usize,
     pub depth: usize,
     pub errors: Vec<Diagnostic>,
+    /// The names that `diff` has taken as its variable since the last `fn`.
+    pub varied: Vec<Rc<str>>,
 }
 
 impl Parser {
     pub fn new(tokens: Vec<Token>) -> Self {
-        Self { tokens, at: 0, depth: 0, errors: Vec::new() }
+        Self { tokens, at: 0, depth: 0, errors: Vec::new(), varied: Vec::new() }
     }
 
     pub fn ahead(&self, count: usize) -> &Token {

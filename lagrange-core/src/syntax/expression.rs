@@ -185,15 +185,25 @@ impl Parser {
     fn call(&mut self) -> Parsed<Form> {
         let name = self.word()?;
         self.advance();
-        if &*name.text != "sum" || !self.sees_word_then("in") {
-            return Ok(Form::Call(name, self.list(")", Self::argument)?));
+        if !["sum", "integral"].contains(&&*name.text) || !self.sees_word_then("in") {
+            let arguments = self.list(")", Self::argument)?;
+            if let ("diff", Some(Form::Name(variable))) = (&*name.text, arguments.get(1).map(|by| &by.value.form)) {
+                self.varied.push(variable.clone());
+            }
+            return Ok(Form::Call(name, arguments));
         }
         let head = self.loop_head()?;
         self.expect(",")?;
-        let term = self.expression()?;
+        let term = Box::new(self.expression()?);
         self.eat(",");
         self.close(")")?;
-        Ok(Form::Sum(Box::new(head), Box::new(term)))
+        match head.over {
+            _ if &*name.text == "sum" => Ok(Form::Sum(Box::new(head), term)),
+            Sequence::Range(bounds) => Ok(Form::Integral(head.variable, Box::new(bounds), term)),
+            Sequence::Items(list) => {
+                Err(Diagnostic::error(list.span, "an integral needs two bounds").help("write `integral(x in a..b, e)`"))
+            }
+        }
     }
 
     pub fn argument(&mut self) -> Parsed<Argument> {

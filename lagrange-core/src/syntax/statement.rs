@@ -41,6 +41,7 @@ const RULES: &[(&str, Rule)] = &[
     ("body", Parser::body),
     ("gravity", |p| p.expression().map(Action::Gravity)),
     ("import", Parser::import),
+    ("data", Parser::data),
     ("draw", Parser::draw),
     ("event", Parser::event),
     ("friction", Parser::friction),
@@ -58,7 +59,7 @@ const RULES: &[(&str, Rule)] = &[
     ("method", |p| p.word().map(Action::Method)),
 ];
 
-const NEWER_WORDS: [&str; 5] = ["friction", "contact", "solid", "collide", "ball"];
+const NEWER_WORDS: [&str; 6] = ["friction", "contact", "solid", "collide", "ball", "data"];
 
 const ASSIGNMENTS: [(&str, Option<Operator>); 5] = [
     ("=", None),
@@ -212,8 +213,9 @@ impl Parser {
         let declarations = self.separated(|parser| {
             let name = parser.name()?;
             let length = parser.subscript()?;
+            let unit = if parser.eat(":") { Some(parser.expression()?) } else { None };
             let value = if parser.eat("=") { Some(parser.expression()?) } else { None };
-            Ok(Declaration { name, length, value })
+            Ok(Declaration { name, length, unit, value })
         })?;
         Ok(Action::Declare(declared, declarations))
     }
@@ -249,7 +251,9 @@ impl Parser {
         self.expect("(")?;
         let parameters = self.list(")", Self::name)?;
         self.expect("=").map_err(|error| error.help("a function is `fn f(x) = value;` or `fn f(x) = { … };`"))?;
-        Ok(Action::Function(Rc::new(Function { name, parameters, body: self.expression()? })))
+        self.varied.clear();
+        let body = self.expression()?;
+        Ok(Action::Function(Rc::new(Function { name, parameters, varied: std::mem::take(&mut self.varied), body })))
     }
 
     fn setting(&mut self) -> Parsed<Setting> {
@@ -346,14 +350,23 @@ impl Parser {
         Ok(Action::Body(self.expression()?, self.properties()?))
     }
 
-    fn import(&mut self) -> Parsed<Action> {
-        let help = "write `import arm = \"robot.urdf\";`";
+    /// `name = "path"`
+    fn named_file(&mut self, help: &str) -> Parsed<(Name, Name)> {
         let name = self.name().map_err(|error| error.help(help))?;
         self.expect("=").map_err(|error| error.help(help))?;
         let Lexeme::Text(text) = self.ahead(0).lexeme.clone() else {
             return Err(self.unexpected("a path in quotes").help(help));
         };
-        let path = Name { text, span: self.advance() };
+        Ok((name, Name { text, span: self.advance() }))
+    }
+
+    fn data(&mut self) -> Parsed<Action> {
+        let (name, path) = self.named_file("write `data road = \"road.csv\";`")?;
+        Ok(Action::Data { name, path })
+    }
+
+    fn import(&mut self) -> Parsed<Action> {
+        let (name, path) = self.named_file("write `import arm = \"robot.urdf\";`")?;
         let at = if self.eat("at") { Some(self.expression()?) } else { None };
         let options = if self.sees("{") { self.properties()? } else { Vec::new() };
         Ok(Action::Import(Import { name, path, at, options }))

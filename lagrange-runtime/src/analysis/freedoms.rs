@@ -21,13 +21,14 @@ pub fn mass_units(mass: &Matrix) -> Vector {
     units.map(|unit| if unit.is_normal() { unit } else { largest })
 }
 
-/// A, with the rows that are all rounding at zero.
+/// A, with the rows at zero that are all rounding, or that tie no velocity.
 pub fn significant_rows<M: Dynamics<T = f64>>(model: &M, state: &StateOf<M>) -> Matrix {
     let constraints = model.constraints(state);
     let mut rows = matrix(model.layout().holonomic.len(), model.layout().velocities, &constraints.jacobian);
     for (mut row, &size) in rows.row_iter_mut().zip(RowSizes::new(model, &constraints).own.flat()) {
         row *= f64::from(size != 0.0);
     }
+    model.layout().driven.iter().for_each(|&row| rows.row_mut(row).fill(0.0));
     rows
 }
 

@@ -63,7 +63,8 @@ fn steady_jacobian<M: Linearize<T = f64>>(model: &M, state: &StateOf<M>, u: &M::
     let size = layout.tangent();
     let rates = size - n;
     let linear = model.linearize(state, u);
-    let rows = matrix(m, n, &model.constraints(state).jacobian);
+    let mut rows = matrix(m, n, &model.constraints(state).jacobian);
+    layout.driven.iter().for_each(|&row| rows.row_mut(row).fill(0.0));
     let mut all = Matrix::zeros(rates + 2 * m, size + layout.inputs);
     all.view_mut((0, 0), (rates, size)).copy_from(&matrix(size, size, &linear.A()).rows(n, rates));
     all.view_mut((0, size), (rates, layout.inputs)).copy_from(&matrix(size, layout.inputs, &linear.B()).rows(n, rates));

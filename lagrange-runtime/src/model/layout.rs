@@ -17,6 +17,8 @@ pub struct Layout<'a> {
     pub inputs: usize,
     /// For each row of the constraints, whether it is holonomic.
     pub holonomic: &'a [bool],
+    /// The rows that are on the accelerations. Their residuals and rates are zero at every state.
+    pub(crate) driven: &'a [usize],
     /// Where each free body starts in q and in q̇.
     pub(crate) free: &'a [[usize; 2]],
     /// Likewise each ball joint.
@@ -36,7 +38,7 @@ impl<'a> Layout<'a> {
         free: &'a [[usize; 2]],
         holonomic: &'a [bool],
     ) -> Self {
-        Self { positions, velocities, states, inputs, holonomic, free, balls: &[], start: None }
+        Self { positions, velocities, states, inputs, holonomic, driven: &[], free, balls: &[], start: None }
     }
 
     #[doc(hidden)]
@@ -51,6 +53,13 @@ impl<'a> Layout<'a> {
     #[must_use]
     pub const fn with_start(self, start: Option<&'a [f64]>) -> Self {
         Self { start, ..self }
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    #[must_use]
+    pub const fn with_driven(self, driven: &'a [usize]) -> Self {
+        Self { driven, ..self }
     }
 
     /// Whether some positions are a quaternion.

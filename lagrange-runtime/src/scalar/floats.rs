@@ -3,6 +3,7 @@
 use super::product::matmul_by;
 use super::real::Sealed;
 use super::sincos::{self, Pack};
+use super::table::Column;
 use super::{Float, Job, Real, vector};
 
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -25,7 +26,7 @@ macro_rules! library {
 }
 
 macro_rules! float {
-    ($float:ident, $narrow:ident, $wide:ident, $widest:ident, $apart:ident, { $($own:tt)* }) => {
+    ($float:ident, $narrow:ident, $wide:ident, $widest:ident, $apart:ident, $precision:ident, { $($own:tt)* }) => {
         impl Sealed for $float {}
 
         impl Real for $float {
@@ -60,6 +61,7 @@ macro_rules! float {
 
             library! { $float:
                 acos() acos acos, atan() atan atan, atan2(x) atan2 atan2, sinh() sinh sinh, cosh() cosh cosh, tanh() tanh tanh,
+                asinh() asinh asinh, acosh() acosh acosh, atanh() atanh atanh,
                 exp() exp exp, ln() ln log, pow(exponent) powf pow, sqrt() sqrt sqrt, floor() floor floor,
             }
 
@@ -150,6 +152,11 @@ macro_rules! float {
                 self as usize
             }
 
+            #[inline(always)]
+            fn column(column: Column) -> &'static [Self] {
+                column.$precision
+            }
+
             fn widest(job: impl Job<Self>) {
                 vector::$widest(job);
             }
@@ -184,12 +191,12 @@ macro_rules! float {
     };
 }
 
-float!(f64, Narrow64, Wide64, widest64, apart64, {
+float!(f64, Narrow64, Wide64, widest64, apart64, double, {
     library! { f64: tan() tan tan, asin() asin asin, }
 });
 
 // libm's `tanf` and `asinf` compute in f64.
-float!(f32, Narrow32, Wide32, widest32, apart32, {
+float!(f32, Narrow32, Wide32, widest32, apart32, single, {
     #[inline]
     fn tan(self) -> Self {
         let ([sin], [cos]) = Self::sin_cos_all([self]);

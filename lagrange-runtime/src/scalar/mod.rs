@@ -4,6 +4,7 @@ mod floats;
 mod product;
 mod real;
 mod sincos;
+pub mod table;
 #[cfg(all(
     feature = "simd",
     any(all(target_arch = "x86_64", target_feature = "sse2"), all(target_arch = "aarch64", target_feature = "neon"))

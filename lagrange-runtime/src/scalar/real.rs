@@ -4,6 +4,7 @@ use core::fmt::Debug;
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::product::matmul_by;
+use super::table::Column;
 
 macro_rules! functions_by_lane {
     ($($(#[$doc:meta])* $name:ident($($other:ident)?);)*) => {$(
@@ -83,6 +84,12 @@ pub trait Real:
         cosh();
         /// The hyperbolic tangent.
         tanh();
+        /// The inverse hyperbolic sine.
+        asinh();
+        /// The inverse hyperbolic cosine.
+        acosh();
+        /// The inverse hyperbolic tangent.
+        atanh();
         /// The exponential.
         exp();
         /// The natural logarithm.
@@ -194,6 +201,9 @@ pub trait Float: Real<Scalar = Self> + PartialOrd + Sealed {
 
     #[doc(hidden)]
     fn to_index(self) -> usize;
+
+    #[doc(hidden)]
+    fn column(column: Column) -> &'static [Self];
 
     /// Runs a job with the widest lanes that this processor has.
     #[doc(hidden)]

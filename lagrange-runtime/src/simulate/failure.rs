@@ -120,8 +120,7 @@ impl Cause {
                 write!(f, "{} of the constraints cannot be met", Subject { name, kind: "row", number })
             }
             Self::Sliding(_) => f.write_str(
-                "a force jumps back and forth without end; for dry friction write `friction x = size;`, \
-                 or else smooth the jump, as in `tanh(v / 0.001)`",
+                "a force jumps back and forth without end; smooth the jump, as in `tanh(s / 0.001)` for `sign(s)`",
             ),
             Self::Jammed(at) => write!(f, "the motion is forced through the contact of {}", event(at)),
             Self::Painleve => f.write_str(

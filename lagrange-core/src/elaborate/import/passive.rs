@@ -43,7 +43,7 @@ impl Elaborator<'_> {
     /// `stretch` is signed, and `square` is its square, which is smooth where a length in space is not.
     fn add_spring(&mut self, [first, second, third]: Polynomial, square: Expr, stretch: Expr) {
         let energy = self.series(&[first / 2.0, second / 3.0, third / 4.0], &[square, stretch, stretch]);
-        self.add_to_lagrangian(-energy);
+        self.add_potential(energy);
     }
 
     fn add_spring_in_space(&mut self, stiffness: Polynomial, stretch: Vec3) {

@@ -9,7 +9,7 @@ use super::placed::{Motion, Placed};
 use crate::algebra::space::{negated, transpose};
 use crate::algebra::{Deps, Expr};
 use crate::limits;
-use crate::model::{Constraint, Given};
+use crate::model::{Constraint, Given, Level};
 use crate::robot::JointKind;
 use crate::robot::system::{Key, Length, System, Tie, TieKind};
 
@@ -79,8 +79,8 @@ impl Elaborator<'_> {
     pub(in crate::elaborate) fn finish_floats(&mut self) {
         for (mass, centre) in std::mem::take(&mut self.floats) {
             let height = self.model.graph.dot(&self.model.gravity, &centre);
-            let energy = self.graph().scale(-mass, height);
-            self.add_to_lagrangian(energy);
+            let energy = self.graph().scale(mass, height);
+            self.add_potential(energy);
         }
     }
 
@@ -115,7 +115,7 @@ impl Elaborator<'_> {
         for (at, &residual) in rows.iter().enumerate().filter(|&(_, &row)| self.model.graph.holds(row, Deps::POSITION))
         {
             let name = if rows.len() > 1 { format!("{}[{at}]", tie.name) } else { tie.name.clone() };
-            self.model.constraints.push(Constraint { name, residual, holonomic: true, span: tie.span });
+            self.model.constraints.push(Constraint { name, residual, level: Level::Position, span: tie.span });
         }
         Ok(())
     }

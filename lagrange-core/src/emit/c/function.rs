@@ -205,6 +205,10 @@ impl Printer<'_> {
             Code::Unary(Unary::Abs) => (Atom, self.call("fabs", &[&operands[0]])),
             Code::Unary(Unary::Ln) => (Atom, self.call("log", &[&operands[0]])),
             Code::Unary(function) => (Atom, self.call(function.name(), &[&operands[0]])),
+            Code::Place(_) | Code::Curve(_) => {
+                let operands = Vec::from_iter((0..operands.len()).map(|slot| at(slot, Sum)));
+                (Atom, super::tables::look_up(code, self.function, &operands.join(", ")))
+            }
             _ => unreachable!("{code:?} is a statement"),
         }
     }

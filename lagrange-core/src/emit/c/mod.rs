@@ -6,6 +6,7 @@ mod host;
 mod params;
 mod robot;
 mod spelling;
+mod tables;
 
 use self::function::Printer;
 pub use self::host::LibraryHeader;
@@ -30,7 +31,7 @@ const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
     M_LN10 M_SQRT2 M_SQRT1_2 M_LOG2E M_LOG10E M_2_SQRTPI FP_NAN FP_ZERO FP_NORMAL FP_INFINITE FP_SUBNORMAL RESTRICT NOINLINE";
 /// What a function's body uses, and a local must not hide.
 const IN_BODIES: &str = "real model params p k t q qd z u qdd probe memset memcpy fabs fabsf log logf pow powf atan2 atan2f \
-    matmul sine_and_cosine solve_pivoted solve_constrained";
+    curve_of_table place_in_table matmul sine_and_cosine solve_pivoted solve_constrained";
 
 const PREAMBLE: &str = "#include <math.h>
 #include <string.h>
@@ -58,8 +59,10 @@ pub fn text<'a>(program: &'a Program, stem: &str, scalar: Scalar) -> [String; 2]
     let macros: Vec<String> =
         sizes.iter().map(|size| size.0).chain(["H"]).map(|name| format!("{}_{name}", prefix.to_uppercase())).collect();
     let reserved = || RESERVED.split_whitespace().chain(macros.iter().map(String::as_str));
-    let functions: Vec<String> =
-        Unary::all().flat_map(|function| [function.name().to_owned(), format!("{}f", function.name())]).collect();
+    let functions: Vec<String> = Unary::all()
+        .flat_map(|function| [function.name().to_owned(), format!("{}f", function.name())])
+        .chain(tables::names(program))
+        .collect();
     let variables = Variables::new(model);
     let locals =
         Namer::avoiding(reserved().chain(IN_BODIES.split_whitespace()).chain(functions.iter().map(String::as_str)))
@@ -107,6 +110,7 @@ pub fn text<'a>(program: &'a Program, stem: &str, scalar: Scalar) -> [String; 2]
     let items = [
         format!("{SIGNATURE} */\n#include \"{stem}.h\"\n\n{PREAMBLE}\ntypedef {real} real;\n"),
         routines(program, scalar),
+        tables::arrays(program, scalar),
         params::defaults(model, &prefix, scalar),
         setup.body(&format!("void {prefix}_init({prefix}_model *model, const {prefix}_params *params)"), start),
     ];
@@ -132,6 +136,7 @@ fn routines(program: &Program, scalar: Scalar) -> String {
     let sources = [
         (uses(Code::Unary(Unary::Sign)), include_str!("sign.c")),
         (uses(Code::SinCos) && scalar == Scalar::Float, include_str!("sine_and_cosine.c")),
+        (!program.tables().is_empty(), include_str!("table.c")),
         (pivots || constrains, include_str!("eliminate.c")),
         (pivots, include_str!("solve_pivoted.c")),
         (constrains, include_str!("solve_constrained.c")),

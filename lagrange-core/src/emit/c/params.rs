@@ -13,7 +13,8 @@ fn groups(model: &Interface) -> impl Iterator<Item = &Group> {
 pub fn fields(model: &Interface, mut namer: Namer, scalar: Scalar) -> String {
     let names: Vec<String> = groups(model).map(|group| namer.unique(&ascii(&group.name))).collect();
     let field = |(group, name): (&Group, String)| {
-        let doc = if group.doc.is_empty() { String::new() } else { format!("    {}", comment(&group.doc)) };
+        let doc = group.described("");
+        let doc = if doc.is_empty() { doc } else { format!("    {}", comment(&doc)) };
         let length = group.length.map_or(String::new(), |length| format!("[{length}]"));
         let declare = |name: &str| format!("    {} {name}{length};\n", scalar.name());
         if !may_be_macro(&name) {

@@ -6,6 +6,7 @@ use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{TokenStreamExt, format_ident, quote};
 
 use super::spelling::{docs, ident, index, literal};
+use super::tables;
 use crate::emit::listing::{Listing, Part, Statement, array_name, explanation};
 use crate::emit::tree::{Binding, Tree};
 use crate::operations::{Kind, Routine};
@@ -228,6 +229,10 @@ impl Kernel<'_> {
             (Code::Mul, [a, b]) => return infix(Binding::Product, a, quote!(*), b, Binding::Sign),
             (Code::Div, [a, b]) => return infix(Binding::Product, a, quote!(/), b, Binding::Sign),
             (Code::MulAdd, _) => quote!(fma),
+            (Code::Place(_) | Code::Curve(_), _) => {
+                let operands = operands.iter().map(|operand| self.expression(operand, Binding::Sum));
+                return (Binding::Atom, tables::look_up(code, self.function, quote!(#(#operands),*)));
+            }
             _ => {
                 let method = ident(match code {
                     Code::Unary(function) => function.name(),

@@ -192,6 +192,8 @@ impl Module<'_> {
             let start = start.iter().copied().map(proc_macro2::Literal::f64_unsuffixed);
             quote!(.with_start(::core::option::Option::Some(&[#(#start),*])))
         });
+        let driven = Vec::from_iter(model.driven_rows().into_iter().map(index));
+        let driven = (!driven.is_empty()).then(|| quote!(.with_driven(&[#(#driven),*])));
         let holonomic = model.constraints.iter().map(|row| row.holonomic);
         let velocities = model.names(Kind::Velocity);
         let rows = model.constraints.iter().map(|row| &row.name);
@@ -202,7 +204,7 @@ impl Module<'_> {
 
                 #[inline]
                 fn layout(&self) -> ::lagrange::Layout<'_> {
-                    ::lagrange::Layout::new([#(#sizes),*], #free, &[#(#holonomic),*]) #balls #start
+                    ::lagrange::Layout::new([#(#sizes),*], #free, &[#(#holonomic),*]) #balls #start #driven
                 }
 
                 fn name_in(&self, list: ::lagrange::internal::List, at: usize) -> ::core::option::Option<&::core::primitive::str> {

@@ -12,6 +12,7 @@ mod robot;
 mod scene;
 mod spelling;
 mod switches;
+mod tables;
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -41,7 +42,8 @@ pub fn for_macro(program: &Program, library: &TokenStream) -> TokenStream {
 fn tokens<'a>(program: &'a Program, library: &TokenStream, more: impl Fn(&Module<'a>) -> TokenStream) -> TokenStream {
     let model = &*program.interface;
     let variables = Variables::new(model);
-    let locals = Namer::for_rust(RESERVED);
+    let statics = tables::names(program);
+    let locals = Namer::for_rust(RESERVED.into_iter().chain(statics.iter().map(String::as_str)));
     let mut names = Namer::default();
     let mut kernel = |function: &'a Function| Kernel {
         program,
@@ -58,6 +60,7 @@ fn tokens<'a>(program: &'a Program, library: &TokenStream, more: impl Fn(&Module
     let private = format_ident!("{}_generated", identifier(&model.name));
     let params = params_ident(&model.name);
     let kernels = [&module.setup].into_iter().chain(&module.kernels).map(Kernel::items);
+    let tables = tables::statics(program);
     let types = module.types();
     let methods = module.methods();
     let more = more(&module);
@@ -73,6 +76,7 @@ fn tokens<'a>(program: &'a Program, library: &TokenStream, more: impl Fn(&Module
                 use ::lagrange::internal::fma;
 
                 #(#kernels)*
+                #tables
             }
 
             use ::lagrange::internal::{entries, entries_mut, of_models, zeros};

@@ -57,8 +57,7 @@ impl Module<'_> {
         let fields = self.fields();
         let params = params_ident(&model.name);
         let declarations = fields.iter().map(|Field { name, group, .. }| {
-            let docs =
-                docs(&if group.doc.is_empty() { format!("The param `{}`.", group.name) } else { group.doc.clone() });
+            let docs = docs(&group.described(&format!("The param `{}`.", group.name)));
             group.length.map(index).map_or(quote!(#docs pub #name: T), |length| quote!(#docs pub #name: [T; #length]))
         });
         let is_empty = fields.is_empty();
@@ -145,9 +144,12 @@ impl Module<'_> {
         let mut paragraphs =
             vec![if model.doc.is_empty() { format!("The model `{}`.", model.name) } else { model.doc.clone() }];
         for groups in [&model.positions, &model.states, &model.inputs] {
-            for run in groups.chunk_by(|a, b| a.doc == b.doc).filter(|run| !run[0].doc.is_empty()) {
+            for run in groups
+                .chunk_by(|a, b| (&a.doc, &a.unit) == (&b.doc, &b.unit))
+                .filter(|run| !run[0].described("").is_empty())
+            {
                 let names: Vec<String> = run.iter().map(|group| format!("`{}`", group.name)).collect();
-                paragraphs.push(format!("{}: {}", names.join(", "), run[0].doc));
+                paragraphs.push(format!("{}: {}", names.join(", "), run[0].described("")));
             }
         }
         [paragraphs, model.remarks.clone()].concat().join("\n\n")

@@ -1,5 +1,4 @@
-//! A column's name and unit. Nothing is converted, since a model does not state its units, so a unit is either known to
-//! need no factor or refused.
+//! A column's name and unit. Nothing is converted, so a unit is either known to need no factor or refused.
 
 const SECONDS: &str = "s sec secs second seconds";
 /// SI units without a prefix. No other unit differs from one of these by letter case alone.
@@ -44,7 +43,12 @@ impl Heading {
         }
     }
 
-    pub fn is_time(&self) -> bool {
+    /// Whether it has this name in some letter case. The time has two.
+    pub fn may_be(&self, name: &str) -> bool {
+        self.name.to_lowercase() == name.to_lowercase() || name == "t" && self.is_time()
+    }
+
+    fn is_time(&self) -> bool {
         is_among(&self.name.to_lowercase(), "t time")
     }
 

@@ -1,6 +1,6 @@
 //! A table's text in, its header and the rows under it out.
 
-use csv::StringRecord;
+use csv_core::{ReadFieldResult, ReaderBuilder};
 
 use super::heading::Heading;
 use super::marks::number;
@@ -8,17 +8,17 @@ use super::marks::number;
 const SEPARATORS: [u8; 5] = *b",;\t| ";
 /// The header is looked for in this many rows.
 const TITLE_ROWS: usize = 100;
-/// A time and one value.
+/// A row with fewer numbers may be a title.
 const FEWEST_COLUMNS: usize = 2;
 
 pub struct Row {
-    pub line: u64,
-    cells: StringRecord,
+    pub line: usize,
+    cells: Vec<String>,
     /// A quote that opens in this row has taken in later ones.
     has_open_quote: bool,
 }
 
-pub struct Sheet {
+pub struct Grid {
     pub separator: u8,
     pub header: Vec<Heading>,
     pub rows: Vec<Row>,
@@ -26,7 +26,7 @@ pub struct Sheet {
 
 pub enum Fault {
     NoHeader,
-    OpenQuote { line: u64 },
+    OpenQuote { line: usize },
 }
 
 fn holds_data<'a>(cells: impl Iterator<Item = &'a str>) -> bool {
@@ -42,13 +42,23 @@ fn is_error_value(cell: &str) -> bool {
 }
 
 impl Row {
+    fn new(line: usize, mut cells: Vec<String>, separator: u8) -> Self {
+        // A note may have several lines, but none of them looks like a row.
+        let is_row = |line: &str| holds_data(line.split(char::from(separator)));
+        let has_open_quote = cells.iter().flat_map(|cell| cell.lines().skip(1)).any(is_row);
+        if separator == b' ' {
+            cells.retain(|cell| !cell.trim().is_empty());
+        }
+        Self { line, cells, has_open_quote }
+    }
+
     pub fn cells(&self) -> impl Iterator<Item = &str> {
-        self.cells.iter().map(str::trim)
+        self.cells.iter().map(|cell| cell.trim())
     }
 
     /// Empty past the row's end.
     pub fn cell(&self, column: usize) -> &str {
-        self.cells.get(column).unwrap_or_default().trim()
+        self.cells.get(column).map_or("", |cell| cell.trim())
     }
 
     fn open_quote(&self) -> Option<Fault> {
@@ -84,35 +94,42 @@ impl Row {
 }
 
 fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
-    let reader =
-        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
-    let row = move |record: csv::Result<StringRecord>| {
-        let mut cells = record.expect("rows of any length are read, from text that is valid");
-        // The position is that of the empty lines before a record, if there are some.
-        let line = cells.position().map_or(0, |at| {
-            at.line() + text.as_bytes()[at.byte() as usize..].iter().take_while(|&&byte| byte == b'\n').count() as u64
-        });
-        // A note may have several lines, but none of them looks like a row.
-        let is_row = |line: &str| holds_data(line.split(char::from(separator)));
-        let has_open_quote = cells.iter().flat_map(|cell| cell.lines().skip(1)).any(is_row);
-        if separator == b' ' {
-            cells = cells.iter().filter(|cell| !cell.trim().is_empty()).collect();
+    let mut reader = ReaderBuilder::new().delimiter(separator).build();
+    let mut rest = text.as_bytes();
+    let mut buffer = vec![0; rest.len() + 1];
+    let next = move || {
+        // The reader passes over empty lines when it starts a record.
+        let line = reader.line() as usize + rest.iter().take_while(|&&byte| byte == b'\n').count();
+        let mut cells = Vec::new();
+        let mut filled = 0;
+        loop {
+            let (result, read, written) = reader.read_field(rest, &mut buffer[filled..]);
+            rest = &rest[read..];
+            filled += written;
+            match result {
+                ReadFieldResult::End => return None,
+                ReadFieldResult::Field { record_end } => {
+                    cells.push(String::from_utf8_lossy(&buffer[..std::mem::take(&mut filled)]).into_owned());
+                    if record_end {
+                        return Some(Row::new(line, cells, separator));
+                    }
+                }
+                ReadFieldResult::InputEmpty | ReadFieldResult::OutputFull => {}
+            }
         }
-        Row { line, cells, has_open_quote }
     };
-    reader.into_records().map(row).filter(|row| row.cells().any(|cell| !cell.is_empty()))
+    std::iter::from_fn(next).filter(|row| row.cells().any(|cell| !cell.is_empty()))
 }
 
-/// How many rows are above the header: the last row above the data that names the time. A comment, or a row with a
+/// How many rows are above the header: the last row above the data that `is_header` accepts. A comment, or a row with a
 /// value such as `Time,12:30`, serves only if no other does.
-fn title_rows(text: &str, separator: u8) -> Option<usize> {
+fn title_rows(text: &str, separator: u8, is_header: impl Fn(&[Heading]) -> bool) -> Option<usize> {
     let mut candidates = Vec::new();
     for (at, row) in rows(text, separator).take(TITLE_ROWS).enumerate() {
         if row.is_all_numbers() || !candidates.is_empty() && !row.is_comment() && holds_data(row.cells()) {
             break;
         }
-        let headings = row.headings(separator);
-        if headings.len() >= FEWEST_COLUMNS && headings.iter().any(Heading::is_time) {
+        if is_header(&row.headings(separator)) {
             let has_value = row.cells().any(|cell| cell.starts_with(|c: char| c.is_ascii_digit()));
             candidates.push((!row.is_comment() && !has_value, at));
         }
@@ -120,10 +137,15 @@ fn title_rows(text: &str, separator: u8) -> Option<usize> {
     candidates.into_iter().max().map(|(_, at)| at)
 }
 
-impl Sheet {
-    pub fn new(text: &str) -> Result<Self, Fault> {
-        let found = SEPARATORS.into_iter().find_map(|separator| Some((separator, title_rows(text, separator)?)));
-        let Some((separator, title_rows)) = found else {
+impl Grid {
+    /// The header is known by a heading that `is_key` accepts. With `may_be_alone`, that may be its only one.
+    pub fn new(text: &str, is_key: &dyn Fn(&Heading) -> bool, may_be_alone: bool) -> Result<Self, Fault> {
+        let is_header = |headings: &[Heading]| headings.len() >= FEWEST_COLUMNS && headings.iter().any(is_key);
+        let is_alone = |headings: &[Heading]| may_be_alone && matches!(headings, [only] if is_key(only));
+        let found =
+            SEPARATORS.into_iter().find_map(|separator| Some((separator, title_rows(text, separator, is_header)?)));
+        // A semicolon leaves decimal commas whole.
+        let Some((separator, title_rows)) = found.or_else(|| Some((b';', title_rows(text, b';', is_alone)?))) else {
             let open_quote = |separator| rows(text, separator).take(TITLE_ROWS).find_map(|row| row.open_quote());
             return Err(SEPARATORS.into_iter().find_map(open_quote).unwrap_or(Fault::NoHeader));
         };

@@ -1,0 +1,53 @@
+//! Tables as statics, and the calls that look them up.
+
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::{format_ident, quote};
+
+use super::spelling::index;
+use crate::program::{Code, Curve, Function, Program};
+
+fn knots(table: usize) -> Ident {
+    format_ident!("KNOTS{table}")
+}
+
+fn coefficients(table: usize) -> Ident {
+    format_ident!("COEFFICIENTS{table}")
+}
+
+/// The names that no local may have.
+pub fn names(program: &Program) -> Vec<String> {
+    program
+        .tables()
+        .into_keys()
+        .flat_map(|table| [knots(table), coefficients(table)])
+        .map(|name| name.to_string())
+        .collect()
+}
+
+pub fn statics(program: &Program) -> TokenStream {
+    let columns = program
+        .tables()
+        .into_iter()
+        .flat_map(|(number, table)| [(knots(number), &table.knots), (coefficients(number), &table.coefficients)]);
+    let item = |(name, numbers): (Ident, &Vec<f64>)| {
+        let length = index(numbers.len());
+        let numbers = numbers.iter().copied().map(Literal::f64_unsuffixed);
+        quote!(::lagrange::internal::column!(#name, #length, [#(#numbers),*]);)
+    };
+    columns.filter(|(_, numbers)| !numbers.is_empty()).map(item).collect()
+}
+
+pub fn look_up(code: Code, function: &Function, operands: TokenStream) -> TokenStream {
+    let number = code.table().expect("it is a look-up");
+    let knots = knots(number);
+    let Code::Curve(Curve { order, constants, .. }) = code else {
+        return quote!(::lagrange::internal::place(#knots.of::<T>(), #operands));
+    };
+    let own = coefficients(number);
+    let coefficients = constants.map_or(quote!(#own.of::<T>()), |first| {
+        let [first, end] = [first, first + function.tables[number].size()].map(index);
+        quote!(&k[#first..#end])
+    });
+    let [order, width] = [order, function.tables[number].width].map(index);
+    quote!(::lagrange::internal::curve::<#order, #width, T>(#knots.of::<T>(), #coefficients, #operands))
+}
