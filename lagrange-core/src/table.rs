@@ -11,6 +11,7 @@ pub struct Table {
     pub width: usize,
     /// Piece by piece, by rising power. It is empty if they hold params.
     pub coefficients: Vec<f64>,
+    pub is_periodic: bool,
     /// A piece in which the fewest coefficients are zero.
     pub liveliest: usize,
 }

@@ -94,11 +94,22 @@ class Model(Functions, Links, Analyses):
         """
         return _fit.fit(self, t, q, qd, u, z, params)
 
-    def show(self, format: Literal["text", "latex"] = "text") -> str:
-        """The derived equations, in the model's own syntax or in LaTeX."""
+    def show(
+        self,
+        format: Literal["text", "latex"] = "text",
+        *,
+        energies: bool = False,
+        equations: bool = False,
+        solved: bool = False,
+        hamiltonian: bool = False,
+        routhian: Names = (),
+        about: Mapping[str, float | str] | None = None,
+    ) -> str:
+        """The derived equations, in the model's own syntax or in LaTeX. The keywords are the flags of `lagrange show`."""
         if format not in ("text", "latex"):
             raise ValueError(f"`format` is text or latex, not `{format}`")
-        return _native.show(self, format == "latex")
+        rest = None if about is None else ",".join(f"{name}={value}" for name, value in about.items())
+        return _native.show(self, format == "latex", [energies, equations, solved, hamiltonian], names(routhian), rest)
 
     def _repr_latex_(self) -> str | None:
         if len(self.coords) > MOST_SHOWN_COORDS or len(text := self.show("latex")) > LONGEST_SHOWN:

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use lagrange_core::internal::{Derive, Format, Loaded, Scalar, Source, did_you_mean};
+use lagrange_core::internal::{Derive, Format, Loaded, Scalar, Showing, Source, did_you_mean};
 use lagrange_jit::Compiler;
 use lagrange_loaded::internal::Engine;
 use lagrange_loaded::{Error, Options};
@@ -95,8 +95,10 @@ pub fn is_robot(path: PathBuf) -> bool {
 
 /// The equations, in the model's own syntax or in LaTeX.
 #[pyfunction]
-pub fn show(py: Python, mechanism: &Mechanism, is_latex: bool) -> PyResult<String> {
-    detached(py, |_| mechanism.model.loaded().show(if is_latex { Format::Latex } else { Format::Text }))
+pub fn show(py: Python, mechanism: &Mechanism, is_latex: bool, plain: [bool; 4], routhian: Vec<String>, about: Option<String>) -> PyResult<String> {
+    let [energies, equations, solved, hamiltonian] = plain;
+    let showing = Showing { energies, equations, solved, hamiltonian, routhian, about };
+    detached(py, |_| mechanism.model.loaded().show(&showing, if is_latex { Format::Latex } else { Format::Text }))
 }
 
 /// Generated Rust, with these defaults of the params.

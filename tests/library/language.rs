@@ -51,7 +51,7 @@ fn a_fault_is_named_at_its_place_with_the_likely_fix() {
     refused("constraint §sign(x_dot) = x;", ["not affine", "velocity"]);
     refused("potential x²§³;", ["expected an operator", "`^`"]);
     refused("event e when x §hits 0 { stop; }", ["expected a direction", "falls to"]);
-    refused("constraint x = §u;", ["a constraint cannot depend on an input", "function of `t`"]);
+    refused("constraint x = §u;", ["a constraint without accelerations cannot depend on an input", "function of `t`"]);
     refused("scenario s { init §m = 2; }", ["not a coordinate", "`set` for params"]);
     refused("body at world * §[[1, 0, 0], [0, 2, 0], [0, 0, 1]] { mass 1; }", ["not a rotation", "rot_x"]);
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Args;
-use lagrange_core::internal::{Counts, Severity, is_robot};
+use lagrange_core::internal::{Counts, Interface, Loaded, Severity, is_robot};
 use lagrange_loaded::Mechanism;
 use lagrange_loaded::internal::{Kind, Point, Vector};
 use lagrange_runtime::Model;
@@ -14,12 +14,15 @@ use crate::model::ModelFlags;
 use crate::report::values;
 use crate::terminal;
 
-/// Validate a model, and print its names, what it conserves and what it costs
+/// Validate a model, and print its freedoms, what it conserves, its units, its names and what it costs
 #[derive(Args)]
 #[command(after_help = "Example:\n  lagrange check ur5.urdf --derive linearize")]
 pub struct Check {
     #[command(flatten)]
     derive: DeriveFlags,
+    /// Warn of what would go wrong on a small processor, such as a model for which `f32` is too coarse
+    #[arg(long)]
+    firmware: bool,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -33,34 +36,24 @@ impl Check {
         terminal::tell(&loaded.messages(Severity::Note, terminal::has_colour()));
         let written = loaded.interface();
         let mut report = json!({"model": written.name});
-        for (key, kind) in
-            [("coords", Kind::Position), ("states", Kind::State), ("inputs", Kind::Input), ("params", Kind::Param)]
-        {
+        // A param without a default gets a value that is nothing special.
+        let params = Vector::from_fn(written.defaults.len(), |at, _| written.defaults[at].unwrap_or(1.0 + (at as f64).sin() / 4.0));
+        let model = Mechanism::new(loaded.clone())?.with_param_vector(&params);
+        if written.has_dynamics {
+            freedoms(&mut report, &model);
+        }
+        report["conserved"] = self.conserved(&model, &mut loaded)?;
+        report["units"] = units(&written);
+        for (key, kind) in [("coords", Kind::Position), ("states", Kind::State), ("inputs", Kind::Input), ("params", Kind::Param)] {
             report[key] = json!(written.names(kind));
         }
         report["outputs"] = written.outputs.iter().map(|output| output.name.clone()).collect();
         report["events"] = written.events.iter().map(|event| event.name.clone()).collect();
         report["scenarios"] = written.scenarios.iter().map(|scenario| scenario.name.clone()).collect();
-        let model = Mechanism::new(loaded.clone())?;
         if written.has_dynamics {
-            // A param without a default gets a value that is nothing special.
-            let params = Vector::from_fn(written.defaults.len(), |at, _| {
-                written.defaults[at].unwrap_or(1.0 + (at as f64).sin() / 4.0)
-            });
-            let model = model.with_param_vector(&params);
-            freedoms(&mut report, &model);
-            report["f32_error"] = costs::single_precision(&model);
+            report["f32_error"] = costs::single_precision(&model, self.firmware);
         }
         model.failure()?;
-        let conserved = model.conserved()?.into_iter();
-        report["conserved"] = conserved
-            .map(|found| match self.json {
-                true => json!({"name": found.name, "needs_zero_inputs": found.needs_zero_inputs}),
-                false => {
-                    json!(format!("{}{}", found.name, if found.needs_zero_inputs { " (without inputs)" } else { "" }))
-                }
-            })
-            .collect();
         if is_robot(&self.model.path) {
             report["looser_geometry"] = costs::looser_geometry(&self.model, &loaded)?;
         }
@@ -75,6 +68,17 @@ impl Check {
         values::print(&report, self.json)
     }
 
+    fn conserved(&self, model: &Mechanism, loaded: &mut Loaded) -> Result<Value> {
+        let mut list = Vec::new();
+        let mut lines = serde_json::Map::new();
+        for found in model.conserved()? {
+            let (name, formula) = loaded.described(&found)?;
+            lines.insert(name, json!(formula.as_deref().unwrap_or("too long to print")));
+            list.push(json!({"name": found.name, "needs_zero_inputs": found.needs_zero_inputs, "formula": formula}));
+        }
+        Ok(if self.json { json!(list) } else { json!(lines) })
+    }
+
     fn counts(&self, counts: Counts) -> Value {
         let Counts { mul, add, div, trig, other } = counts;
         if self.json {
@@ -83,6 +87,14 @@ impl Check {
             json!(counts.to_string())
         }
     }
+}
+
+/// Those that are stated, and those of outputs that follow from them.
+fn units(written: &Interface) -> Value {
+    let groups = [&written.positions, &written.states, &written.inputs, &written.params].into_iter().flatten();
+    let outputs = written.outputs.iter().map(|output| (&output.name, &output.unit));
+    let all = groups.map(|group| (&group.name, &group.unit)).chain(outputs);
+    all.filter(|(_, unit)| !unit.is_empty()).map(|(name, unit)| (name.as_str(), unit.as_str())).collect()
 }
 
 /// Counts the freedoms at an ordinary state that meets the constraints, near the first scenario's start.

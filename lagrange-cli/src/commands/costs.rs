@@ -28,8 +28,8 @@ fn is_singular(model: &Mechanism, state: &State) -> bool {
     values.iter().any(|value| NEARLY_SINGULAR.contains(&(value / values[0])))
 }
 
-/// The largest error of q̈ in `f32` on sampled states, with a warning if it is poor.
-pub fn single_precision(model: &Mechanism) -> Value {
+/// The largest error of q̈ in `f32` on sampled states, and on request a warning if it is poor.
+pub fn single_precision(model: &Mechanism, warns: bool) -> Value {
     let projected = |seed| {
         let mut state = scattered(model, &model.neutral(), seed, 1.0);
         lagrange_runtime::project(model, &mut state);
@@ -50,7 +50,7 @@ pub fn single_precision(model: &Mechanism) -> Value {
         exact.iter().all(|entry| entry.is_finite()).then_some(error)
     };
     let Some(error) = samples.into_iter().filter_map(error).reduce(f64::max) else { return Value::Null };
-    if error > POOR {
+    if warns && error > POOR {
         let help = "use f64; or, if W is ill-conditioned, make the masses more alike, as a rotor's inertia does";
         crate::terminal::tell(&format!(
             "warning: f32 is too coarse for this model: q̈ is off by up to {error:.1e}\nhelp: {help}"

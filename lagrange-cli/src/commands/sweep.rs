@@ -18,10 +18,9 @@ fn axis(text: &str) -> Result<Setting, String> {
     let (name, values) = text.rsplit_once('=').ok_or("write it as NAME=1,2,5 or NAME=FIRST:LAST:COUNT")?;
     let values = match values.split(':').collect::<Vec<_>>()[..] {
         [first, last, count] => {
-            let count: usize = count
-                .trim()
-                .parse()
+            let count = crate::model::count(count)
                 .ok()
+                .map(|count| count as usize)
                 .filter(|count| (2..=MOST_RUNS).contains(count))
                 .ok_or(format!("the count must be from 2 to {MOST_RUNS}"))?;
             let first = number(first)?;

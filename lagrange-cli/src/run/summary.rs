@@ -1,20 +1,22 @@
 //! What is said of a run when it has ended.
 
 use lagrange_loaded::Mechanism;
-use lagrange_loaded::internal::{Conserved, Quantity, Role};
+use lagrange_loaded::internal::{Conserved, Quantity, Role, State};
 use lagrange_runtime::{Dynamics, Sample, Summary};
 
 use crate::terminal;
 
 pub fn summary(model: &Mechanism, summary: &Summary<Mechanism>, caption: &str, drifts: &Drifts) -> String {
     let Summary { end, steps, rejected, evaluations, energy_balance, .. } = summary;
+    let share = energy_balance.abs() / drifts.largest_energy;
+    let share = if share.is_finite() { format!(", or {share:.1e} of the energy") } else { String::new() };
     let mut lines = vec![
         format!(
             "{caption}: reached t = {} in {steps} steps ({rejected} rejected), {evaluations} evaluations",
             crate::report::values::rounded(end.state.t, 12)
         ),
         format!(
-            "energy balance: {energy_balance:.3e} J (change of energy {:.6e} J, work of the forces {:.6e} J)",
+            "energy balance: {energy_balance:.3e} J{share} (change of energy {:.6e} J, work of the forces {:.6e} J)",
             energy_balance + end.work,
             end.work
         ),
@@ -44,6 +46,8 @@ struct Watched {
 pub struct Drifts {
     watched: Vec<Watched>,
     had_inputs: bool,
+    /// The largest size that the energy, or its kinetic part, has had.
+    largest_energy: f64,
     residual: Option<f64>,
 }
 
@@ -51,17 +55,21 @@ impl Drifts {
     pub fn new(model: &Mechanism) -> anyhow::Result<Self> {
         let watched = model.conserved()?.into_iter().map(|conserved| Watched { conserved, first: None, drift: 0.0 });
         let residual = (!model.interface().constraints.is_empty()).then_some(0.0);
-        Ok(Self { watched: watched.collect(), had_inputs: false, residual })
+        Ok(Self { watched: watched.collect(), had_inputs: false, largest_energy: 0.0, residual })
     }
 
     pub fn add(&mut self, model: &Mechanism, Sample { state, u, .. }: &Sample<Mechanism>) {
         self.had_inputs |= u.iter().any(|&input| input != 0.0);
+        let energy = model.energy(state, u);
+        // The zero of a potential is a matter of choice, so the whole may be zero while its parts are large.
+        let at_rest = model.energy(&State { qd: 0.0 * &state.qd, ..state.clone() }, u);
+        self.largest_energy = self.largest_energy.max(energy.abs()).max((energy - at_rest).abs());
         let momenta = std::cell::LazyCell::new(|| model.values(Role::FieldMomenta, state, u));
         for Watched { conserved, first, drift } in
             self.watched.iter_mut().filter(|watched| !(watched.conserved.needs_zero_inputs && self.had_inputs))
         {
             let value = match &conserved.quantity {
-                Quantity::Energy => model.energy(state, u),
+                Quantity::Energy => energy,
                 Quantity::Momentum(weights) => weights.iter().map(|&(at, weight)| weight * momenta[at]).sum(),
             };
             *drift = drift.max((value - *first.get_or_insert(value)).abs());

@@ -26,7 +26,6 @@ pub enum Joining {
 /// A sum of tables, each with its factor and the coefficients that it lacks.
 #[derive(Clone)]
 pub struct Joined {
-    joining: Joining,
     parts: Vec<(Expr, u32, Vec<Expr>)>,
 }
 
@@ -128,15 +127,15 @@ impl Graph {
     pub fn join(&mut self, joining: Joining, knots: &[f64], heights: &[Expr]) -> Joined {
         let Some(terms) = self.terms_of(heights) else {
             let coefficients = coefficients(self, joining, knots, heights);
-            let table = self.add_table(knots, Vec::new(), coefficients.iter().map(|e| e.is_zero()).collect());
-            return Joined { joining, parts: vec![(Expr::ONE, table, coefficients)] };
+            let table = self.add_table(joining, knots, Vec::new(), coefficients.iter().map(|e| e.is_zero()).collect());
+            return Joined { parts: vec![(Expr::ONE, table, coefficients)] };
         };
         let part = |(term, heights): (Monomial, Vec<f64>)| {
             let coefficients = coefficients(&mut Numbers, joining, knots, &heights);
             let zeros = coefficients.iter().map(|&number| number == 0.0).collect();
-            (Polynomial::single(term, 1.0).to_expr(self), self.add_table(knots, coefficients, zeros), Vec::new())
+            (Polynomial::single(term, 1.0).to_expr(self), self.add_table(joining, knots, coefficients, zeros), Vec::new())
         };
-        Joined { joining, parts: terms.into_iter().map(part).collect() }
+        Joined { parts: terms.into_iter().map(part).collect() }
     }
 
     /// The few terms of params that all heights are made of, each with its share in each height.
@@ -157,11 +156,11 @@ impl Graph {
         Some(terms)
     }
 
-    fn add_table(&mut self, knots: &[f64], coefficients: Vec<f64>, zeros: Vec<bool>) -> u32 {
+    fn add_table(&mut self, joining: Joining, knots: &[f64], coefficients: Vec<f64>, zeros: Vec<bool>) -> u32 {
         let width = zeros.len() / (knots.len() + 1);
         let zeros_in = |&piece: &usize| zeros[piece * width..][1..width].iter().filter(|&&is_zero| is_zero).count();
         let liveliest = (0..=knots.len()).min_by_key(zeros_in).expect("there are pieces");
-        self.tables.push(Arc::new(Table { knots: knots.to_vec(), width, coefficients, liveliest }));
+        self.tables.push(Arc::new(Table { knots: knots.to_vec(), width, coefficients, is_periodic: joining == Joining::Periodic, liveliest }));
         self.tables.len() as u32 - 1
     }
 
@@ -170,9 +169,9 @@ impl Graph {
     }
 
     /// The height of a curve at x.
-    pub fn look_up(&mut self, Joined { joining, parts }: &Joined, mut x: Expr) -> Expr {
+    pub fn look_up(&mut self, Joined { parts }: &Joined, mut x: Expr) -> Expr {
         let Some(&(_, first, _)) = parts.first() else { return Expr::ZERO };
-        if *joining == Joining::Periodic {
+        if self.table(first).is_periodic {
             let knots = &self.table(first).knots;
             let [start, period] = [knots[0], knots[knots.len() - 1] - knots[0]].map(|number| self.constant(number));
             let distance = self.sub(x, start);
@@ -186,6 +185,15 @@ impl Graph {
             let height = self.curve(*table, 0, &[&[x, piece], &coefficients[..]].concat());
             self.mul_add(*factor, height, sum)
         })
+    }
+
+    /// What a curve is read at, before a periodic one takes its whole periods off.
+    pub fn unwrapped(&self, table: u32, x: Expr) -> Expr {
+        let is_floor = |e| self.op(e) == Op::Unary(Unary::Floor);
+        match self.pair(x, Op::Add).filter(|_| self.table(table).is_periodic) {
+            Some((given, periods)) if is_floor(periods) || self.operands(periods).iter().any(|&e| is_floor(e)) => given.signed_as(x),
+            _ => x,
+        }
     }
 
     pub(super) fn place_in(&mut self, table: u32, x: Expr) -> Expr {

@@ -12,6 +12,7 @@ mod polynomial;
 pub mod quadrature;
 mod regroup;
 mod rotations;
+mod rounded;
 pub mod space;
 mod tape;
 mod traverse;
@@ -23,8 +24,9 @@ pub use operation::{Deps, Op, Symbol};
 pub use polynomial::Monomial;
 pub use polynomial::{Expander, Polynomial};
 #[cfg(feature = "interpret")]
-pub use tape::MARGIN;
-pub use tape::{Rounded, Tape};
+pub use rounded::MARGIN;
+pub use rounded::Rounded;
+pub use tape::Tape;
 pub use traverse::Sampler;
 
 pub use crate::collections::{Map, Set};

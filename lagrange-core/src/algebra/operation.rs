@@ -41,6 +41,10 @@ impl Deps {
         self.0 & other.0 != 0
     }
 
+    pub const fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
     pub const fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }
@@ -50,7 +54,7 @@ impl BitOr for Deps {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+        self.with(other)
     }
 }
 

@@ -200,20 +200,13 @@ impl Elaborator<'_> {
             let help = "the equations would need its rate; make it a coordinate, or apply it as a `force`";
             self.forbid(&momenta, Deps::INPUT | Deps::STATE, span, "the momentum ∂L/∂q̇", help)?;
         }
-        self.model.has_plain_lagrangian |= kind == Energy::Lagrangian;
-        match kind {
-            Energy::Potential => self.add_potential(e),
-            _ => self.add_to_lagrangian(e),
-        }
+        self.add_energy(kind, e);
         Ok(())
     }
 
-    pub(super) fn add_potential(&mut self, term: Expr) {
-        self.model.potentials.push(term);
-        self.add_to_lagrangian(-term);
-    }
-
-    pub(super) fn add_to_lagrangian(&mut self, term: Expr) {
+    pub(super) fn add_energy(&mut self, kind: Energy, energy: Expr) {
+        self.model.energies.push((kind, energy));
+        let term = energy.negate_if(kind == Energy::Potential);
         self.model.lagrangian = Some(self.model.graph.add(self.model.lagrangian.unwrap_or(Expr::ZERO), term));
     }
 

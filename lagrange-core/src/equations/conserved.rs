@@ -38,7 +38,9 @@ impl Equations {
         let of_bodies = ["linear", "angular"]
             .into_iter()
             .flat_map(|kind| ["x", "y", "z"].map(|axis| format!("{kind}_momentum.{axis}")));
-        coordinates.chain(of_bodies).collect()
+        let positions = self.model.names(Kind::Position);
+        let turns = self.planes().into_iter().map(|[x, y]| format!("angular_momentum({}, {})", positions[x], positions[y]));
+        coordinates.chain(turns).chain(of_bodies).collect()
     }
 
     /// The values of `entries` at many states. Branches are taken at random, and functions that level off
@@ -72,6 +74,38 @@ impl Equations {
         (samples.len() == count).then_some(samples)
     }
 
+    /// For each field, what must vanish if it is a symmetry: the rate of its momentum, and each constraint along it.
+    fn demands(&mut self) -> Vec<Vec<Expr>> {
+        let force = self.momentum_rate();
+        let rows = self.constraint_rows();
+        let mut demands: Vec<Vec<Expr>> = [force].into_iter().chain(rows).map(|force| self.along_fields(&force)).collect();
+        // A turn in a plane turns the velocities too.
+        let momentum = self.momentum();
+        let turned = self.moments(Kind::Velocity, &momentum);
+        let first_turn = self.coordinates().len();
+        for (demand, turned) in demands[0][first_turn..].iter_mut().zip(turned) {
+            *demand = self.model.graph.add(*demand, turned);
+        }
+        demands
+    }
+
+    /// Whether other values of the params would make it change.
+    pub fn needs_defaults(&mut self, conserved: &Conserved) -> bool {
+        let mut rates = match &conserved.quantity {
+            Quantity::Energy => vec![self.unsolved_power()],
+            Quantity::Momentum(weights) => self.demands().iter().map(|demand| self.combined(weights, demand)).collect(),
+        };
+        if conserved.needs_zero_inputs {
+            rates = self.graph().at_zero(&rates, Deps::INPUT);
+        }
+        self.are_not_zero(&rates)
+    }
+
+    fn combined(&mut self, weights: &[(usize, f64)], of_fields: &[Expr]) -> Expr {
+        let terms = Vec::from_iter(weights.iter().map(|&(at, weight)| self.model.graph.scale(weight, of_fields[at])));
+        self.graph().sum(terms)
+    }
+
     /// The quantities that are conserved with the params at their defaults.
     pub fn conserved(&mut self) -> Vec<Conserved> {
         if !self.model.has_dynamics()
@@ -80,9 +114,7 @@ impl Equations {
         {
             return Vec::new();
         }
-        let force = self.momentum_rate();
-        let rows = self.constraint_rows();
-        let demands: Vec<Vec<Expr>> = [force].into_iter().chain(rows).map(|force| self.along_fields(&force)).collect();
+        let demands = self.demands();
         let power = self.unsolved_power();
         let mut found = Vec::<Conserved>::new();
         for with_inputs in [true, false] {
@@ -98,6 +130,13 @@ impl Equations {
             }
         }
         found
+    }
+
+    pub fn expression_of(&mut self, quantity: &Quantity) -> Expr {
+        let Quantity::Momentum(weights) = quantity else { return self.energy() };
+        let momentum = self.momentum();
+        let momenta = self.along_fields(&momentum);
+        self.combined(weights, &momenta)
     }
 
     /// The combinations of fields on which every one of `demands` vanishes.

@@ -30,6 +30,8 @@ mod span;
 mod stage;
 mod switches;
 mod symmetric;
+#[cfg(feature = "interpret")]
+pub mod textbook;
 
 #[cfg(feature = "interpret")]
 pub use conserved::{Conserved, Quantity};
@@ -87,7 +89,8 @@ impl Equations {
         let chart = &mut model.chart;
         let velocities = graph.vars(Kind::Velocity, chart.nv);
         let energies = model.lagrangian.unwrap_or(Expr::ZERO);
-        let of_bodies = tree.lagrangian(graph);
+        let of_bodies = tree.energies(graph);
+        let of_bodies = graph.sum(of_bodies);
         let lagrangian = graph.add(of_bodies, energies);
 
         let loads: Vec<Load> =

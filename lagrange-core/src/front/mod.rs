@@ -9,6 +9,8 @@ pub mod macros;
 mod options;
 #[cfg(feature = "interpret")]
 mod queries;
+#[cfg(feature = "interpret")]
+mod showing;
 #[cfg(feature = "files")]
 mod source;
 mod tokens;
@@ -19,4 +21,6 @@ pub use build::build;
 pub use error::{Error, render, with_help};
 pub use loaded::{Loaded, TEXT, is_robot};
 pub use options::Options;
+#[cfg(feature = "interpret")]
+pub use showing::Showing;
 pub use values::constants;

@@ -1,11 +1,10 @@
-//! A loaded model as text for people: generated source, and its equations.
+//! A loaded model as text for people: generated source.
 
 use super::error::{Error, within_limits};
 use super::loaded::Loaded;
 use crate::emit::{c, rust};
 use crate::lower;
 use crate::program::Target;
-use crate::show::{Format, show};
 use crate::source::Diagnostic;
 
 impl Loaded {
@@ -32,9 +31,5 @@ impl Loaded {
     /// For a crate that knows the library by the name `library`.
     pub(super) fn rust_for(&mut self, library: &str) -> Result<String, Error> {
         within_limits(|| rust::text(&lower::for_file(&mut self.equations, Target::Rust), library))
-    }
-
-    pub fn show(&mut self, format: Format) -> Result<String, Error> {
-        within_limits(|| show(&mut self.equations, format))
     }
 }

@@ -14,6 +14,7 @@ use crate::program::robot::FileParam;
 use crate::program::scene::{Form, Reaction};
 pub use crate::program::{Derive, Group, METHODS, Shape};
 use crate::source::Span;
+pub use crate::syntax::ast::Energy;
 
 #[derive(Clone)]
 pub struct Model {
@@ -33,9 +34,8 @@ pub struct Model {
     pub rates: Vec<Expr>,
     /// L without the bodies; `None` if no energy is stated.
     pub lagrangian: Option<Expr>,
-    /// The terms of that which were stated as potentials, and whether any was stated as a part of L itself.
-    pub potentials: Vec<Expr>,
-    pub has_plain_lagrangian: bool,
+    /// Its terms, as they were stated.
+    pub energies: Vec<(Energy, Expr)>,
     pub loads: Vec<Load>,
     pub bodies: Vec<Body>,
     pub gravity: Vec3,

@@ -1,12 +1,6 @@
-//! A formula as a person would write it, and its two spellings.
+//! A formula as a person would write it, and its spelling in the syntax of a model.
 
-use crate::emit::names::{is_greek, spelt_out};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    Text,
-    Latex,
-}
+use std::fmt;
 
 #[derive(Clone)]
 pub enum Formula {
@@ -19,6 +13,8 @@ pub enum Formula {
     Quotient(Vec<Formula>, Vec<Formula>),
     Power(Box<Formula>, Box<Formula>),
     Call(&'static str, Vec<Formula>),
+    /// The name of a table, the order of its derivative, and where it is read.
+    Curve(String, u8, Box<Formula>),
     Compare(&'static str, Box<[Formula; 2]>),
     /// A condition, and the two branches.
     Cases(Box<[Formula; 3]>),
@@ -26,7 +22,8 @@ pub enum Formula {
 
 /// How tightly a formula binds.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Binding {
+pub enum Binding {
+    Choice,
     Sum,
     Product,
     Power,
@@ -34,139 +31,67 @@ enum Binding {
 }
 
 impl Formula {
-    pub fn spell(&self, format: Format) -> String {
-        self.within(Binding::Sum, format)
+    pub fn raised(base: Self, power: f64) -> Self {
+        if power == 1.0 { base } else { Self::Power(Box::new(base), Box::new(Self::Number(power))) }
     }
 
-    fn binding(&self) -> Binding {
+    /// Without the sums of one term and the products of one factor around it.
+    pub fn bare(&self) -> &Self {
         match self {
-            Self::Sum(terms) if matches!(terms[..], [(false, _)]) => terms[0].1.binding(),
-            Self::Quotient(above, below) if above.len() == 1 && below.is_empty() => above[0].binding(),
-            Self::Sum(_) | Self::Compare(..) | Self::Cases(_) => Binding::Sum,
+            Self::Sum(terms) if let [(false, only)] = &terms[..] => only.bare(),
+            Self::Quotient(above, below) if let ([only], []) = (&above[..], &below[..]) => only.bare(),
+            _ => self,
+        }
+    }
+
+    pub fn binding(&self) -> Binding {
+        match self.bare() {
+            Self::Compare(..) | Self::Cases(_) => Binding::Choice,
+            Self::Sum(_) => Binding::Sum,
+            Self::Quotient(above, below) if above.is_empty() && below.is_empty() => Binding::Atom,
             Self::Quotient(..) => Binding::Product,
             Self::Power(..) => Binding::Power,
-            Self::Number(_) | Self::Name(_) | Self::Call(..) => Binding::Atom,
+            Self::Number(_) | Self::Name(_) | Self::Call(..) | Self::Curve(..) => Binding::Atom,
         }
     }
 
-    fn within(&self, least: Binding, format: Format) -> String {
-        let text = match (self, format) {
-            (Self::Number(number), _) => number_text(*number, format),
-            (Self::Name(name), _) => name_text(name, format),
-            (Self::Sum(terms), _) => {
-                let term = |(at, (minus, term)): (usize, &(bool, Self))| {
-                    let sign = [["", "-"], [" + ", " - "]][usize::from(at > 0)][usize::from(*minus)];
-                    format!(
-                        "{sign}{}",
-                        term.within(if terms.len() == 1 && !minus { Binding::Sum } else { Binding::Product }, format)
-                    )
-                };
-                terms.iter().enumerate().map(term).collect()
-            }
-            (Self::Quotient(above, below), _) => quotient(above, below, format),
-            (Self::Power(base, exponent), Format::Text) => {
-                format!("{}^{}", base.within(Binding::Atom, format), exponent.within(Binding::Atom, format))
-            }
-            (Self::Power(base, exponent), Format::Latex) => match &**base {
-                Self::Call(name @ ("sin" | "cos"), angle) => {
-                    format!("\\{name}^{{{}}}\\left({}\\right)", exponent.spell(format), angle[0].spell(format))
+    fn within(&self, least: Binding) -> String {
+        if self.binding() >= least { self.to_string() } else { format!("({self})") }
+    }
+}
+
+impl fmt::Display for Formula {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.bare() {
+            Self::Number(number) => f.write_str(&number_text(*number)),
+            Self::Name(name) => f.write_str(&name.replace(char::is_control, " ")),
+            Self::Sum(terms) => terms.iter().enumerate().try_for_each(|(at, (minus, term))| {
+                let sign = [["", "-"], [" + ", " - "]][usize::from(at > 0)][usize::from(*minus)];
+                write!(f, "{sign}{}", term.within(Binding::Product))
+            }),
+            Self::Quotient(above, below) => {
+                f.write_str(&product(above, Binding::Product))?;
+                match below.len() {
+                    0 => Ok(()),
+                    1 => write!(f, "/{}", product(below, Binding::Power)),
+                    _ => write!(f, "/({})", product(below, Binding::Product)),
                 }
-                _ => format!("{{{}}}^{{{}}}", base.within(Binding::Atom, format), exponent.spell(format)),
-            },
-            (Self::Call(name, arguments), _) => call(
-                name,
-                &arguments.iter().map(|argument| argument.spell(format)).collect::<Vec<_>>().join(", "),
-                format,
-            ),
-            (Self::Compare(mark, sides), _) => {
-                let mark = if format == Format::Latex {
-                    mark.replace("<=", "\\le").replace("==", "=").replace("!=", "\\ne")
-                } else {
-                    (*mark).into()
-                };
-                format!(
-                    "{} {mark} {}",
-                    sides[0].within(Binding::Product, format),
-                    sides[1].within(Binding::Product, format)
-                )
             }
-            (Self::Cases(parts), _) => match (parts.each_ref().map(|part| part.spell(format)), format) {
-                ([condition, then, otherwise], Format::Text) => {
-                    format!("if {condition} {{ {then} }} else {{ {otherwise} }}")
-                }
-                ([condition, then, otherwise], Format::Latex) => {
-                    format!(
-                        "\\begin{{cases}} {then} & \\text{{if }} {condition} \\\\ {otherwise} & \\text{{otherwise}} \\end{{cases}}"
-                    )
-                }
-            },
-        };
-        match format {
-            _ if self.binding() >= least => text,
-            Format::Text => format!("({text})"),
-            Format::Latex => format!("\\left({text}\\right)"),
+            Self::Power(base, exponent) => write!(f, "{}^{}", base.within(Binding::Atom), exponent.within(Binding::Atom)),
+            Self::Call(name, arguments) => write!(f, "{name}({})", Vec::from_iter(arguments.iter().map(Self::to_string)).join(", ")),
+            Self::Curve(name, order, x) => write!(f, "{name}{}({x})", "'".repeat((*order).into())),
+            Self::Compare(mark, sides) => write!(f, "{} {mark} {}", sides[0].within(Binding::Sum), sides[1].within(Binding::Sum)),
+            Self::Cases(parts) => write!(f, "if {} {{ {} }} else {{ {} }}", parts[0], parts[1], parts[2]),
         }
     }
 }
 
-fn quotient(above: &[Formula], below: &[Formula], format: Format) -> String {
-    let product = |factors: &[Formula], alone: Binding| match factors {
-        [] => "1".into(),
-        [only] => only.within(alone, format),
-        _ => factors
-            .iter()
-            .map(|factor| factor.within(Binding::Product, format))
-            .collect::<Vec<_>>()
-            .join(if format == Format::Text { "*" } else { " \\, " }),
-    };
-    match (below.len(), format) {
-        (0, _) => product(above, Binding::Sum),
-        (_, Format::Latex) => format!("\\frac{{{}}}{{{}}}", product(above, Binding::Sum), product(below, Binding::Sum)),
-        (1, _) => format!("{}/{}", product(above, Binding::Product), product(below, Binding::Power)),
-        _ => format!("{}/({})", product(above, Binding::Product), product(below, Binding::Power)),
-    }
-}
-
-fn call(name: &str, arguments: &str, format: Format) -> String {
-    match (format, name) {
-        (Format::Text, _) => format!("{name}({arguments})"),
-        (_, "sqrt") => format!("\\sqrt{{{arguments}}}"),
-        (_, "abs") => format!("\\left|{arguments}\\right|"),
-        (_, "floor") => format!("\\left\\lfloor {arguments} \\right\\rfloor"),
-        (_, "asin" | "acos" | "atan") => format!("\\arc{}\\left({arguments}\\right)", &name[1..]),
-        (_, "sign" | "atan2") => format!("\\operatorname{{{name}}}\\left({arguments}\\right)"),
-        _ => format!("\\{name}\\left({arguments}\\right)"),
-    }
+fn product(factors: &[Formula], least: Binding) -> String {
+    if factors.is_empty() { "1".into() } else { Vec::from_iter(factors.iter().map(|factor| factor.within(least))).join("*") }
 }
 
 /// Fourteen digits, which hides the rounding of the derivation.
-fn number_text(number: f64, format: Format) -> String {
+pub fn number_text(number: f64) -> String {
     let rounded: f64 = format!("{number:.13e}").parse().unwrap_or(number);
-    let text = format!("{rounded:?}");
-    match text.split_once('e') {
-        Some((digits, exponent)) if format == Format::Latex => format!("{digits} \\cdot 10^{{{exponent}}}"),
-        _ => text.trim_end_matches(".0").into(),
-    }
-}
-
-/// In LaTeX, `theta1_dot[2]` is a dotted θ with the subscript 1,2.
-pub fn name_text(name: &str, format: Format) -> String {
-    if format == Format::Text {
-        return name.replace(char::is_control, " ");
-    }
-    let accent = [("_ddot", "\\ddot"), ("_dot", "\\dot")].into_iter().find(|accent| name.contains(accent.0));
-    let plain = spelt_out(&accent.map_or(name.into(), |accent| name.replacen(accent.0, "", 1)));
-    let (stem, rest) = plain.split_at(plain.find(|c: char| !c.is_alphabetic()).unwrap_or(plain.len()));
-    let word = |word: &str| match word {
-        "" => "{}".into(),
-        _ if word.chars().all(|c| c.is_ascii_digit()) || word.len() == 1 => word.to_owned(),
-        _ if is_greek(word) && word != "omicron" => format!("\\{word}"),
-        "Gamma" | "Delta" | "Theta" | "Lambda" | "Xi" | "Pi" | "Sigma" | "Phi" | "Psi" | "Omega" => format!("\\{word}"),
-        _ => format!("\\mathrm{{{word}}}"),
-    };
-    // Only letters and digits are kept, so no name can hold a command.
-    let subscripts: Vec<String> =
-        rest.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty()).map(word).collect();
-    let stem = accent.map_or(word(stem), |accent| format!("{}{{{}}}", accent.1, word(stem)));
-    if subscripts.is_empty() { stem } else { format!("{stem}_{{{}}}", subscripts.join(",")) }
+    format!("{rounded:?}").trim_end_matches(".0").into()
 }

@@ -1,11 +1,11 @@
-//! Expressions in, formulas out: multiplied out as in a textbook where that is short, and else with
-//! names for the parts that repeat.
+//! Expressions in, formulas out, without a search: multiplied out for the comments of generated source, or with names for
+//! the parts that repeat.
 
 use std::collections::BTreeMap;
 
-use super::formula::{Format, Formula};
+use super::formula::Formula;
 use super::trigonometry::shortest;
-use crate::algebra::{Binary, Expander, Expr, Graph, Kind, Map, Monomial, Op, Polynomial};
+use crate::algebra::{Binary, Expander, Expr, Graph, Kind, Map, Monomial, Op, Polynomial, Set, Symbol, Unary};
 use crate::emit::names::Namer;
 use crate::model::Model;
 
@@ -18,8 +18,9 @@ const LINE: usize = 12;
 
 pub struct Writer {
     pub graph: Graph,
-    names: Map<Kind, Vec<String>>,
-    namer: Namer,
+    pub names: Map<Kind, Vec<String>>,
+    tables: Vec<String>,
+    pub namer: Namer,
     parts: Map<Expr, String>,
     /// The named parts, each after those that it uses.
     pub definitions: Vec<(String, Formula)>,
@@ -33,26 +34,26 @@ impl Writer {
                 .map(|kind| (kind, model.names(kind)))
                 .into_iter()
                 .collect();
-        let namer = Namer::avoiding(names.values().flatten().map(String::as_str));
-        Self { graph: model.graph.clone(), names, namer, parts: Map::default(), definitions: Vec::new() }
-    }
-
-    pub fn formulas(&mut self, entries: &[Expr]) -> Vec<Formula> {
-        let mut expander = Expander::new(WORK + 200 * entries.len());
-        let expanded: Option<Vec<Formula>> =
-            entries.iter().map(|&entry| self.expanded(entry, &mut expander, &mut { TERMS })).collect();
-        expanded.unwrap_or_else(|| self.shared(entries))
+        let outputs = model.outputs.iter().map(|output| &output.name);
+        let mut namer = Namer::avoiding(names.values().flatten().chain(outputs).map(String::as_str));
+        // A table goes by the first name that `let` gave to a height of it.
+        let table = |table: u32| {
+            let heights = model.labels.iter().filter(|(node, _)| model.graph.op(**node) == Op::Curve { table, order: 0 });
+            namer.unique(heights.min().map_or("table", |(_, label)| label))
+        };
+        let tables = (0..model.graph.tables.len() as u32).map(table).collect();
+        Self { graph: model.graph.clone(), names, tables, namer, parts: Map::default(), definitions: Vec::new() }
     }
 
     /// `e` multiplied out as text, if that takes no more than so many characters.
     pub fn line(&mut self, e: Expr, longest: usize) -> Option<String> {
         let formula = self.expanded(e, &mut Expander::new(LINE_WORK), &mut { longest })?;
-        Some(formula.spell(Format::Text)).filter(|text| text.chars().count() <= longest)
+        Some(formula.to_string()).filter(|text| text.chars().count() <= longest)
     }
 
     /// `e` multiplied out as text, if that is within the limits of one formula.
     pub fn whole(&mut self, e: Expr) -> Option<String> {
-        Some(self.expanded(e, &mut Expander::new(WORK), &mut { TERMS })?.spell(Format::Text))
+        Some(self.expanded(e, &mut Expander::new(WORK), &mut { TERMS })?.to_string())
     }
 
     fn expanded(&mut self, e: Expr, expander: &mut Expander, room: &mut usize) -> Option<Formula> {
@@ -110,12 +111,7 @@ impl Writer {
             factors.sort_by_key(|factor| (self.graph.symbol(factor.0).is_none(), self.graph.symbol(factor.0)));
             for (atom, power) in factors {
                 let base = self.atom(atom, expander, room)?;
-                let factor = if power.abs() == 1 {
-                    base
-                } else {
-                    Formula::Power(Box::new(base), Box::new(Formula::Number(power.abs().into())))
-                };
-                sides[usize::from(power < 0)].push(factor);
+                sides[usize::from(power < 0)].push(Formula::raised(base, power.abs().into()));
             }
             sides[0].extend(bracket.take());
         }
@@ -124,7 +120,7 @@ impl Writer {
     }
 
     fn atom(&mut self, atom: Expr, expander: &mut Expander, room: &mut usize) -> Option<Formula> {
-        let operands = self.graph.operands(atom).to_vec();
+        let operands = self.shown_operands(atom);
         let parts = operands
             .iter()
             .map(|&operand| self.expanded(operand.node(), expander, room))
@@ -134,13 +130,32 @@ impl Writer {
 
     /// `node` from the formulas of its operands' nodes.
     fn node(&self, node: Expr, parts: Vec<Formula>) -> Formula {
+        let signed = |(part, operand): (Formula, Expr)| signed(operand.is_negated(), part);
+        let mut parts = Vec::from_iter(parts.into_iter().zip(self.shown_operands(node)).map(signed));
+        match extreme(&self.graph, node) {
+            Some(name) => Formula::Call(name, parts.split_off(1).into_iter().rev().collect()),
+            None => self.applied(self.graph.op(node), parts),
+        }
+    }
+
+    /// A curve shows where it is read, and not how.
+    pub fn shown_operands(&self, node: Expr) -> Vec<Expr> {
         let operands = self.graph.operands(node);
-        let mut parts: Vec<Formula> =
-            parts.into_iter().zip(operands).map(|(part, operand)| signed(operand.is_negated(), part)).collect();
-        let mut next = || parts.remove(0);
         match self.graph.op(node) {
+            Op::Curve { table, .. } => vec![self.graph.unwrapped(table, operands[0])],
+            _ => operands.to_vec(),
+        }
+    }
+
+    pub fn name(&self, symbol: Symbol) -> &str {
+        &self.names[&symbol.kind][symbol.index]
+    }
+
+    pub fn applied(&self, op: Op, mut parts: Vec<Formula>) -> Formula {
+        let mut next = || parts.remove(0);
+        match op {
             Op::Const(bits) => Formula::Number(f64::from_bits(bits)),
-            Op::Var(symbol) => Formula::Name(self.names[&symbol.kind][symbol.index].clone()),
+            Op::Var(symbol) => Formula::Name(self.name(symbol).into()),
             Op::Add => sum(parts
                 .into_iter()
                 .flat_map(|part| if let Formula::Sum(terms) = part { terms } else { vec![(false, part)] })
@@ -161,25 +176,18 @@ impl Writer {
                 let test = Formula::Compare(mark, Box::new([next(), next()]));
                 Formula::Cases(Box::new([test, Formula::Number(1.0), Formula::Number(0.0)]))
             }
-            Op::Select => match self.graph.pair(operands[0], Op::Binary(Binary::Less)) {
-                Some(sides) if sides == (operands[1], operands[2]) => {
-                    Formula::Call("min", parts.split_off(1).into_iter().rev().collect())
-                }
-                Some(sides) if sides == (operands[2], operands[1]) => {
-                    Formula::Call("max", parts.split_off(1).into_iter().rev().collect())
-                }
-                _ => Formula::Cases(Box::new([test(next()), next(), next()])),
-            },
+            Op::Select => Formula::Cases(Box::new([test(next()), next(), next()])),
             Op::Place(_) => Formula::Call("place", parts),
-            Op::Curve { order, .. } => {
-                Formula::Call(["table", "table'", "table''", "table'''"][usize::from(order)], vec![next()])
-            }
+            Op::Curve { table, order } => Formula::Curve(self.tables[table as usize].clone(), order, Box::new(next())),
             Op::Call(_) | Op::Pick(_) => unreachable!("nothing solved is shown"),
         }
     }
 
-    fn shared(&mut self, entries: &[Expr]) -> Vec<Formula> {
+    /// With names for the parts that repeat, which join the definitions.
+    pub fn shared(&mut self, entries: &[Expr]) -> Vec<Formula> {
+        let is_piece = |e| self.graph.op(e) == Op::Unary(Unary::Floor) && matches!(self.graph.op(self.graph.operands(e)[0]), Op::Place(_));
         let nodes = self.graph.reach(entries, |e| !self.parts.contains_key(&e));
+        let pieces: Set<Expr> = nodes.iter().copied().filter(|&node| is_piece(node)).collect();
         let uses = self.graph.use_counts(&nodes, entries);
         let mut inline = Map::<Expr, (Formula, usize)>::default();
         let get = |this: &Self, inline: &Map<Expr, (Formula, usize)>, e: Expr| match this.parts.get(&e.node()) {
@@ -188,11 +196,11 @@ impl Writer {
         };
         for node in nodes {
             let (parts, sizes): (Vec<_>, Vec<_>) =
-                self.graph.operands(node).iter().map(|&operand| get(self, &inline, operand)).unzip();
+                self.shown_operands(node).into_iter().map(|operand| get(self, &inline, operand)).unzip();
             let size = sizes.iter().sum::<usize>() + usize::from(!parts.is_empty());
             let formula = self.node(node, parts);
             let is_plain_call = size == 1 && matches!(formula, Formula::Call(..));
-            if size >= LINE || (size > 0 && uses[&node] > 1 && !is_plain_call) {
+            if !pieces.contains(&node) && (size >= LINE || (size > 0 && uses[&node] > 1 && !is_plain_call)) {
                 let name = self.namer.unique(&format!("w{}", self.definitions.len() + 1));
                 self.parts.insert(node, name.clone());
                 self.definitions.push((name, formula));
@@ -204,12 +212,17 @@ impl Writer {
     }
 }
 
+/// `min` or `max`, if the node chooses between the two sides of its condition.
+pub fn extreme(graph: &Graph, node: Expr) -> Option<&'static str> {
+    let (Op::Select, &[condition, then, otherwise]) = (graph.op(node), graph.operands(node)) else { return None };
+    let sides = graph.pair(condition, Op::Binary(Binary::Less))?;
+    (sides == (then, otherwise)).then_some("min").or((sides == (otherwise, then)).then_some("max"))
+}
+
 /// A condition that is held as 1 or 0, as a test.
 fn test(condition: Formula) -> Formula {
-    match condition {
-        Formula::Sum(mut terms) if matches!(terms[..], [(false, _)]) => test(terms.remove(0).1),
-        Formula::Quotient(mut above, below) if above.len() == 1 && below.is_empty() => test(above.remove(0)),
-        Formula::Cases(parts) if matches!(*parts, [_, Formula::Number(1.0), Formula::Number(0.0)]) => parts[0].clone(),
+    match condition.bare() {
+        Formula::Cases(parts) if matches!(**parts, [_, Formula::Number(1.0), Formula::Number(0.0)]) => parts[0].clone(),
         _ => Formula::Compare("!=", Box::new([condition, Formula::Number(0.0)])),
     }
 }
@@ -223,7 +236,7 @@ fn signed(negate: bool, formula: Formula) -> Formula {
 }
 
 /// A term that is added goes first, if there is one.
-fn sum(mut terms: Vec<(bool, Formula)>) -> Formula {
+pub fn sum(mut terms: Vec<(bool, Formula)>) -> Formula {
     match terms.iter().position(|term| !term.0) {
         Some(first) => terms[..=first].rotate_right(1),
         None if terms.is_empty() => return Formula::Number(0.0),

@@ -21,7 +21,7 @@ pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) ->
         let is_swap = lower.chars().all(|letter| other_lower.contains(letter));
         let allowed = match () {
             () if length <= SHORT && other.chars().count() == length && !is_swap => 0,
-            () if shared == 0 => (length + 1) / 4,
+            () if shared == 0 && !is_swap => (length + 1) / 4,
             () => (length + 1) / 3,
         };
         (distance <= allowed).then_some((distance, Reverse(shared), other))

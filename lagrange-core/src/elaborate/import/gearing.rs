@@ -4,7 +4,7 @@ use super::super::value::Imported;
 use super::super::{Elaborator, Outcome};
 use super::options::Options;
 use crate::algebra::{Deps, Expr, Unary};
-use crate::model::{Friction, Group};
+use crate::model::{Energy, Friction, Group};
 use crate::program::robot::Property;
 use crate::robot::{Joint, Robot};
 use crate::source::Span;
@@ -75,6 +75,6 @@ impl Elaborator<'_> {
         let half = graph.scale(0.5, inertia);
         let square = graph.mul(rate, rate);
         let energy = graph.mul(half, square);
-        self.add_to_lagrangian(energy);
+        self.add_energy(Energy::Kinetic, energy);
     }
 }

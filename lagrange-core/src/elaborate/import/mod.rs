@@ -22,7 +22,7 @@ use super::value::{Imported, Value};
 use super::{Context, Elaborator, Fault, Outcome};
 use crate::algebra::space::{Pose, Vec3};
 use crate::algebra::{Expr, Set};
-use crate::model::{Body, FrameId, Group};
+use crate::model::{Energy, Body, FrameId, Group};
 use crate::program::robot::{FileParam, Property};
 use crate::robot::{self, Inertial, Joint, Link, Robot};
 use crate::source::{Diagnostic, Span};
@@ -65,7 +65,7 @@ impl Elaborator<'_> {
             self.add_shapes(&placed, &mut imported)?;
         }
         // Even a robot with no mass has dynamics, so that the error names its joints.
-        self.add_to_lagrangian(Expr::ZERO);
+        self.add_energy(Energy::Kinetic, Expr::ZERO);
         self.note_what_is_left_out(&robot, &options);
         self.warn_of_earlier_namesakes(&imported, import.path.span.file);
         self.keep_links(&imported);

@@ -5,6 +5,7 @@ use std::f64::consts::PI;
 
 use super::super::{Elaborator, Outcome};
 use super::placed::{Motion, Placed};
+use crate::model::Energy;
 use crate::algebra::space::{ORIGIN, Vec3, negated, transpose};
 use crate::algebra::{Deps, Expr, Kind, Map, Symbol, Unary};
 use crate::model::Friction;
@@ -43,7 +44,7 @@ impl Elaborator<'_> {
     /// `stretch` is signed, and `square` is its square, which is smooth where a length in space is not.
     fn add_spring(&mut self, [first, second, third]: Polynomial, square: Expr, stretch: Expr) {
         let energy = self.series(&[first / 2.0, second / 3.0, third / 4.0], &[square, stretch, stretch]);
-        self.add_potential(energy);
+        self.add_energy(Energy::Potential, energy);
     }
 
     fn add_spring_in_space(&mut self, stiffness: Polynomial, stretch: Vec3) {

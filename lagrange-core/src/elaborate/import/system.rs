@@ -9,7 +9,7 @@ use super::placed::{Motion, Placed};
 use crate::algebra::space::{negated, transpose};
 use crate::algebra::{Deps, Expr};
 use crate::limits;
-use crate::model::{Constraint, Given, Level};
+use crate::model::{Energy, Constraint, Given, Level};
 use crate::robot::JointKind;
 use crate::robot::system::{Key, Length, System, Tie, TieKind};
 
@@ -80,7 +80,7 @@ impl Elaborator<'_> {
         for (mass, centre) in std::mem::take(&mut self.floats) {
             let height = self.model.graph.dot(&self.model.gravity, &centre);
             let energy = self.graph().scale(mass, height);
-            self.add_potential(energy);
+            self.add_energy(Energy::Potential, energy);
         }
     }
 

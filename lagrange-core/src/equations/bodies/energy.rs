@@ -14,8 +14,8 @@ struct Place {
 }
 
 impl Tree {
-    /// T − V
-    pub fn lagrangian(&self, graph: &mut Graph) -> Expr {
+    /// T and −V
+    pub fn energies(&self, graph: &mut Graph) -> [Expr; 2] {
         let ground = Place { twist: Twist::REST, gravity: self.gravity, depth: Expr::ZERO };
         let mut places = Vec::<Place>::new();
         let mut kinetic = Expr::ZERO;
@@ -47,6 +47,6 @@ impl Tree {
             let weight = graph.mul_add(inertia.mass, depth, own[2]);
             work = graph.add(work, weight);
         }
-        graph.add(kinetic, work)
+        [kinetic, work]
     }
 }
