@@ -61,6 +61,8 @@ impl<'a> From<&'a Sample<Mechanism>> for Moment<'a> {
 pub struct Columns {
     pub names: Vec<String>,
     pub panels: Vec<Panel>,
+    /// Empty where it is not known.
+    pub units: Vec<String>,
     outputs: Vec<Shape>,
     has_dynamics: bool,
     /// The places of the last columns among the entries of all reactions.
@@ -107,7 +109,16 @@ impl Columns {
                 name.push('_');
             }
         }
+        let mut declared = kinds.into_iter().flat_map(|(kind, _)| model.units(kind));
+        let unit = |panel: &Panel| match *panel {
+            Panel::Time => "s".into(),
+            Panel::Positions | Panel::Velocities | Panel::States | Panel::Inputs => declared.next().unwrap_or_default(),
+            Panel::Output(at) => model.outputs[at].unit.clone(),
+            Panel::Energy | Panel::Work | Panel::Balance => "J".into(),
+            Panel::Forces | Panel::Grips => String::new(),
+        };
         Self {
+            units: panels.iter().map(unit).collect(),
             names,
             panels,
             outputs: model.outputs.iter().map(|output| output.shape).collect(),

@@ -50,8 +50,10 @@ mod request;
 mod scenario;
 mod scenery;
 mod shared;
+mod stability;
 mod storage;
 mod sweep;
+mod vibration;
 
 pub use frame::{Arguments, WrongLength};
 pub use function::Function;
@@ -76,11 +78,13 @@ pub mod internal {
     pub use crate::kinematics::Goal;
     pub use crate::mechanism::{State, Vector};
     pub use crate::names::{Setting, find, freedom_names, listed, state_names};
-    pub use crate::operating::{NamedLinearModel, OperatingPoint, Regulator};
+    pub use crate::operating::{NamedLinearModel, OperatingPoint, Regulator, Sought};
     pub use crate::playback::Playback;
     pub use crate::rank::{affordable_samples, scattered};
     pub use crate::replay::Replay;
     pub use crate::request::{PointRequest, RunRequest};
-    pub use crate::scenario::{Plan, method_named, stream_until};
+    pub use crate::scenario::{Ready, method_named, stream_until};
+    pub use crate::stability::{Floquet, Lyapunov};
+    pub use crate::vibration::Transfer;
     pub use crate::sweep::{Case, MOST_RUNS, Sweep};
 }

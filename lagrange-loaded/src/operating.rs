@@ -14,6 +14,17 @@ use crate::request::PointRequest;
 /// Takes each warning as it arises, since an error may follow.
 pub type Warn<'a> = &'a mut dyn FnMut(Warning);
 
+/// What the state of a request is taken for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sought {
+    /// An equilibrium as it is.
+    Given,
+    /// A guess of one.
+    Equilibrium,
+    /// The start of a motion.
+    Motion,
+}
+
 /// A state and inputs to work at.
 pub struct OperatingPoint {
     /// With the params of the request.
@@ -22,8 +33,8 @@ pub struct OperatingPoint {
     pub state: State,
     /// The inputs.
     pub u: Vector,
-    /// Whether a search has found it to be an equilibrium.
-    is_found: bool,
+    /// Whether rates need no warning: a search has left them, or they are meant.
+    may_move: bool,
 }
 
 /// A linear model with the names of its variables.
@@ -44,7 +55,7 @@ pub struct Regulator {
     pub closed_loop_eigenvalues: Vec<Complex<f64>>,
 }
 
-fn plain(error: analysis::Error) -> Error {
+pub(crate) fn plain(error: analysis::Error) -> Error {
     Error::plain(error.to_string())
 }
 
@@ -54,20 +65,20 @@ impl Mechanism {
         Ok(wanted.iter().map(|name| find(&names, name.trim(), "coordinate")).collect::<Result<Vec<_>, _>>()?.concat())
     }
 
-    /// The point of a request; or the trim from there that holds some coordinates; or, if it `searches`, the equilibrium.
+    /// The point of a request; or the trim from there that holds some coordinates; or the equilibrium.
     #[doc(hidden)]
     pub fn operating_point(
         &self,
         request: &PointRequest,
         hold: &[String],
-        searches: bool,
+        sought: Sought,
         warn: Warn,
     ) -> Result<OperatingPoint, Error> {
         self.require_dynamics()?;
         let (model, start, u) = request.resolve(self)?;
         model.sign_warnings().for_each(&mut *warn);
         model.prepare(&[Role::Linearize])?;
-        let searches = searches || !hold.is_empty();
+        let searches = sought == Sought::Equilibrium || !hold.is_empty();
         let is_assembled = !searches || !request.guess.is_empty();
         let state = if is_assembled { model.assembled(&start.state, &start.guessed)? } else { start.state };
         let guess = state.clone();
@@ -81,9 +92,10 @@ impl Mechanism {
             Error::advised(format!("no equilibrium was found: {error}"), help)
         })?;
         let point = Point { model: &model, state: &state, u: &u };
-        let doubts = point.contradiction().into_iter().chain(point.contacts(&guess)).chain(point.time_dependence());
+        let of_time = point.time_dependence().filter(|_| sought != Sought::Motion);
+        let doubts = point.contradiction().into_iter().chain(point.contacts(&guess)).chain(of_time);
         doubts.chain(model.friction_warning()).for_each(warn);
-        Ok(OperatingPoint { model, state, u, is_found: searches })
+        Ok(OperatingPoint { model, state, u, may_move: searches || sought == Sought::Motion })
     }
 
     /// The least inputs that give the named coordinates these accelerations.
@@ -108,7 +120,7 @@ impl OperatingPoint {
     ///
     /// If a name is no coordinate, or those named do not serve.
     pub fn linear_model(&self, independent: &[String], only: &[String], warn: Warn) -> Result<NamedLinearModel, Error> {
-        let Self { model, state, u, is_found } = self;
+        let Self { model, state, u, may_move } = self;
         let only = model.coordinates(only)?;
         let written = model.interface();
         let freedoms = freedom_names(written);
@@ -122,7 +134,7 @@ impl OperatingPoint {
             )),
             error => plain(error),
         })?;
-        if linear.imbalance > 0.0 && !is_found {
+        if linear.imbalance > 0.0 && !may_move {
             let message = format!("this is no equilibrium: an acceleration or a rate is {:.2e}", linear.imbalance);
             warn(Warning::new(None, message, "`--equilibrium` or `--hold` finds one"));
         }

@@ -47,7 +47,7 @@ fn word_of(method: Method) -> &'static str {
 }
 
 /// A run that is ready to start, and what is known of it.
-pub struct Plan<'a> {
+pub struct Ready<'a> {
     /// It has an interval only if one was asked for.
     pub simulation: Simulation<Mechanism, Inputs<'a>>,
     /// In seconds.
@@ -103,7 +103,7 @@ impl Mechanism {
     /// If there is none, a param has no value, or its start misses a constraint.
     pub fn scenario(&self, name: &str) -> Result<Simulation<Self, impl Controller<Self> + Clone + use<>>, Error> {
         let request = RunRequest { scenario: Some(name.into()), ..RunRequest::default() };
-        Ok(self.plan(&request, self.scenario_of(&request, false)?, Outside::default())?.simulation)
+        Ok(self.ready(&request, self.scenario_of(&request, false)?, Outside::default())?.simulation)
     }
 
     /// The scenario that a request names, or else the first, unless it gives the start or the inputs itself.
@@ -114,6 +114,14 @@ impl Mechanism {
             Some(name) => Ok(Some(find(&names, name, "scenario")?[0])),
             None => Ok((!names.is_empty() && !request.point.is_given() && !has_inputs).then_some(0)),
         }
+    }
+
+    /// Refuses a model that has no event with `record`.
+    #[doc(hidden)]
+    pub fn require_recorded(&self) -> Result<(), Error> {
+        let help = "add one, as in `event strobe when sin(omega * t) rises to 0 { record; }`";
+        let has_one = self.interface().events.iter().any(|event| event.is_recorded);
+        has_one.then_some(()).ok_or_else(|| Error::advised("no event of the model has `record`", help))
     }
 
     pub(crate) fn scenario_start(&self, at: usize) -> State {
@@ -142,12 +150,12 @@ impl Mechanism {
 
     /// A request overrides the scenario.
     #[doc(hidden)]
-    pub fn plan<'a>(
+    pub fn ready<'a>(
         &self,
         request: &RunRequest,
         scenario: Option<usize>,
         outside: Outside<'a>,
-    ) -> Result<Plan<'a>, Error> {
+    ) -> Result<Ready<'a>, Error> {
         let Outside { playback, law, is_cancelled } = outside;
         let point = &request.point;
         let mut model = self.with_settings(&point.set)?;
@@ -209,6 +217,6 @@ impl Mechanism {
         if law.is_some_and(|law| law.period == 0.0) {
             simulation = simulation.of_closure();
         }
-        Ok(Plan { simulation, duration, interval, rows, caption })
+        Ok(Ready { simulation, duration, interval, rows, caption })
     }
 }

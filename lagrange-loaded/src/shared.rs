@@ -16,7 +16,7 @@ pub struct Shared {
     pub interface: Arc<Interface>,
     pub sources: Arc<Sources>,
     loaded: Mutex<Loaded>,
-    engine: Option<Arc<dyn Engine>>,
+    pub engine: Option<Arc<dyn Engine>>,
     /// The places of the functions of each row of the catalogue. A run looks one up for each call, so this is no map.
     places: [Range<usize>; Role::ROWS],
     /// For each place, whether the model has that function.

@@ -1,6 +1,10 @@
 //! One run for each combination of some params or starts.
 
+use std::ops::ControlFlow;
+
 use lagrange_core::Error;
+use lagrange_core::internal::{Interface, Kind};
+use lagrange_runtime::internal::for_each_chunk;
 use lagrange_runtime::{Dynamics, Summary};
 
 use crate::columns::Columns;
@@ -9,6 +13,7 @@ use crate::inputs::Outside;
 use crate::mechanism::Mechanism;
 use crate::names::{Setting, find, state_names};
 use crate::request::RunRequest;
+use crate::scenario::stream_until;
 
 /// The most runs of one sweep.
 pub const MOST_RUNS: usize = 1_000_000;
@@ -83,22 +88,22 @@ impl<'a> Sweep<'a> {
         let Self { model, columns, chosen, .. } = self;
         let scenario = model.scenario_of(request, outside.has_inputs())?;
         let has_reactions = chosen.iter().any(|&at| columns.is_reaction(at));
-        let plan = |values: &Vec<f64>| {
-            let simulation = model.plan(&self.varied(request, values), scenario, outside)?.simulation;
+        let ready = |values: &Vec<f64>| {
+            let simulation = model.ready(&self.varied(request, values), scenario, outside)?.simulation;
             Ok::<_, Error>(if has_reactions { simulation.with_reactions() } else { simulation })
         };
         let mut warned = Vec::new();
         let mut cases = Vec::new();
         for first in (0..self.count).step_by(PLANNED_AT_ONCE) {
             let varied = Vec::from_iter((first..self.count).take(PLANNED_AT_ONCE).map(|case| self.values(case)));
-            let plans: Vec<_> = varied.iter().map(plan).collect();
+            let runs: Vec<_> = varied.iter().map(ready).collect();
             let mut ends =
-                lagrange_runtime::sweep(&Vec::from_iter(plans.iter().flatten()), |&run| run.clone()).into_iter();
+                lagrange_runtime::sweep(&Vec::from_iter(runs.iter().flatten()), |&run| run.clone()).into_iter();
             if outside.is_cancelled.is_some_and(|is_cancelled| is_cancelled()) {
                 return Err(Error::plain("the sweep was cancelled"));
             }
-            for (plan, mut row) in plans.into_iter().zip(varied) {
-                let end = plan.and_then(|simulation| {
+            for (ready, mut row) in runs.into_iter().zip(varied) {
+                let end = ready.and_then(|simulation| {
                     let summary = ends.next().expect("each plan has its end").map_err(|cause| model.explain(cause))?;
                     let doubts = summary.doubts().map(|doubt| model.warning(doubt));
                     for warning in simulation.model().sign_warnings().chain(doubts) {
@@ -119,6 +124,55 @@ impl<'a> Sweep<'a> {
             Some(failure) if cases.iter().all(|case| case.failure.is_some()) => Err(failure),
             _ => Ok(cases),
         }
+    }
+
+    /// The events that have `record`, of all runs: a case for each, with the event's name. A failed run adds one more.
+    ///
+    /// # Errors
+    ///
+    /// If the model has no such event.
+    pub fn recorded(&self, request: &RunRequest, outside: Outside) -> Result<Vec<(Case, &'a str)>, Error> {
+        let model = self.model;
+        let scenario = model.scenario_of(request, outside.has_inputs())?;
+        let events = &model.interface().events;
+        model.require_recorded()?;
+        let of_run = |case: usize| {
+            let values = self.values(case);
+            let mut cases = Vec::new();
+            let outcome = model.ready(&self.varied(request, &values), scenario, outside).and_then(|ready| {
+                let mut simulation = ready.simulation.interval(ready.duration);
+                if self.chosen.iter().any(|&at| self.columns.is_reaction(at)) {
+                    simulation = simulation.with_reactions();
+                }
+                let own = simulation.model().clone();
+                let mut first_energy = None;
+                let outcome = stream_until(simulation, &mut |sample| {
+                    let row = self.columns.row(&own, sample.into(), &mut first_energy);
+                    if let Some(event) = sample.event.map(|at| &events[at]).filter(|event| event.is_recorded) {
+                        let row = values.iter().copied().chain(self.chosen.iter().map(|&at| row[at])).collect();
+                        cases.push((Case { row, failure: None }, event.name.as_str()));
+                    }
+                    ControlFlow::Continue(())
+                });
+                outcome.map_err(|failure| model.explain(failure))
+            });
+            let row = [values, vec![f64::NAN; self.chosen.len()]].concat();
+            cases.extend(outcome.err().map(|failure| (Case { row, failure: Some(failure) }, "")));
+            cases
+        };
+        let mut runs = Vec::from_iter((0..self.count).map(|_| Vec::new()));
+        for_each_chunk(&mut runs, 1, |case, run| run[0] = of_run(case));
+        model.failure()?;
+        Ok(runs.into_iter().flatten().collect())
+    }
+
+    /// Of the entries of a row, as far as they are known.
+    pub fn units(&self) -> Vec<String> {
+        let written = self.model.interface();
+        let kinds = [Kind::Param, Kind::Position, Kind::Velocity, Kind::State];
+        let [names, units] = [Interface::names, Interface::units].map(|list| kinds.map(|kind| list(written, kind)).concat());
+        let varied = self.vary.iter().map(|axis| find(&names, &axis.name, "").map_or(String::new(), |places| units[places[0]].clone()));
+        varied.chain(self.chosen.iter().map(|&at| self.columns.units[at].clone())).collect()
     }
 
     fn varied(&self, request: &RunRequest, values: &[f64]) -> RunRequest {

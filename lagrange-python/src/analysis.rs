@@ -1,6 +1,6 @@
 //! The work at one operating point.
 
-use lagrange_loaded::internal::{NamedLinearModel, OperatingPoint, State, Vector};
+use lagrange_loaded::internal::{Sought, NamedLinearModel, OperatingPoint, State, Vector};
 use lagrange_loaded::{Error, Mechanism as Loaded};
 use lagrange_runtime::nalgebra::{Complex, DMatrix};
 use numpy::PyArray2;
@@ -69,7 +69,7 @@ pub fn inputs_for(py: Python, mechanism: &Mechanism, point: Point, accelerations
 pub fn trim(py: Python, mechanism: &Mechanism, point: Point, hold: Vec<String>) -> PyResult<Found> {
     let model = &mechanism.model;
     detached(py, |warnings| {
-        let point = model.operating_point(&point.into(), &hold, true, &mut |warning| warnings.add(model, [warning]))?;
+        let point = model.operating_point(&point.into(), &hold, Sought::Equilibrium, &mut |warning| warnings.add(model, [warning]))?;
         Ok(Found::new(point.state, point.u))
     })
 }
@@ -86,7 +86,8 @@ pub struct Reduction {
 impl Reduction {
     fn of(self, model: &Loaded, warnings: &mut Warnings) -> Result<(OperatingPoint, NamedLinearModel), Error> {
         let mut warn = |warning| warnings.add(model, [warning]);
-        let point = model.operating_point(&self.point.into(), &self.hold, self.equilibrium, &mut warn)?;
+        let sought = if self.equilibrium { Sought::Equilibrium } else { Sought::Given };
+        let point = model.operating_point(&self.point.into(), &self.hold, sought, &mut warn)?;
         let linear = point.linear_model(&self.independent, &self.only, &mut warn)?;
         Ok((point, linear))
     }

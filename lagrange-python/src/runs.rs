@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use lagrange_cli::Recording;
+use lagrange_cli::{Recording, Trace};
 use lagrange_loaded::internal::{
     Columns, Law, Moment, Outside, Panel, Playback, Replay, RunRequest, Sweep, stream_until,
 };
@@ -97,21 +97,21 @@ fn table_of(
     warnings: &mut Warnings,
 ) -> Result<Table, Error> {
     model.require_dynamics()?;
-    let plan = model.plan(request, model.scenario_of(request, outside.has_inputs())?, outside)?;
-    let model = plan.simulation.model().clone();
+    let ready = model.ready(request, model.scenario_of(request, outside.has_inputs())?, outside)?;
+    let model = ready.simulation.model().clone();
     let late_start = outside.playback.filter(|_| request.point.t.is_none()).and_then(Playback::late_start);
     warnings.add(&model, model.sign_warnings().chain(model.output_warning()).chain(late_start));
     let columns = Columns::new(model.interface());
     if plan.rows * (columns.names.len() * size_of::<f64>()) as f64 > MOST_BYTES {
-        let message = format!("this run would have {:.1e} rows, past the limit of {} GB", plan.rows, MOST_BYTES / 1e9);
+        let message = format!("this run would have {:.1e} rows, past the limit of {} GB", ready.rows, MOST_BYTES / 1e9);
         return Err(Error::advised(message, LONGER_INTERVAL));
     }
-    let mut simulation = plan.interval.into_iter().fold(plan.simulation, Simulation::interval);
+    let mut simulation = ready.interval.into_iter().fold(ready.simulation, Simulation::interval);
     if !model.interface().reactions.is_empty() {
         simulation = simulation.with_reactions();
     }
 
-    let mut table = Table { params: model.param_vector().data.into(), caption: plan.caption, ..Table::default() };
+    let mut table = Table { params: model.param_vector().data.into(), caption: ready.caption, ..Table::default() };
     let mut first_energy = None;
     let mut added = Ok(());
     let outcome = stream_until(simulation, &mut |sample| {
@@ -258,8 +258,16 @@ pub fn page(mechanism: &Mechanism, table: Shown) -> PyResult<String> {
 /// A plot, as the bytes of a file of that name.
 #[pyfunction]
 pub fn plot(mechanism: &Mechanism, table: Shown, path: PathBuf, chosen: Option<Vec<usize>>) -> PyResult<Vec<u8>> {
-    table.draw(mechanism, |recording, caption| {
+    let Shown(_, rows, _, caption) = &table;
+    let (py, rows) = (rows.py(), rows.as_slice()?);
+    detached(py, |_| {
+        if rows.is_empty() {
+            return Err(Error::plain("the run has no row to show"));
+        }
+        let columns = Columns::new(mechanism.model.interface());
+        let mut trace = Trace::new(&columns, 0, chosen.as_deref());
+        rows.chunks_exact(columns.names.len()).for_each(|row| trace.add(row));
         let title = format!("{}: {caption}", mechanism.model.interface().name);
-        lagrange_cli::picture(&path, &title, recording, chosen.as_deref()).map_err(plain)
+        lagrange_cli::picture(&path, &trace.figure(title)).map_err(plain)
     })
 }

@@ -1,8 +1,8 @@
-//! `lagrange trim`, `lagrange linearize` and `lagrange lqr`: the work at one operating point.
+//! `lagrange trim` and `lagrange lqr`, with the flags of all work at one operating point.
 
 use anyhow::Result;
 use clap::Args;
-use lagrange_loaded::internal::{Kind, NamedLinearModel, OperatingPoint};
+use lagrange_loaded::internal::{Kind, NamedLinearModel, OperatingPoint, Sought};
 use lagrange_runtime::nalgebra::Complex;
 use serde_json::{Value, json};
 
@@ -13,23 +13,23 @@ use crate::terminal;
 #[derive(Args)]
 pub struct Operating {
     #[command(flatten)]
-    point: PointFlags,
+    pub point: PointFlags,
     /// Solve for the inputs that hold these coordinates as given
     #[arg(long, value_delimiter = ',', value_name = "COORDS")]
     hold: Vec<String>,
     /// Print one JSON object
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     #[command(flatten)]
-    model: ModelFlags,
+    pub model: ModelFlags,
 }
 
 impl Operating {
     /// The point that the flags give, or the equilibrium or trim that is found from there.
-    fn point(&self, searches: bool) -> Result<OperatingPoint> {
+    fn point(&self, sought: Sought) -> Result<OperatingPoint> {
         let model = self.model.moving_mechanism()?;
         let mut warn = |warning| terminal::warn(&model, [warning]);
-        Ok(model.operating_point(&self.point.request(), &self.hold, searches, &mut warn)?)
+        Ok(model.operating_point(&self.point.request(), &self.hold, sought, &mut warn)?)
     }
 }
 
@@ -60,7 +60,7 @@ pub struct Trim {
 
 impl Trim {
     pub fn run(self) -> Result<()> {
-        values::print(&report(&self.operating.point(true)?), self.operating.json)
+        values::print(&report(&self.operating.point(Sought::Equilibrium)?), self.operating.json)
     }
 }
 
@@ -76,50 +76,24 @@ pub struct Reduction {
     #[arg(long, value_delimiter = ',', value_name = "COORDS")]
     only: Vec<String>,
     #[command(flatten)]
-    operating: Operating,
+    pub operating: Operating,
 }
 
 impl Reduction {
-    /// The linear model, and the start of its report.
-    fn linear_model(&self) -> Result<(NamedLinearModel, Value)> {
-        let point = self.operating.point(self.equilibrium)?;
+    /// The linear model, and the start of its report. `--equilibrium` overrides what is `sought`.
+    pub fn linear_model(&self, sought: Sought) -> Result<(OperatingPoint, NamedLinearModel, Value)> {
+        let point = self.operating.point(if self.equilibrium { Sought::Equilibrium } else { sought })?;
         let mut warn = |warning| terminal::warn(&point.model, [warning]);
         let named = point.linear_model(&self.independent, &self.only, &mut warn)?;
         let mut report = report(&point);
         report["states"] = json!(named.states);
         report["inputs"] = json!(named.inputs);
-        Ok((named, report))
+        Ok((point, named, report))
     }
 }
 
-fn pairs<'a>(values: impl IntoIterator<Item = &'a Complex<f64>>) -> Value {
+pub fn pairs<'a>(values: impl IntoIterator<Item = &'a Complex<f64>>) -> Value {
     values.into_iter().map(|value| json!([value.re, value.im])).collect()
-}
-
-/// Linearize at a state: A, B, the mass matrix, eigenvalues and modes
-#[derive(Args)]
-#[command(
-    after_help = "Eigenvalues and mode shapes are pairs of a real and an imaginary part. Frequencies are in rad/s.
-
-Example:
-  lagrange linearize pendulum_oscillator.lag --equilibrium"
-)]
-pub struct Linearize {
-    #[command(flatten)]
-    reduction: Reduction,
-}
-
-impl Linearize {
-    pub fn run(self) -> Result<()> {
-        let (NamedLinearModel { linear, .. }, mut report) = self.reduction.linear_model()?;
-        (report["A"], report["B"], report["M"]) = (rows(&linear.a), rows(&linear.b), rows(&linear.mass));
-        report["eigenvalues"] = pairs(&linear.eigenvalues()?);
-        let modes = linear.modes()?.into_iter();
-        report["modes"] = modes
-            .map(|mode| json!({"frequency": mode.frequency, "damping": mode.damping, "shape": pairs(&mode.shape)}))
-            .collect();
-        values::print(&report, self.reduction.operating.json)
-    }
 }
 
 /// Compute the gain K of u = u₀ − K δx that minimises δxᵀ Q δx + δuᵀ R δu
@@ -141,7 +115,7 @@ pub struct Lqr {
 
 impl Lqr {
     pub fn run(self) -> Result<()> {
-        let (linear, mut report) = self.reduction.linear_model()?;
+        let (_, linear, mut report) = self.reduction.linear_model(Sought::Given)?;
         let regulator = linear.regulator(&self.state_weights.0, &self.input_weights.0, self.period)?;
         report["K"] = rows(&regulator.gain);
         report["closed_loop_eigenvalues"] = pairs(&regulator.closed_loop_eigenvalues);

@@ -7,7 +7,7 @@ use clap::Args;
 use lagrange_loaded::internal::{Replay, Setting};
 
 use crate::model::{ModelFlags, setting, with_settings};
-use crate::report::{PictureFlags, Recording};
+use crate::report::PictureFlags;
 use crate::run::{Columns, Panel};
 use crate::table::Table;
 use crate::{output, terminal};
@@ -54,17 +54,15 @@ impl Animate {
             bail!("`{}` has a single moment, so nothing moves", self.run.display());
         }
 
-        let mut recording = Recording::new(&columns);
+        let mut pictures = self.pictures.open(&columns, None)?;
         let mut first_energy = None;
-        replay.play(&model, |moment| recording.add(&model, moment, columns.row(&model, moment, &mut first_energy)));
-        recording.finish(&model);
+        replay.play(&model, |moment| {
+            let row = columns.row(&model, moment, &mut first_energy);
+            pictures.trace.iter_mut().for_each(|trace| trace.add(&row));
+            pictures.recording.iter_mut().for_each(|recording| recording.add(&model, moment, row.clone()));
+        });
         model.failure()?;
-        self.pictures.open()?.write(
-            model.interface(),
-            &recording,
-            &self.run.file_name().unwrap_or_default().to_string_lossy(),
-            None,
-        )?;
+        pictures.write(&model, &self.run.file_name().unwrap_or_default().to_string_lossy())?;
         if let Some(page) = unasked_page {
             terminal::tell(&format!("Wrote {}", page.display()));
         }

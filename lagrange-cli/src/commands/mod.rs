@@ -8,7 +8,9 @@ mod eval;
 mod fit;
 mod generate;
 mod ik;
+mod linearize;
 mod new;
+mod response;
 mod show;
 mod sim;
 mod sweep;
@@ -45,7 +47,8 @@ pub enum Command {
     Sweep(sweep::Sweep),
     Animate(animate::Animate),
     Trim(analyse::Trim),
-    Linearize(analyse::Linearize),
+    Linearize(linearize::Linearize),
+    Response(response::Response),
     Lqr(analyse::Lqr),
     Fit(fit::Fit),
     Ik(ik::Ik),
@@ -68,6 +71,7 @@ impl Command {
             Self::Animate(command) => command.run(),
             Self::Trim(command) => command.run(),
             Self::Linearize(command) => command.run(),
+            Self::Response(command) => command.run(),
             Self::Lqr(command) => command.run(),
             Self::Fit(command) => command.run(),
             Self::Ik(command) => command.run(),

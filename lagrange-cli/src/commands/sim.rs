@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use lagrange_loaded::internal::Outside;
+use lagrange_loaded::internal::{Lyapunov, Outside, Ready, stream_until};
 use lagrange_runtime::Simulation;
 
 use crate::model::ModelFlags;
 use crate::output::{self, Destination};
-use crate::report::{PictureFlags, Recording};
+use crate::report::{PictureFlags, Trace};
 use crate::run::{Columns, Drifts, Progress, RunFlags, summary};
 use crate::table::Writer;
 use crate::terminal;
@@ -19,11 +19,16 @@ use crate::terminal;
 const MOST_BYTES: f64 = 20e9;
 const BYTES_PER_CELL: f64 = 20.0;
 
+/// A plot has this many points for each step of an adaptive method, and at least so many in all.
+const POINTS_PER_STEP: f64 = 12.0;
+const FEWEST_POINTS: f64 = 2_000.0;
+
 /// Simulate a scenario, or a run that flags describe
 #[derive(Args)]
 #[command(after_help = "Examples:
   lagrange sim ball_on_beam.lag --scenario pd --html ball.html
   lagrange sim arm_2r.lag --q 1,0 --method rk4 --step 0.01 --duration 5 --csv run.csv
+  lagrange sim double_pendulum.lag --plot portrait.png --x theta1 --columns theta1_dot
   lagrange sim ur5.urdf --inputs torques.csv --columns q --no-header")]
 pub struct Sim {
     #[command(flatten)]
@@ -34,9 +39,12 @@ pub struct Sim {
     /// The columns, by name or by group: q, qd, z, u, outputs, contacts. The last, `work` and `energy_balance` come only on request
     #[arg(long, value_delimiter = ',', value_name = "NAMES")]
     columns: Vec<String>,
-    /// Write only the rows of the events that have `record`, each with its name
+    /// Write only the rows of the events that have `record`, each with its name, and plot those as points
     #[arg(long)]
     recorded: bool,
+    /// Print the largest Lyapunov exponent of the run, in the place of its rows
+    #[arg(long)]
+    lyapunov: bool,
     /// Leave out the row of names
     #[arg(long)]
     no_header: bool,
@@ -57,32 +65,39 @@ impl Sim {
         let columns = Columns::new(model.interface());
         let request = self.run.request();
         let outside = Outside { playback: playback.as_ref(), ..Outside::default() };
-        let plan = model.plan(&request, model.scenario_of(&request, outside.has_inputs())?, outside)?;
-        let model = plan.simulation.model().clone();
+        let ready = model.ready(&request, model.scenario_of(&request, outside.has_inputs())?, outside)?;
+        let model = ready.simulation.model().clone();
         terminal::warn(&model, model.sign_warnings().chain(model.output_warning()));
         let chosen = columns.select(&self.columns)?;
-        let has_table = self.csv.is_some() || !self.pictures.is_given();
-        if has_table && plan.rows * chosen.len() as f64 * BYTES_PER_CELL > MOST_BYTES {
+        let has_table = self.csv.is_some() || !(self.pictures.is_given() || self.lyapunov);
+        if has_table && ready.rows * chosen.len() as f64 * BYTES_PER_CELL > MOST_BYTES {
             bail!(
                 "this run would write {:.1e} rows, past the limit of {} GB\nhelp: take a longer `--interval`",
-                plan.rows,
+                ready.rows,
                 MOST_BYTES / 1e9
             );
         }
         let mut table = has_table.then(|| Destination::open(self.csv.as_deref())).transpose()?.map(Writer::new);
-        let pictures = self.pictures.open()?;
-        let mut recording = self.pictures.is_given().then(|| Recording::new(&columns));
+        let mut pictures = self.pictures.open(&columns, (!self.columns.is_empty()).then_some(&chosen))?;
+        if self.recorded && pictures.trace.is_some() {
+            model.require_recorded()?;
+        }
+        if self.lyapunov {
+            let Lyapunov { exponent, halves } = model.lyapunov(&request, outside, &mut |warning| terminal::warn(&model, [warning]))?;
+            let [first, second] = halves;
+            terminal::print(&format!("largest Lyapunov exponent: {exponent:.5} 1/s (in the two halves of the run {first:.5} and {second:.5})"))?;
+        }
         let mut drifts = Drifts::new(&model)?;
-        let mut progress = Progress::new(plan.simulation.initial_state().t, plan.duration);
+        let mut progress = Progress::new(ready.simulation.initial_state().t, ready.duration);
 
         let mut first_energy = None;
         let mut written = Ok(());
         let mut is_unwanted = false;
-        let mut simulation = plan.interval.into_iter().fold(plan.simulation, Simulation::interval);
-        if recording.is_some() || chosen.iter().any(|&at| columns.is_reaction(at)) {
+        let mut simulation = ready.interval.into_iter().fold(ready.simulation.clone(), Simulation::interval);
+        if pictures.recording.is_some() || chosen.iter().any(|&at| columns.is_reaction(at)) {
             simulation = simulation.with_reactions();
         }
-        let outcome = lagrange_loaded::internal::stream_until(simulation, &mut |sample| {
+        let outcome = stream_until(simulation, &mut |sample| {
             let is_first = first_energy.is_none();
             let row = columns.row(&model, sample.into(), &mut first_energy);
             if let Some(table) = &mut table {
@@ -107,10 +122,10 @@ impl Sim {
                     }
                 });
             }
-            recording.iter_mut().for_each(|recording| recording.add(&model, sample.into(), row.clone()));
+            pictures.recording.iter_mut().for_each(|recording| recording.add(&model, sample.into(), row.clone()));
             drifts.add(&model, sample);
             progress.show(sample.state.t);
-            is_unwanted = recording.is_none() && table.as_ref().is_some_and(Writer::is_closed);
+            is_unwanted = !self.pictures.is_given() && table.as_ref().is_some_and(Writer::is_closed);
             if written.is_ok() && !is_unwanted { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
         drop(progress);
@@ -121,19 +136,35 @@ impl Sim {
         // Before the first row nothing is finished, so the files stay as they were.
         if first_energy.is_some() {
             table.map(Writer::finish).transpose()?;
-            if let Some(recording) = &mut recording {
-                recording.finish(&model);
-                pictures.write(
-                    model.interface(),
-                    recording,
-                    &plan.caption,
-                    (!self.columns.is_empty()).then_some(&chosen),
-                )?;
+            if let Some(trace) = &mut pictures.trace {
+                self.trace(&ready, outcome.as_ref().map_or(usize::MAX, |summary| summary.steps as usize), trace);
             }
+            pictures.write(&model, &ready.caption)?;
         }
         let outcome = outcome.map_err(|failure| model.explain(failure))?;
         model.failure()?;
-        terminal::tell(&summary(&model, &outcome, &plan.caption, &drifts));
+        terminal::tell(&summary(&model, &outcome, &ready.caption, &drifts));
         Ok(())
+    }
+
+    /// Repeats a run that took so many `steps`, for its plot. The rows of its table may be too few to show the motion.
+    fn trace(&self, ready: &Ready, steps: usize, trace: &mut Trace) {
+        let model = ready.simulation.model();
+        let columns = Columns::new(model.interface());
+        let points = (POINTS_PER_STEP * steps as f64).clamp(FEWEST_POINTS, FEWEST_POINTS.max(trace.room() as f64));
+        trace.is_dotted = self.recorded;
+        let mut simulation = ready.simulation.clone().interval(ready.duration / if self.recorded { 1.0 } else { points });
+        if trace.reads_reactions() {
+            simulation = simulation.with_reactions();
+        }
+        let mut first_energy = None;
+        // It fails where the first run did, which says why.
+        _ = stream_until(simulation, &mut |sample| {
+            let row = columns.row(model, sample.into(), &mut first_energy);
+            if !self.recorded || sample.event.is_some_and(|at| model.interface().events[at].is_recorded) {
+                trace.add(&row);
+            }
+            ControlFlow::Continue(())
+        });
     }
 }

@@ -1,5 +1,6 @@
 //! Results for people: values as text or JSON, the page, and plots.
 
+mod figure;
 mod page;
 mod plot;
 mod recording;
@@ -7,41 +8,61 @@ pub mod values;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
-use lagrange_loaded::internal::Interface;
+use lagrange_loaded::Mechanism;
 
+pub use self::figure::{Axis, Curve, Figure, Plot, Trace};
 pub use self::page::html;
-pub use self::plot::picture;
+pub use self::plot::{PlotFile, picture};
 pub use self::recording::Recording;
 use crate::output::{self, Destination};
+use crate::run::Columns;
 
 /// Every page that lagrange has written holds this.
 const PAGE_SIGNATURE: &str = r#"<script id="run" type="application/json">"#;
+
+#[derive(Args)]
+pub struct PlotFlag {
+    /// Write a plot, as `.svg` or `.png`
+    #[arg(id = "plot", long, value_name = "FILE", value_parser = plot::path)]
+    pub path: Option<PathBuf>,
+}
+
+impl PlotFlag {
+    pub fn open(&self) -> Result<Option<PlotFile>> {
+        self.path.as_deref().map(PlotFile::open).transpose()
+    }
+}
 
 #[derive(Args)]
 pub struct PictureFlags {
     /// Write a page with an animation and plots, which works offline
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
-    /// Write a plot, as `.svg` or `.png`
-    #[arg(long, value_name = "FILE", value_parser = plot::path)]
-    plot: Option<PathBuf>,
+    #[command(flatten)]
+    pub plot: PlotFlag,
+    /// The column to plot over, for an orbit or a phase portrait
+    #[arg(long, default_value = "t", requires = "plot", value_name = "NAME")]
+    x: String,
 }
 
 /// The pictures' files, opened before a run so that a wrong path does not waste one.
 pub struct Pictures {
     page: Option<Destination>,
-    plot: Option<(PathBuf, Destination)>,
+    /// What the page is made of, if there is one.
+    pub recording: Option<Recording>,
+    plot: Option<PlotFile>,
+    pub trace: Option<Trace>,
 }
 
 impl PictureFlags {
     pub fn paths(&self) -> [Option<&Path>; 2] {
-        [self.html.as_deref(), self.plot.as_deref()]
+        [self.html.as_deref(), self.plot.path.as_deref()]
     }
 
     pub fn is_given(&self) -> bool {
-        self.html.is_some() || self.plot.is_some()
+        self.html.is_some() || self.plot.path.is_some()
     }
 
     /// Asks for a page beside `run` if no picture is asked for, and gives its path if it did.
@@ -57,27 +78,23 @@ impl PictureFlags {
         Ok(self.html.clone())
     }
 
-    pub fn open(&self) -> Result<Pictures> {
-        let [page, plot] = self.paths().map(|path| path.map(|path| Destination::open(Some(path))).transpose());
-        Ok(Pictures { page: page?, plot: self.plot.clone().zip(plot?) })
+    /// `chosen` are the columns to plot, if the user named some.
+    pub fn open(&self, columns: &Columns, chosen: Option<&[usize]>) -> Result<Pictures> {
+        let [x] = columns.select(std::slice::from_ref(&self.x))?[..] else { bail!("`--x` takes one column, but `{}` has several", self.x) };
+        let page = self.html.as_deref().map(|path| Destination::open(Some(path))).transpose()?;
+        let plot = self.plot.open()?;
+        let trace = plot.is_some().then(|| Trace::new(columns, x, chosen));
+        Ok(Pictures { recording: page.is_some().then(|| Recording::new(columns)), page, plot, trace })
     }
 }
 
 impl Pictures {
-    /// `chosen` are the columns to plot, if the user named some.
-    pub fn write(
-        self,
-        model: &Interface,
-        recording: &Recording,
-        caption: &str,
-        chosen: Option<&[usize]>,
-    ) -> Result<()> {
-        if let Some(page) = self.page {
-            page.write_whole(page::html(model, recording, caption).as_bytes())?;
+    pub fn write(self, model: &Mechanism, caption: &str) -> Result<()> {
+        if let Some((page, mut recording)) = self.page.zip(self.recording) {
+            recording.finish(model);
+            page.write_whole(page::html(model.interface(), &recording, caption).as_bytes())?;
         }
-        if let Some((path, plot)) = self.plot {
-            plot.write_whole(&plot::picture(&path, &format!("{}: {caption}", model.name), recording, chosen)?)?;
-        }
-        Ok(())
+        let title = format!("{}: {caption}", model.interface().name);
+        self.plot.zip(self.trace).map_or(Ok(()), |(plot, trace)| plot.write(&trace.figure(title)))
     }
 }

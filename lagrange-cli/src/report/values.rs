@@ -29,13 +29,15 @@ pub fn rounded(number: f64, digits: usize) -> f64 {
     format!("{number:.*e}", digits - 1).parse::<f64>().unwrap_or(number) + 0.0
 }
 
+pub fn number_text(number: f64) -> String {
+    format!("{:?}", rounded(number, 10)).trim_end_matches(".0").into()
+}
+
 fn cell(value: &Value) -> String {
     match value {
         Value::Null => "NaN".into(),
         Value::String(text) => text.replace(char::is_control, " "),
-        Value::Number(number) if number.is_f64() => {
-            format!("{:?}", rounded(number.as_f64().unwrap_or_default(), 10)).trim_end_matches(".0").into()
-        }
+        Value::Number(number) if number.is_f64() => number_text(number.as_f64().unwrap_or_default()),
         Value::Array(items) if items.first().is_some_and(Value::is_array) => {
             items.iter().map(|item| format!("({})", cell(item))).collect::<Vec<_>>().join(" ")
         }

@@ -32,6 +32,8 @@ mod switches;
 mod symmetric;
 #[cfg(feature = "interpret")]
 pub mod textbook;
+#[cfg(feature = "interpret")]
+mod variation;
 
 #[cfg(feature = "interpret")]
 pub use conserved::{Conserved, Quantity};

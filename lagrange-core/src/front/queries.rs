@@ -2,13 +2,13 @@
 
 use super::error::{Error, within_limits};
 use super::loaded::Loaded;
-use crate::equations::Conserved;
+use crate::equations::{Conserved, Equations, Massless};
 use crate::lower;
 use crate::operations::Kind;
 use crate::program::robot::FileParam;
 use crate::program::{Counts, Program, Role};
 use crate::robot::{is_possible, rewritten_urdf};
-use crate::source::Diagnostic;
+use crate::source::{Diagnostic, Span};
 
 impl Loaded {
     /// A program of one function, whether or not the model asks for it with `derive`.
@@ -80,6 +80,17 @@ impl Loaded {
     /// Gives a model without `draw` statements a drawing of itself.
     pub fn sketch(&mut self) -> Result<(), Error> {
         within_limits(|| self.equations.sketch())
+    }
+
+    /// The same model with a small change of its state among its first-order states, and the place of a jump that this misses.
+    pub fn with_variation(self, scenario: Option<usize>) -> Result<(Self, Option<Span>), Error> {
+        if let Some(refusal) = self.equations.refusal_to_vary(scenario) {
+            return Err(Error::located(&self.sources, vec![refusal]));
+        }
+        let jump = self.equations.possible_jump(scenario);
+        let equations = within_limits(|| Equations::new(self.equations.with_variation(scenario), Massless::Wholly))?;
+        let equations = equations.map_err(|errors| Error::located(&self.sources, errors))?;
+        Ok((Self { equations, ..self }, jump))
     }
 
     pub fn conserved(&mut self) -> Result<Vec<Conserved>, Error> {

@@ -16,6 +16,8 @@ mod writer;
 #[cfg(feature = "interpret")]
 pub use self::{document::Format, parts::{Part, Refusal, show}, short::Shortener};
 pub use self::writer::Writer;
+#[cfg(feature = "interpret")]
+pub use self::writer::extreme;
 use crate::algebra::Expr;
 use crate::program::Shape;
 

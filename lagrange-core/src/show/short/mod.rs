@@ -13,6 +13,7 @@ mod read;
 mod search;
 mod waves;
 
+use std::cmp::Reverse;
 use std::rc::Rc;
 
 use self::atoms::{Atoms, Head, WORD};
@@ -24,13 +25,15 @@ use crate::algebra::{Expr, Kind, Map, Op, Symbol};
 use crate::model::Model;
 
 /// The terms that may be formed for one formula before the search turns greedy. At twice that it ends.
-const WORK: usize = 30_000;
+const WORK: usize = 12_000;
 /// Those for all formulas of one call.
-const ALL_WORK: usize = 400_000;
+const ALL_WORK: usize = 80_000;
 /// More nodes than this are not read.
-const MOST_NODES: usize = 2_500;
+const MOST_NODES: usize = 1_200;
 /// The names and numbers of a formula that can still be read.
-const MOST_WORDS: usize = 400;
+const MOST_WORDS: usize = 300;
+/// No search makes a formula shorter by more than this factor.
+const MOST_GAIN: usize = 3;
 
 pub struct Shortener {
     pub writer: Writer,
@@ -73,7 +76,14 @@ impl Shortener {
         let firsts = Vec::from_iter(entries.iter().map(|routes| routes[0]));
         (self.writer.graph.reach(&firsts, |_| true).len() <= MOST_NODES).then_some(())?;
         self.work = 0;
-        entries.iter().map(|routes| self.formula(routes)).collect()
+        // What is too long shows soonest in the largest.
+        let mut order = Vec::from_iter(0..entries.len());
+        order.sort_by_cached_key(|&at| Reverse(self.writer.graph.reach(&firsts[at..=at], |_| true).len()));
+        let mut formulas = vec![Formula::Number(0.0); entries.len()];
+        for at in order {
+            formulas[at] = self.formula(&entries[at])?;
+        }
+        Some(formulas)
     }
 
     fn formula(&mut self, routes: &[Expr]) -> Option<Formula> {
@@ -82,7 +92,8 @@ impl Shortener {
             self.begun = self.work;
             self.read_all(&[route]);
             self.begun = self.work;
-            self.shortest(route)
+            let is_near = |kept| self.reading(route, kept).is_some_and(|sum| self.atoms.length(&sum) <= MOST_GAIN * MOST_WORDS * WORD);
+            Kept::EACH.into_iter().any(is_near).then(|| self.shortest(route))?
         };
         let forms = Vec::from_iter(routes.iter().filter_map(shortest));
         let form = (!forms.is_empty()).then(|| self.least(forms))?;

@@ -134,7 +134,7 @@ impl Shortener {
         if let Some(known) = self.arrangements.get(&key) {
             return known.clone();
         }
-        self.work += sum.len();
+        self.work += sum.len() * sum.atoms().len() / 4;
         let breadth = if self.has_work() { (BREADTH / sum.len()).max(1) } else { 1 };
         let mut forms = vec![self.plain(sum)];
         for other in self.atoms.other_waves(sum) {
