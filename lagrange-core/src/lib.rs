@@ -52,8 +52,8 @@ pub mod internal {
         Program, Role, Shape, Signature, Target, interface, robot, scene,
     };
     pub use crate::sheet::{Flaw, Sheet};
-    #[cfg(feature = "interpret")]
-    pub use crate::{front::Showing, show::Format};
     pub use crate::source::{Diagnostic, Severity, Source, Sources, Span, did_you_mean, listed};
     pub use crate::table::Table;
+    #[cfg(feature = "interpret")]
+    pub use crate::{front::Showing, show::Format};
 }

@@ -85,6 +85,6 @@ pub mod internal {
     pub use crate::request::{PointRequest, RunRequest};
     pub use crate::scenario::{Ready, method_named, stream_until};
     pub use crate::stability::{Floquet, Lyapunov};
-    pub use crate::vibration::Transfer;
     pub use crate::sweep::{Case, MOST_RUNS, Sweep};
+    pub use crate::vibration::Transfer;
 }

@@ -62,12 +62,18 @@ struct Grown {
 impl Varied<'_> {
     fn advance(&self, state: &State, delta: &Vector, duration: f64) -> Result<Grown, Error> {
         let z = [state.z.as_slice(), delta.normalize().as_slice(), &[delta.norm().ln()]].concat().into();
-        let simulation = self.simulation.clone().start(State { z, ..state.clone() }).duration(duration).interval(duration);
+        let simulation =
+            self.simulation.clone().start(State { z, ..state.clone() }).duration(duration).interval(duration);
         let varied = self.simulation.model();
-        let end = stream_until(simulation, &mut |_| ControlFlow::Continue(())).map_err(|failure| varied.explain(failure))?.end;
+        let end = stream_until(simulation, &mut |_| ControlFlow::Continue(()))
+            .map_err(|failure| varied.explain(failure))?
+            .end;
         varied.failure()?;
         if end.event.is_some_and(|at| varied.interface().events[at].stops) {
-            return Err(Error::advised(format!("an event stopped the run at t = {}", end.state.t), "take a shorter time"));
+            return Err(Error::advised(
+                format!("an event stopped the run at t = {}", end.state.t),
+                "take a shorter time",
+            ));
         }
         let own = state.z.len();
         Ok(Grown {
@@ -89,7 +95,13 @@ impl Varied<'_> {
 }
 
 impl Mechanism {
-    fn varied<'a>(&self, request: &RunRequest, scenario: Option<usize>, outside: Outside<'a>, warn: Warn) -> Result<Varied<'a>, Error> {
+    fn varied<'a>(
+        &self,
+        request: &RunRequest,
+        scenario: Option<usize>,
+        outside: Outside<'a>,
+        warn: Warn,
+    ) -> Result<Varied<'a>, Error> {
         let own = self.ready(request, scenario, outside)?;
         let feedback = scenario.filter(|_| !outside.has_inputs() && request.point.u.is_none());
         let (loaded, jump) = self.loaded().with_variation(feedback)?;
@@ -133,7 +145,13 @@ impl Mechanism {
 
     /// Of the motion from the state of a request, in the variables of its `linear` model.
     #[doc(hidden)]
-    pub fn floquet(&self, point: &PointRequest, linear: NamedLinearModel, period: f64, warn: Warn) -> Result<Floquet, Error> {
+    pub fn floquet(
+        &self,
+        point: &PointRequest,
+        linear: NamedLinearModel,
+        period: f64,
+        warn: Warn,
+    ) -> Result<Floquet, Error> {
         let request = RunRequest { point: point.clone(), duration: Some(period), ..RunRequest::default() };
         let run = self.varied(&request, None, Outside::default(), warn)?;
         let NamedLinearModel { mut linear, states, .. } = linear;
@@ -149,7 +167,11 @@ impl Mechanism {
         let miss = misses.iter().map(|miss| (miss - TAU * (miss / TAU).round()).abs()).fold(0.0, f64::max);
         if miss > CLOSED * size + TOLERANCE / CLOSED {
             let message = format!("this motion does not have that period: after it, the state is off by {miss:.1e}");
-            warn(Warning::new(None, message, "start on the periodic motion, such as at the last row of a run that has settled"));
+            warn(Warning::new(
+                None,
+                message,
+                "start on the periodic motion, such as at the last row of a run that has settled",
+            ));
         }
         if !linear.a.iter().all(|entry| entry.is_finite()) {
             return Err(Error::plain("a change of state grows past the largest number within one period"));

@@ -170,8 +170,12 @@ impl<'a> Sweep<'a> {
     pub fn units(&self) -> Vec<String> {
         let written = self.model.interface();
         let kinds = [Kind::Param, Kind::Position, Kind::Velocity, Kind::State];
-        let [names, units] = [Interface::names, Interface::units].map(|list| kinds.map(|kind| list(written, kind)).concat());
-        let varied = self.vary.iter().map(|axis| find(&names, &axis.name, "").map_or(String::new(), |places| units[places[0]].clone()));
+        let [names, units] =
+            [Interface::names, Interface::units].map(|list| kinds.map(|kind| list(written, kind)).concat());
+        let varied = self
+            .vary
+            .iter()
+            .map(|axis| find(&names, &axis.name, "").map_or(String::new(), |places| units[places[0]].clone()));
         varied.chain(self.chosen.iter().map(|&at| self.columns.units[at].clone())).collect()
     }
 

@@ -42,7 +42,9 @@ impl NamedLinearModel {
         let decomposed = forces.svd(false, true);
         let directions = decomposed.v_t.expect("they were asked for");
         let is_free = |&at: &usize| decomposed.singular_values[at] <= RIGID * decomposed.singular_values.max();
-        let whole = |at: usize| self.linear.basis.view((0, 0), (n, positions)) * directions.row(at).transpose().component_div(&units);
+        let whole = |at: usize| {
+            self.linear.basis.view((0, 0), (n, positions)) * directions.row(at).transpose().component_div(&units)
+        };
         let mut modes = Vec::from_iter((0..positions).filter(is_free).map(whole));
         for at in 0..modes.len() {
             let pivot = modes[at].iamax();
@@ -70,7 +72,10 @@ pub struct Transfer {
 fn one(names: &[String], name: &str, what: &str) -> Result<usize, Error> {
     match find(names, name, what)?[..] {
         [at] => Ok(at),
-        ref all => Err(Error::advised(format!("`{name}` has several entries"), format!("name one, such as `{}`", names[all[0]]))),
+        ref all => Err(Error::advised(
+            format!("`{name}` has several entries"),
+            format!("name one, such as `{}`", names[all[0]]),
+        )),
     }
 }
 
@@ -80,12 +85,18 @@ impl OperatingPoint {
     /// # Errors
     ///
     /// If a name is none of those.
-    pub fn transfer(&self, NamedLinearModel { linear, .. }: &NamedLinearModel, from: &str, to: &str) -> Result<Transfer, Error> {
+    pub fn transfer(
+        &self,
+        NamedLinearModel { linear, .. }: &NamedLinearModel,
+        from: &str,
+        to: &str,
+    ) -> Result<Transfer, Error> {
         let Self { model, state, u, .. } = self;
         let written = model.interface();
         let input = one(&model.inputs(), from, "input")?;
         let columns = Columns::new(written);
-        let outputs = Vec::from_iter((0..columns.names.len()).filter(|&at| matches!(columns.panels[at], Panel::Output(_))));
+        let outputs =
+            Vec::from_iter((0..columns.names.len()).filter(|&at| matches!(columns.panels[at], Panel::Output(_))));
         let accelerations = written.velocities.iter().flat_map(|group| group.rate().names());
         let mut names = [freedom_names(written), written.names(Kind::Velocity), written.names(Kind::State)].concat();
         names.extend(accelerations.chain(outputs.iter().map(|&at| columns.names[at].clone())));
@@ -96,7 +107,9 @@ impl OperatingPoint {
         let (c, d) = match at.checked_sub(size + n).map(|entry| (outputs[entry], columns.panels[outputs[entry]])) {
             Some((column, panel @ Panel::Output(output))) => {
                 if written.outputs[output].reads_reactions {
-                    return Err(Error::plain(format!("`{to}` reads the forces of contacts, which a linear model lacks")));
+                    return Err(Error::plain(format!(
+                        "`{to}` reads the forces of contacts, which a linear model lacks"
+                    )));
                 }
                 let (height, width) = written.outputs[output].shape.dimensions();
                 let entry = column - columns.of(panel)[0];
@@ -108,8 +121,17 @@ impl OperatingPoint {
             _ => (linear.basis.row(if is_rate { at - size + n } else { at }).into_owned(), 0.0),
         };
         model.failure()?;
-        let unit_of = |name: &str| columns.names.iter().position(|own| own == name).map_or(String::new(), |at| columns.units[at].clone());
-        Ok(Transfer { a: linear.a.clone(), b: linear.b.column(input).into_owned(), c, d, is_rate, units: [to, from].map(unit_of) })
+        let unit_of = |name: &str| {
+            columns.names.iter().position(|own| own == name).map_or(String::new(), |at| columns.units[at].clone())
+        };
+        Ok(Transfer {
+            a: linear.a.clone(),
+            b: linear.b.column(input).into_owned(),
+            c,
+            d,
+            is_rate,
+            units: [to, from].map(unit_of),
+        })
     }
 }
 
@@ -120,7 +142,9 @@ impl Transfer {
         let (size, omega) = (self.b.len(), TAU * hz);
         let turn = DMatrix::from_row_slice(2, 2, &[0.0, -omega, omega, 0.0]).kronecker(&DMatrix::identity(size, size));
         let system = turn - DMatrix::identity(2, 2).kronecker(&self.a);
-        let Some(x) = system.lu().solve(&self.b.clone().resize_vertically(2 * size, 0.0)) else { return f64::INFINITY.into() };
+        let Some(x) = system.lu().solve(&self.b.clone().resize_vertically(2 * size, 0.0)) else {
+            return f64::INFINITY.into();
+        };
         let [re, im] = [0, size].map(|first| (&self.c * x.rows(first, size))[0]);
         if self.is_rate { Complex::new(-omega * im, omega * re) } else { Complex::new(re + self.d, im) }
     }

@@ -1,6 +1,6 @@
 //! The work at one operating point.
 
-use lagrange_loaded::internal::{Sought, NamedLinearModel, OperatingPoint, State, Vector};
+use lagrange_loaded::internal::{NamedLinearModel, OperatingPoint, Sought, State, Vector};
 use lagrange_loaded::{Error, Mechanism as Loaded};
 use lagrange_runtime::nalgebra::{Complex, DMatrix};
 use numpy::PyArray2;
@@ -69,7 +69,9 @@ pub fn inputs_for(py: Python, mechanism: &Mechanism, point: Point, accelerations
 pub fn trim(py: Python, mechanism: &Mechanism, point: Point, hold: Vec<String>) -> PyResult<Found> {
     let model = &mechanism.model;
     detached(py, |warnings| {
-        let point = model.operating_point(&point.into(), &hold, Sought::Equilibrium, &mut |warning| warnings.add(model, [warning]))?;
+        let point = model.operating_point(&point.into(), &hold, Sought::Equilibrium, &mut |warning| {
+            warnings.add(model, [warning])
+        })?;
         Ok(Found::new(point.state, point.u))
     })
 }

@@ -95,7 +95,14 @@ pub fn is_robot(path: PathBuf) -> bool {
 
 /// The equations, in the model's own syntax or in LaTeX.
 #[pyfunction]
-pub fn show(py: Python, mechanism: &Mechanism, is_latex: bool, plain: [bool; 4], routhian: Vec<String>, about: Option<String>) -> PyResult<String> {
+pub fn show(
+    py: Python,
+    mechanism: &Mechanism,
+    is_latex: bool,
+    plain: [bool; 4],
+    routhian: Vec<String>,
+    about: Option<String>,
+) -> PyResult<String> {
     let [energies, equations, solved, hamiltonian] = plain;
     let showing = Showing { energies, equations, solved, hamiltonian, routhian, about };
     detached(py, |_| mechanism.model.loaded().show(&showing, if is_latex { Format::Latex } else { Format::Text }))

@@ -19,6 +19,42 @@ fn refused(marked: &str, words: [&str; 2]) {
 }
 
 #[test]
+fn tables_and_units_are_refused_at_their_place() {
+    refused("potential spline(§[0, 2, 1], [0, 1, 2], x);", ["must rise", "sort"]);
+    refused("potential spline([0, 1, 2], §[0, 1], x);", ["2 entries", "one height"]);
+    refused("potential spline(§[0, m], [0, 1], x);", ["first column", "scale the argument"]);
+    refused(
+        "potential periodic_spline([0, 1, 2], §[0, 1, 2], x);",
+        ["ends of this periodic table differ", "the last 2"],
+    );
+    refused("data d = \"../../models/road.csv\"; potential d.column(§\"hight\")[0];", ["hight", "`height`"]);
+    refused("data d = §\"absent.csv\";", ["cannot read", "absent.csv"]);
+    refused("params a: m = 1, b: s = 1; output c = a §+ b;", ["cannot add m and s", "missing"]);
+    refused("params a: m = 1; output c = sin(§a);", ["is in m", "pure number"]);
+    refused("params a: kg = 1; potential §a;", ["is in kg", "J"]);
+    refused("params a: §cm = 5;", ["never converts", "`a: m = 0.05`"]);
+    refused("params a: §deg = 30;", ["never converts", "30 * deg"]);
+    refused("constraint §x_ddot^2 = u;", ["not affine", "accelerations"]);
+}
+
+#[test]
+fn a_hint_leads_to_what_is_accepted() {
+    refused("potential §u_dot;", ["not declared", "constraint u_ddot = a"]);
+    refused("potential §arctan(x);", ["not declared", "`atan(x)`"]);
+    refused("let link_0 = 1; let link_ee = 2; potential §link_e;", ["not declared", "`link_ee`"]);
+}
+
+#[test]
+fn units_change_no_generated_arithmetic() {
+    let code = |units: [&str; 2]| {
+        let source =
+            load(&format!("coords a{}; params l{} = 2; kinetic 3 * a_dot^2 * l;", units[0], units[1])).rust().unwrap();
+        Vec::from_iter(source.lines().filter(|line| !line.trim_start().starts_with("//")).map(String::from))
+    };
+    assert_eq!(code([": m", ": kg"]), code(["", ""]));
+}
+
+#[test]
 fn a_fault_is_named_at_its_place_with_the_likely_fix() {
     refused("potential 3§x;", ["expected `;`", "`*`"]);
     refused("potential x§';", ["no meaning", "x_dot"]);

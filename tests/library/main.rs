@@ -13,6 +13,7 @@ mod language;
 mod loaded;
 mod logs;
 mod methods;
+mod random_formulas;
 mod random_lagrangians;
 mod random_solids;
 mod random_stops;

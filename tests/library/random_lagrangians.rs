@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 use crate::support::{Vector, any_state, assert_close, differences, interpret};
 
 /// Smooth expressions of some leaves, which stay of moderate size.
-fn smooth(leaves: &'static [&'static str]) -> BoxedStrategy<String> {
+pub fn smooth(leaves: &'static [&'static str]) -> BoxedStrategy<String> {
     let leaf = prop::sample::select(leaves).prop_map(String::from);
     let unary = &[
         "sin(#)",

@@ -11,6 +11,7 @@ use lagrange::prelude::*;
 include_model!("../models/whipple_bicycle.lag");
 include_model!("../models/quadrotor.lag");
 include_model!("../tests/cases/functions.lag");
+include_model!("../tests/cases/tables.lag");
 include_model!("../tests/cases/emit_hidden_double.lag");
 
 fn exercise<M: Linearize<T = f32> + Default>() {
@@ -26,6 +27,8 @@ fn exercise<M: Linearize<T = f32> + Default>() {
 fn main() -> ! {
     exercise::<WhippleBicycle<f32>>();
     exercise::<Quadrotor<f32>>();
+    let tables = black_box(Tables::<f32>::default());
+    black_box(tables.forward_dynamics(&black_box(tables.neutral()), &tables.zero_input()));
     let functions = black_box(Functions::<f32>::default());
     black_box(functions.forward_dynamics(&black_box(functions.neutral()), &functions.zero_input()));
 

@@ -37,14 +37,18 @@ impl Check {
         let written = loaded.interface();
         let mut report = json!({"model": written.name});
         // A param without a default gets a value that is nothing special.
-        let params = Vector::from_fn(written.defaults.len(), |at, _| written.defaults[at].unwrap_or(1.0 + (at as f64).sin() / 4.0));
+        let params = Vector::from_fn(written.defaults.len(), |at, _| {
+            written.defaults[at].unwrap_or(1.0 + (at as f64).sin() / 4.0)
+        });
         let model = Mechanism::new(loaded.clone())?.with_param_vector(&params);
         if written.has_dynamics {
             freedoms(&mut report, &model);
         }
         report["conserved"] = self.conserved(&model, &mut loaded)?;
         report["units"] = units(&written);
-        for (key, kind) in [("coords", Kind::Position), ("states", Kind::State), ("inputs", Kind::Input), ("params", Kind::Param)] {
+        for (key, kind) in
+            [("coords", Kind::Position), ("states", Kind::State), ("inputs", Kind::Input), ("params", Kind::Param)]
+        {
             report[key] = json!(written.names(kind));
         }
         report["outputs"] = written.outputs.iter().map(|output| output.name.clone()).collect();

@@ -25,11 +25,13 @@ const DIGITS: usize = 7;
 
 /// Linearize at a state: A, B, the mass and the stiffness, eigenvalues and modes
 #[derive(Args)]
-#[command(after_help = "In JSON, eigenvalues and mode shapes are pairs of a real and an imaginary part, and `frequency` is in rad/s.
+#[command(
+    after_help = "In JSON, eigenvalues and mode shapes are pairs of a real and an imaginary part, and `frequency` is in rad/s.
 
 Examples:
   lagrange linearize pendulum_oscillator.lag --equilibrium
-  lagrange linearize shaken_pendulum.lag --q pi --period 2*pi/100")]
+  lagrange linearize shaken_pendulum.lag --q pi --period 2*pi/100"
+)]
 pub struct Linearize {
     /// Give Floquet's multipliers of the motion from this state, which repeats after this time
     #[arg(long, value_name = "SECONDS", value_parser = positive, conflicts_with_all = ["equilibrium", "hold"])]
@@ -48,7 +50,12 @@ fn complex_text(value: &Complex<f64>, floor: f64) -> String {
     match (re, im) {
         (_, 0.0) => values::number_text(re),
         (0.0, _) => format!("{}i", values::number_text(im)),
-        _ => format!("{} {} {}i", values::number_text(re), if im < 0.0 { '-' } else { '+' }, values::number_text(im.abs())),
+        _ => format!(
+            "{} {} {}i",
+            values::number_text(re),
+            if im < 0.0 { '-' } else { '+' },
+            values::number_text(im.abs())
+        ),
     }
 }
 
@@ -88,9 +95,7 @@ impl Linearize {
         }
         let (eigenvalues, modes, rigid) = (linear.eigenvalues()?, linear.modes()?, named.rigid_modes(n));
         if is_json {
-            let mode = |Mode { frequency, damping, shape, .. }: &Mode| {
-                json!({"frequency": frequency, "damping": damping, "shape": pairs(shape), "hz": frequency / TAU})
-            };
+            let mode = |Mode { frequency, damping, shape, .. }: &Mode| json!({"frequency": frequency, "damping": damping, "shape": pairs(shape), "hz": frequency / TAU});
             report["eigenvalues"] = pairs(&eigenvalues);
             report["modes"] = modes.iter().map(mode).collect();
             report["rigid_modes"] = rigid.iter().map(|shape| json!(shape.as_slice())).collect();
@@ -99,12 +104,15 @@ impl Linearize {
         let mut sizes = Vec::from_iter(eigenvalues.iter().map(size));
         sizes.sort_by(f64::total_cmp);
         let largest = sizes.last().copied().unwrap_or_default();
-        let of_rigid = sizes.into_iter().take(2 * rigid.len()).filter(|&own| own <= PARTED * largest).fold(0.0, f64::max);
+        let of_rigid =
+            sizes.into_iter().take(2 * rigid.len()).filter(|&own| own <= PARTED * largest).fold(0.0, f64::max);
         let is_rigid = |size: f64| size <= of_rigid * (1.0 + PARTED);
-        report["eigenvalues"] = json!(listed(&eigenvalues, |value| size(value) * if is_rigid(size(value)) { 1.0 } else { ROUNDING }));
+        report["eigenvalues"] =
+            json!(listed(&eigenvalues, |value| size(value) * if is_rigid(size(value)) { 1.0 } else { ROUNDING }));
         let numbered = |lines: Vec<String>| Value::from_iter((1..).map(|number: usize| number.to_string()).zip(lines));
         report["modes"] = numbered(modes.iter().filter(|mode| !is_rigid(mode.frequency)).map(mode_text).collect());
-        report["rigid modes"] = numbered(rigid.iter().map(|shape| listed(&shape.map(Complex::from), |_| ROUNDING)).collect());
+        report["rigid modes"] =
+            numbered(rigid.iter().map(|shape| listed(&shape.map(Complex::from), |_| ROUNDING)).collect());
         values::print(&report, false)
     }
 }

@@ -42,15 +42,19 @@ fn frequencies(text: &str) -> Result<Frequencies, String> {
         _ => return Err("a range is FIRST:LAST, or FIRST:LAST:COUNT".into()),
     };
     let is_fit = first < last && (2..=MOST_FREQUENCIES).contains(&count);
-    is_fit.then_some(Frequencies::Range { first, last, count }).ok_or(format!("a range must rise, and have 2 to {MOST_FREQUENCIES} frequencies"))
+    is_fit
+        .then_some(Frequencies::Range { first, last, count })
+        .ok_or(format!("a range must rise, and have 2 to {MOST_FREQUENCIES} frequencies"))
 }
 
 /// The response to a small sine in one input: a table, or a Bode plot
 #[derive(Args)]
-#[command(after_help = "The gain is a ratio of amplitudes. Over a range the phase is continuous, and for a list it is within ±180°.
+#[command(
+    after_help = "The gain is a ratio of amplitudes. Over a range the phase is continuous, and for a list it is within ±180°.
 
 Example:
-  lagrange response quarter_car.lag --from road --to body --hz 0.1:30 --plot bode.png")]
+  lagrange response quarter_car.lag --from road --to body --hz 0.1:30 --plot bode.png"
+)]
 pub struct Response {
     /// The input
     #[arg(long, value_name = "INPUT")]
@@ -70,17 +74,27 @@ pub struct Response {
 impl Response {
     /// `poles` are the eigenvalues in Hz.
     fn frequencies(&self, poles: &[Complex<f64>], fastest: f64) -> Vec<f64> {
-        let slowest = poles.iter().map(|pole| pole.re.hypot(pole.im)).filter(|&size| size > ZERO * fastest).fold(fastest, f64::min);
+        let slowest = poles
+            .iter()
+            .map(|pole| pole.re.hypot(pole.im))
+            .filter(|&size| size > ZERO * fastest)
+            .fold(fastest, f64::min);
         let (first, last, count) = match self.hz.clone() {
             Some(Frequencies::List(list)) => return list,
             Some(Frequencies::Range { first, last, count }) => (first, last, count),
             None => (slowest / BEYOND, fastest * BEYOND, USUAL_COUNT),
         };
-        let mut all = Vec::from_iter((0..count).map(|at| values::rounded(first * (last / first).powf(at as f64 / (count - 1) as f64), 12)));
+        let mut all = Vec::from_iter(
+            (0..count).map(|at| values::rounded(first * (last / first).powf(at as f64 / (count - 1) as f64), 12)),
+        );
         if self.plot.path.is_some() && !self.reduction.operating.json {
             // A narrow peak must not fall between two points.
             let damped = poles.iter().filter(|pole| pole.re.abs() > ZERO * pole.im.abs());
-            all.extend(damped.flat_map(|pole| AROUND.map(|widths| pole.im + widths * pole.re)).filter(|hz| (first..last).contains(hz)));
+            all.extend(
+                damped
+                    .flat_map(|pole| AROUND.map(|widths| pole.im + widths * pole.re))
+                    .filter(|hz| (first..last).contains(hz)),
+            );
             all.sort_by(f64::total_cmp);
         }
         all
@@ -91,9 +105,12 @@ impl Response {
         output::protect(self.reduction.operating.model.files(point.model.sources()), &[self.plot.path.as_deref()])?;
         let transfer = point.transfer(&named, &self.from, &self.to)?;
         let poles = Vec::from_iter(named.linear.eigenvalues()?.into_iter().map(|value| value / TAU));
-        let fastest = poles.iter().map(|pole| pole.re.hypot(pole.im)).reduce(f64::max).filter(|&size| size > 0.0).unwrap_or(1.0);
+        let fastest =
+            poles.iter().map(|pole| pole.re.hypot(pole.im)).reduce(f64::max).filter(|&size| size > 0.0).unwrap_or(1.0);
         if poles.iter().any(|pole| pole.re > ZERO * fastest) {
-            terminal::tell("warning: this state is unstable, so no motion settles to this response\nhelp: it holds under a controller that keeps the state");
+            terminal::tell(
+                "warning: this state is unstable, so no motion settles to this response\nhelp: it holds under a controller that keeps the state",
+            );
         }
         let hz = self.frequencies(&poles, fastest);
         let responses = Vec::from_iter(hz.iter().map(|&hz| transfer.at(hz)));
@@ -109,7 +126,13 @@ impl Response {
         }
 
         if let Some(plot) = self.plot.open()? {
-            let curves = |values: &[f64]| vec![Curve { name: String::new(), points: hz.iter().copied().zip(values.iter().copied()).collect(), is_dotted: is_list }];
+            let curves = |values: &[f64]| {
+                vec![Curve {
+                    name: String::new(),
+                    points: hz.iter().copied().zip(values.iter().copied()).collect(),
+                    is_dotted: is_list,
+                }]
+            };
             let unit = match &transfer.units {
                 [to, from] if to.is_empty() || from.is_empty() || to == from => String::new(),
                 [to, from] => format!("{to} per {from}"),

@@ -83,9 +83,12 @@ impl Sim {
             model.require_recorded()?;
         }
         if self.lyapunov {
-            let Lyapunov { exponent, halves } = model.lyapunov(&request, outside, &mut |warning| terminal::warn(&model, [warning]))?;
+            let Lyapunov { exponent, halves } =
+                model.lyapunov(&request, outside, &mut |warning| terminal::warn(&model, [warning]))?;
             let [first, second] = halves;
-            terminal::print(&format!("largest Lyapunov exponent: {exponent:.5} 1/s (in the two halves of the run {first:.5} and {second:.5})"))?;
+            terminal::print(&format!(
+                "largest Lyapunov exponent: {exponent:.5} 1/s (in the two halves of the run {first:.5} and {second:.5})"
+            ))?;
         }
         let mut drifts = Drifts::new(&model)?;
         let mut progress = Progress::new(ready.simulation.initial_state().t, ready.duration);
@@ -153,7 +156,8 @@ impl Sim {
         let columns = Columns::new(model.interface());
         let points = (POINTS_PER_STEP * steps as f64).clamp(FEWEST_POINTS, FEWEST_POINTS.max(trace.room() as f64));
         trace.is_dotted = self.recorded;
-        let mut simulation = ready.simulation.clone().interval(ready.duration / if self.recorded { 1.0 } else { points });
+        let mut simulation =
+            ready.simulation.clone().interval(ready.duration / if self.recorded { 1.0 } else { points });
         if trace.reads_reactions() {
             simulation = simulation.with_reactions();
         }

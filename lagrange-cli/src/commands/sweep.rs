@@ -69,7 +69,10 @@ pub struct Sweep {
 impl Sweep {
     pub fn run(self) -> Result<()> {
         let model = self.model.moving_mechanism()?;
-        output::protect(model.sources().files().chain(self.run.inputs.as_deref()), &[self.csv.as_deref(), self.plot.path.as_deref()])?;
+        output::protect(
+            model.sources().files().chain(self.run.inputs.as_deref()),
+            &[self.csv.as_deref(), self.plot.path.as_deref()],
+        )?;
         let has_table = self.csv.is_some() || self.plot.path.is_none();
         let columns = if has_table || !self.columns.is_empty() { self.columns.clone() } else { vec!["q".into()] };
         let sweep = internal::Sweep::new(&model, &self.vary, &columns)?;
@@ -92,7 +95,10 @@ impl Sweep {
         if let Some(mut table) = table {
             table.row([], names.iter().map(String::as_str).chain(["failure"]))?;
             for (Case { row, failure }, event) in cases.iter().zip(events) {
-                table.row(row.iter().copied(), event.into_iter().chain([failure.as_ref().map_or("", Error::headline)]))?;
+                table.row(
+                    row.iter().copied(),
+                    event.into_iter().chain([failure.as_ref().map_or("", Error::headline)]),
+                )?;
             }
             table.finish()?;
         }
@@ -112,10 +118,13 @@ impl Sweep {
     fn figure(&self, title: String, names: &[String], units: &[String], cases: &[Case]) -> Figure {
         let others = 1..self.vary.len();
         let mut cases = Vec::from_iter(cases.iter().map(|case| &case.row));
-        cases.sort_by(|a, b| a[others.clone()].partial_cmp(&b[others.clone()]).expect("they were given").then(a[0].total_cmp(&b[0])));
+        cases.sort_by(|a, b| {
+            a[others.clone()].partial_cmp(&b[others.clone()]).expect("they were given").then(a[0].total_cmp(&b[0]))
+        });
         let plot = |at: usize| {
             let curve = |rows: &[&Vec<f64>]| Curve {
-                name: Vec::from_iter(others.clone().map(|other| format!("{} = {}", names[other], rows[0][other]))).join(", "),
+                name: Vec::from_iter(others.clone().map(|other| format!("{} = {}", names[other], rows[0][other])))
+                    .join(", "),
                 points: rows.iter().map(|row| (row[0], row[at])).collect(),
                 is_dotted: self.recorded || rows.len() == 1,
             };

@@ -53,7 +53,12 @@ pub struct Trace {
 impl Trace {
     /// With none `chosen`, it takes the state and the inputs.
     pub fn new(columns: &Columns, x: usize, chosen: Option<&[usize]>) -> Self {
-        let is_usual = |&at: &usize| matches!(columns.panels[at], Panel::Positions | Panel::Velocities | Panel::States | Panel::Inputs | Panel::Balance);
+        let is_usual = |&at: &usize| {
+            matches!(
+                columns.panels[at],
+                Panel::Positions | Panel::Velocities | Panel::States | Panel::Inputs | Panel::Balance
+            )
+        };
         let mut chosen = chosen.map_or_else(|| (0..columns.names.len()).filter(is_usual).collect(), <[usize]>::to_vec);
         chosen.retain(|&at| at != x);
         Self { columns: columns.clone(), x, chosen, numbers: Vec::new(), is_dotted: false }
@@ -75,13 +80,15 @@ impl Trace {
     /// One plot for each unit, and for each kind of column that has none. The energy's balance is too small to share one.
     pub fn figure(&self, title: String) -> Figure {
         let Columns { names, units, panels, .. } = &self.columns;
-        let kind = |at: usize| (&units[at], (units[at].is_empty() || panels[at] == Panel::Balance).then_some(panels[at]));
+        let kind =
+            |at: usize| (&units[at], (units[at].is_empty() || panels[at] == Panel::Balance).then_some(panels[at]));
         let curve = |(place, &at): (usize, &usize)| {
             let points = self.numbers.chunks(self.chosen.len() + 1).map(|row| (row[0], row[place + 1])).collect();
             Curve { name: names[at].clone(), points, is_dotted: self.is_dotted }
         };
         let plot = |&first: &usize| {
-            let curves = Vec::from_iter(self.chosen.iter().enumerate().filter(|(_, at)| kind(**at) == kind(first)).map(curve));
+            let curves =
+                Vec::from_iter(self.chosen.iter().enumerate().filter(|(_, at)| kind(**at) == kind(first)).map(curve));
             let name = match panels[first] {
                 _ if curves.len() == 1 => &names[first],
                 _ if !units[first].is_empty() => "",
@@ -95,7 +102,8 @@ impl Trace {
             };
             Plot { y: Axis::new(name, &units[first]), curves }
         };
-        let firsts = self.chosen.iter().filter(|&&at| self.chosen.iter().find(|&&other| kind(other) == kind(at)) == Some(&at));
+        let firsts =
+            self.chosen.iter().filter(|&&at| self.chosen.iter().find(|&&other| kind(other) == kind(at)) == Some(&at));
         Figure { title, x: Axis::new(&names[self.x], &units[self.x]), plots: firsts.map(plot).collect() }
     }
 }

@@ -80,7 +80,9 @@ impl PictureFlags {
 
     /// `chosen` are the columns to plot, if the user named some.
     pub fn open(&self, columns: &Columns, chosen: Option<&[usize]>) -> Result<Pictures> {
-        let [x] = columns.select(std::slice::from_ref(&self.x))?[..] else { bail!("`--x` takes one column, but `{}` has several", self.x) };
+        let [x] = columns.select(std::slice::from_ref(&self.x))?[..] else {
+            bail!("`--x` takes one column, but `{}` has several", self.x)
+        };
         let page = self.html.as_deref().map(|path| Destination::open(Some(path))).transpose()?;
         let plot = self.plot.open()?;
         let trace = plot.is_some().then(|| Trace::new(columns, x, chosen));

@@ -116,7 +116,9 @@ impl Axis {
             Vec::from_iter(all.filter(|place| (range.start..=range.end).contains(place)))
         };
         match marks(&[1.0, 2.0, 5.0]) {
-            few if few.len() < 3 => round(10_f64.powf(range.start)..10_f64.powf(range.end)).into_iter().map(f64::log10).collect(),
+            few if few.len() < 3 => {
+                round(10_f64.powf(range.start)..10_f64.powf(range.end)).into_iter().map(f64::log10).collect()
+            }
             many if many.len() > most => marks(&[1.0]).into_iter().step_by(many.len().div_ceil(3 * most)).collect(),
             enough => enough,
         }
@@ -149,14 +151,20 @@ fn one_line(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
-fn draw_plot<B: DrawingBackend>(area: &DrawingArea<B, Shift>, scale: u32, x: &Axis, Plot { y, curves }: &Plot) -> Drawn<B> {
+fn draw_plot<B: DrawingBackend>(
+    area: &DrawingArea<B, Shift>,
+    scale: u32,
+    x: &Axis,
+    Plot { y, curves }: &Plot,
+) -> Drawn<B> {
     let font = |size: u32| (FONT, size * scale).into_font();
     let placed = |curve: &Curve| {
         let places = curve.points.iter().map(|point| (x.place(point.0), y.place(point.1)));
         Vec::from_iter(places.filter(|place| place.0.abs() < 1e100 && place.1.abs() < 1e100))
     };
     let points = Vec::from_iter(curves.iter().map(placed));
-    let is_flush = curves.iter().zip(&points).all(|(curve, own)| !curve.is_dotted && own.is_sorted_by_key(|point| point.0));
+    let is_flush =
+        curves.iter().zip(&points).all(|(curve, own)| !curve.is_dotted && own.is_sorted_by_key(|point| point.0));
     let across = range(points.iter().flatten().map(|point| point.0), if is_flush { 0.0 } else { 0.04 });
     let up = range(points.iter().flatten().map(|point| point.1), 0.06);
     let (plot, legend) = area.split_horizontally((WIDTH - LEGEND) * scale);
@@ -169,8 +177,13 @@ fn draw_plot<B: DrawingBackend>(area: &DrawingArea<B, Shift>, scale: u32, x: &Ax
     let mut mesh = chart.configure_mesh();
     mesh.disable_mesh().x_labels(0).y_labels(0).axis_style(RGBColor(120, 120, 120)).axis_desc_style(font(15));
     mesh.x_desc(one_line(&x.label)).y_desc(one_line(&y.label)).draw()?;
-    let upright = x.ticks(&across, 10).into_iter().map(|at| ([(at, up.start), (at, up.end)], x.text(at, &across), (0, 6), Pos::new(HPos::Center, VPos::Top)));
-    let level = y.ticks(&up, 7).into_iter().map(|at| ([(across.start, at), (across.end, at)], y.text(at, &up), (-6, 0), Pos::new(HPos::Right, VPos::Center)));
+    let upright = x
+        .ticks(&across, 10)
+        .into_iter()
+        .map(|at| ([(at, up.start), (at, up.end)], x.text(at, &across), (0, 6), Pos::new(HPos::Center, VPos::Top)));
+    let level = y.ticks(&up, 7).into_iter().map(|at| {
+        ([(across.start, at), (across.end, at)], y.text(at, &up), (-6, 0), Pos::new(HPos::Right, VPos::Center))
+    });
     for (line, text, (right, down), anchor) in upright.chain(level) {
         chart.draw_series([PathElement::new(line, RGBColor(228, 228, 228))])?;
         let (foot, corner) = (chart.backend_coord(&line[0]), area.get_base_pixel());
@@ -196,7 +209,11 @@ fn draw_plot<B: DrawingBackend>(area: &DrawingArea<B, Shift>, scale: u32, x: &Ax
     Ok(())
 }
 
-fn draw<B: DrawingBackend>(area: &DrawingArea<B, Shift>, scale: u32, Figure { title, x, plots }: &Figure) -> Result<()> {
+fn draw<B: DrawingBackend>(
+    area: &DrawingArea<B, Shift>,
+    scale: u32,
+    Figure { title, x, plots }: &Figure,
+) -> Result<()> {
     let all = || -> Drawn<B> {
         area.fill(&WHITE)?;
         let areas = area.titled(&one_line(title), (FONT, 20 * scale))?.split_evenly((plots.len().max(1), 1));

@@ -3,12 +3,47 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use lagrange_loaded::{Arguments, Mechanism};
 use regex_lite::Regex;
+use serde_json::Value;
 
 struct Done {
     table: String,
     messages: String,
     has_failed: bool,
+}
+
+fn is_close(got: &Value, want: &Value, tolerance: f64) -> bool {
+    match (got, want) {
+        (Value::Array(got), Value::Array(want)) => {
+            got.len() == want.len() && got.iter().zip(want).all(|(got, want)| is_close(got, want, tolerance))
+        }
+        _ => got.as_f64().zip(want.as_f64()).is_some_and(|(got, want)| (got - want).abs() <= tolerance),
+    }
+}
+
+/// The names and numbers of a formula.
+fn words(formula: &str) -> Vec<String> {
+    Regex::new(r"[\w.]+(\[\d+\])*").unwrap().find_iter(formula).map(|word| word.as_str().into()).collect()
+}
+
+/// With a number for each name. Lengths and the speed of light are large, which keeps roots real.
+fn are_equal(a: &str, b: &str) -> bool {
+    let number = |found: &regex_lite::Captures| {
+        let seed: f64 = found[1].bytes().zip(1..).map(|(letter, place)| f64::from(letter) * f64::from(place)).sum();
+        let large = if ["l", "c", "L", "R"].contains(&&found[1]) { 2.0 } else { 0.0 };
+        if &found[2] == "(" || &found[1] == "pi" {
+            found[0].to_owned()
+        } else {
+            (0.35 + 0.15 * seed.sin() + large).to_string()
+        }
+    };
+    let both = format!("[{a}, {b}]");
+    let both = Regex::new(r"\b([A-Za-z_]\w*(?:\[\d+\])*)(\(?)").unwrap().replace_all(&both, number);
+    let mut values = [0.0; 2];
+    let model = Mechanism::from_text(&format!("coords x; output both = {both};")).unwrap();
+    model.function("get_both").unwrap().call(&Arguments::new(&[0.0], &[0.0]), &mut values).unwrap();
+    (values[0] - values[1]).abs() <= 1e-9 * values[1].abs()
 }
 
 impl Done {
@@ -36,6 +71,19 @@ impl Done {
                 let (least, most) = claim.split_once(" to ").unwrap();
                 (number(least)..=number(most)).contains(&(self.table.lines().skip(1).count() as f64))
             }
+            "json" => {
+                let (path, rest) = claim.split_once(" = ").unwrap();
+                let (want, tolerance) = rest.split_once(" within ").unwrap();
+                let all: Value = serde_json::from_str(&self.table).unwrap();
+                let got = all.pointer(&format!("/{}", path.replace('.', "/")));
+                got.is_some_and(|got| is_close(got, &serde_json::from_str(want).unwrap(), number(tolerance)))
+            }
+            "formula" => {
+                let (name, want) = claim.split_once(" = ").unwrap();
+                let got = self.table.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(" = "));
+                got.is_some_and(|got| are_equal(got, want) && words(got).len() <= words(want).len() + 1)
+            }
+            "prints" | "lacks" => Regex::new(claim).unwrap().is_match(&self.table) == (kind == "prints"),
             "says" => is_said(),
             "quiet" => !is_said(),
             "fails" => self.has_failed && is_said(),
@@ -86,4 +134,9 @@ fn runs_are_right_or_say_so() {
 #[test]
 fn friction_and_contact_have_their_closed_forms() {
     run_folder("contact");
+}
+
+#[test]
+fn problems_come_out_as_in_the_books() {
+    run_folder("textbook");
 }

@@ -133,7 +133,11 @@ impl Graph {
         let part = |(term, heights): (Monomial, Vec<f64>)| {
             let coefficients = coefficients(&mut Numbers, joining, knots, &heights);
             let zeros = coefficients.iter().map(|&number| number == 0.0).collect();
-            (Polynomial::single(term, 1.0).to_expr(self), self.add_table(joining, knots, coefficients, zeros), Vec::new())
+            (
+                Polynomial::single(term, 1.0).to_expr(self),
+                self.add_table(joining, knots, coefficients, zeros),
+                Vec::new(),
+            )
         };
         Joined { parts: terms.into_iter().map(part).collect() }
     }
@@ -160,7 +164,13 @@ impl Graph {
         let width = zeros.len() / (knots.len() + 1);
         let zeros_in = |&piece: &usize| zeros[piece * width..][1..width].iter().filter(|&&is_zero| is_zero).count();
         let liveliest = (0..=knots.len()).min_by_key(zeros_in).expect("there are pieces");
-        self.tables.push(Arc::new(Table { knots: knots.to_vec(), width, coefficients, is_periodic: joining == Joining::Periodic, liveliest }));
+        self.tables.push(Arc::new(Table {
+            knots: knots.to_vec(),
+            width,
+            coefficients,
+            is_periodic: joining == Joining::Periodic,
+            liveliest,
+        }));
         self.tables.len() as u32 - 1
     }
 
@@ -191,7 +201,9 @@ impl Graph {
     pub fn unwrapped(&self, table: u32, x: Expr) -> Expr {
         let is_floor = |e| self.op(e) == Op::Unary(Unary::Floor);
         match self.pair(x, Op::Add).filter(|_| self.table(table).is_periodic) {
-            Some((given, periods)) if is_floor(periods) || self.operands(periods).iter().any(|&e| is_floor(e)) => given.signed_as(x),
+            Some((given, periods)) if is_floor(periods) || self.operands(periods).iter().any(|&e| is_floor(e)) => {
+                given.signed_as(x)
+            }
             _ => x,
         }
     }

@@ -66,7 +66,9 @@ impl Elaborator<'_> {
 
     pub(super) fn number(&mut self, number: f64) -> Value {
         let value = Value::scalar(self.graph().constant(number));
-        self.measured(value, |_| Measure::NUMBER)
+        // In a scenario it is likely a gain, a speed or a distance.
+        let measure = if self.scenario.is_some() { Measure::Unknown } else { Measure::NUMBER };
+        self.measured(value, |_| measure)
     }
 
     fn negate(&mut self, operand: &Expression) -> Outcome<Value> {

@@ -237,7 +237,7 @@ impl Elaborator<'_> {
             values if values.entries.len() == 1 => vec![value.scalar()?; variables.entries.len()],
             _ => return value.mismatch(&variables.describe()),
         };
-        value.require("what it is for", |at| measure(variables.measure(at)))?;
+        value.require("the variable that takes it", |at| measure(variables.measure(at)))?;
         Ok(variables.entries.iter().copied().zip(values).collect())
     }
 

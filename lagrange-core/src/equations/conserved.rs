@@ -39,7 +39,8 @@ impl Equations {
             .into_iter()
             .flat_map(|kind| ["x", "y", "z"].map(|axis| format!("{kind}_momentum.{axis}")));
         let positions = self.model.names(Kind::Position);
-        let turns = self.planes().into_iter().map(|[x, y]| format!("angular_momentum({}, {})", positions[x], positions[y]));
+        let turns =
+            self.planes().into_iter().map(|[x, y]| format!("angular_momentum({}, {})", positions[x], positions[y]));
         coordinates.chain(turns).chain(of_bodies).collect()
     }
 
@@ -78,7 +79,8 @@ impl Equations {
     fn demands(&mut self) -> Vec<Vec<Expr>> {
         let force = self.momentum_rate();
         let rows = self.constraint_rows();
-        let mut demands: Vec<Vec<Expr>> = [force].into_iter().chain(rows).map(|force| self.along_fields(&force)).collect();
+        let mut demands: Vec<Vec<Expr>> =
+            [force].into_iter().chain(rows).map(|force| self.along_fields(&force)).collect();
         // A turn in a plane turns the velocities too.
         let momentum = self.momentum();
         let turned = self.moments(Kind::Velocity, &momentum);

@@ -1,8 +1,8 @@
 //! The motions that may be symmetries of a model.
 
 use super::Equations;
-use crate::algebra::{Expr, Kind, Op, Unary};
 use crate::algebra::space::{IDENTITY, transpose};
+use crate::algebra::{Expr, Kind, Op, Unary};
 
 /// Among more coordinates that may be Cartesian, no turns are tried.
 const MOST_TURNED: usize = 18;

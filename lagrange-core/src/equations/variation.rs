@@ -14,12 +14,22 @@ impl Equations {
     /// Why a small change of state has no rate.
     pub fn refusal_to_vary(&self, scenario: Option<usize>) -> Option<Diagnostic> {
         let model = &self.model;
-        let jumps = model.events.iter().filter(|event| !event.jumps.is_empty()).map(|event| (event.span, "this makes the state jump"));
+        let jumps = model
+            .events
+            .iter()
+            .filter(|event| !event.jumps.is_empty())
+            .map(|event| (event.span, "this makes the state jump"));
         let frictions = model.frictions.iter().map(|friction| (friction.span, "this friction sticks"));
         let collisions = model.collisions.iter().map(|collision| (collision.span, "these solids collide"));
-        let held = scenario.map(|at| &model.scenarios[at]).filter(|own| own.periods.iter().any(|period| !period.is_zero()));
-        let (span, what) = jumps.chain(frictions).chain(collisions).chain(held.map(|own| (own.span, "this holds its inputs"))).next()?;
-        let error = Diagnostic::error(span, format!("{what}, so the Jacobian does not tell how a change of state grows"));
+        let held =
+            scenario.map(|at| &model.scenarios[at]).filter(|own| own.periods.iter().any(|period| !period.is_zero()));
+        let (span, what) = jumps
+            .chain(frictions)
+            .chain(collisions)
+            .chain(held.map(|own| (own.span, "this holds its inputs")))
+            .next()?;
+        let error =
+            Diagnostic::error(span, format!("{what}, so the Jacobian does not tell how a change of state grows"));
         Some(error.help("compare two runs from nearby starts"))
     }
 
@@ -35,7 +45,11 @@ impl Equations {
                 Op::Select if extreme(graph, node).is_none() => first.node(),
                 _ => return None,
             };
-            self.model.branch_spans.get(&branch).copied().filter(|_| graph.holds(branch, Deps::POSITION | Deps::VELOCITY | Deps::STATE))
+            self.model
+                .branch_spans
+                .get(&branch)
+                .copied()
+                .filter(|_| graph.holds(branch, Deps::POSITION | Deps::VELOCITY | Deps::STATE))
         };
         graph.reach(&roots, |_| true).into_iter().find_map(jumping)
     }
@@ -43,7 +57,9 @@ impl Equations {
     /// Σ ∂entry/∂x δx, over the first variables of the state and the inputs.
     fn changes(&mut self, entries: &[Expr], change: &[Expr]) -> Vec<Expr> {
         let columns = self.partials(entries, &STATE_AND_INPUT);
-        (0..entries.len()).map(|at| self.model.graph.dot(&Vec::from_iter(columns.iter().map(|column| column[at])), change)).collect()
+        (0..entries.len())
+            .map(|at| self.model.graph.dot(&Vec::from_iter(columns.iter().map(|column| column[at])), change))
+            .collect()
     }
 
     /// The new states come last: δ in the tangent space, then the logarithm. The inputs change as the `scenario` says.
@@ -52,7 +68,8 @@ impl Equations {
         let first = self.count(Kind::State);
         let size = 2 * n + first;
         let delta = self.graph().vars(Kind::State, first + size).split_off(first);
-        let controls = scenario.map_or(vec![Expr::ZERO; self.count(Kind::Input)], |at| self.model.scenarios[at].controls.clone());
+        let controls =
+            scenario.map_or(vec![Expr::ZERO; self.count(Kind::Input)], |at| self.model.scenarios[at].controls.clone());
         let change = [delta.clone(), self.changes(&controls, &delta)].concat();
         let of_states = self.changes(&self.model.rates.clone(), &change);
         let of_velocities = self.jacobian_vector_product();
@@ -76,7 +93,9 @@ impl Equations {
         rates.extend(of_states);
         let [along, square] = [&rates, &delta].map(|other| graph.dot(&delta, other));
         let growth = graph.div(along, square);
-        model.rates.extend(rates.iter().zip(&delta).map(|(&rate, &own)| graph.mul_add(-growth, own, rate)).chain([growth]));
+        model
+            .rates
+            .extend(rates.iter().zip(&delta).map(|(&rate, &own)| graph.mul_add(-growth, own, rate)).chain([growth]));
         model.states.push(Group { length: Some(size + 1), ..Group::scalar("δ", model.span) });
         for scenario in &mut model.scenarios {
             scenario.start.extend(vec![Expr::ONE; size + 1]);

@@ -1,9 +1,9 @@
 //! Sections of equations: first as expressions, then as formulas, then as text.
 
 use super::formula::Formula;
+use super::labels;
 use super::short::Shortener;
 use super::writer::sum;
-use super::labels;
 use crate::algebra::Expr;
 use crate::equations::textbook::Routes;
 use crate::program::Shape;
@@ -111,7 +111,8 @@ impl Section<Routes> {
         let known = writer.definitions.len();
         let entries: Vec<Expr> = self.entries().iter().map(|routes| routes[0]).collect();
         let formulas = writer.shared(&entries);
-        let parts = writer.definitions[known..].iter().map(|(name, formula)| Item::scalar(Author::User, name, formula.clone()));
+        let parts =
+            writer.definitions[known..].iter().map(|(name, formula)| Item::scalar(Author::User, name, formula.clone()));
         self.with(parts.collect(), formulas)
     }
 }
@@ -122,7 +123,9 @@ pub fn is_zero(formula: &Formula) -> bool {
 
 /// One side of an equation.
 pub fn side(parts: &[Formula]) -> Formula {
-    let terms = |part: &Formula| if let Formula::Sum(terms) = part.bare() { terms.clone() } else { vec![(false, part.clone())] };
+    let terms = |part: &Formula| {
+        if let Formula::Sum(terms) = part.bare() { terms.clone() } else { vec![(false, part.clone())] }
+    };
     sum(parts.iter().filter(|part| !is_zero(part)).flat_map(terms).collect())
 }
 
@@ -141,7 +144,9 @@ impl Section<Formula> {
     pub fn text(&self) -> String {
         let remarks = [self.heading.0.as_str()].into_iter().chain(self.notes.iter().copied());
         let lines = |item: &Item<Formula>| match item {
-            Item::Array(array) => array.lines().map(|(label, entry)| format!("{} = {entry}\n", Formula::Name(label))).collect(),
+            Item::Array(array) => {
+                array.lines().map(|(label, entry)| format!("{} = {entry}\n", Formula::Name(label))).collect()
+            }
             Item::Equation([left, right]) => format!("{} = {}\n", side(left), side(right)),
         };
         remarks.map(|remark| format!("// {remark}\n")).chain(self.items.iter().map(lines)).collect()

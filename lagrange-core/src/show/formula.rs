@@ -77,17 +77,27 @@ impl fmt::Display for Formula {
                     _ => write!(f, "/({})", product(below, Binding::Product)),
                 }
             }
-            Self::Power(base, exponent) => write!(f, "{}^{}", base.within(Binding::Atom), exponent.within(Binding::Atom)),
-            Self::Call(name, arguments) => write!(f, "{name}({})", Vec::from_iter(arguments.iter().map(Self::to_string)).join(", ")),
+            Self::Power(base, exponent) => {
+                write!(f, "{}^{}", base.within(Binding::Atom), exponent.within(Binding::Atom))
+            }
+            Self::Call(name, arguments) => {
+                write!(f, "{name}({})", Vec::from_iter(arguments.iter().map(Self::to_string)).join(", "))
+            }
             Self::Curve(name, order, x) => write!(f, "{name}{}({x})", "'".repeat((*order).into())),
-            Self::Compare(mark, sides) => write!(f, "{} {mark} {}", sides[0].within(Binding::Sum), sides[1].within(Binding::Sum)),
+            Self::Compare(mark, sides) => {
+                write!(f, "{} {mark} {}", sides[0].within(Binding::Sum), sides[1].within(Binding::Sum))
+            }
             Self::Cases(parts) => write!(f, "if {} {{ {} }} else {{ {} }}", parts[0], parts[1], parts[2]),
         }
     }
 }
 
 fn product(factors: &[Formula], least: Binding) -> String {
-    if factors.is_empty() { "1".into() } else { Vec::from_iter(factors.iter().map(|factor| factor.within(least))).join("*") }
+    if factors.is_empty() {
+        "1".into()
+    } else {
+        Vec::from_iter(factors.iter().map(|factor| factor.within(least))).join("*")
+    }
 }
 
 /// Fourteen digits, which hides the rounding of the derivation.

@@ -13,11 +13,15 @@ mod short;
 mod trigonometry;
 mod writer;
 
-#[cfg(feature = "interpret")]
-pub use self::{document::Format, parts::{Part, Refusal, show}, short::Shortener};
 pub use self::writer::Writer;
 #[cfg(feature = "interpret")]
 pub use self::writer::extreme;
+#[cfg(feature = "interpret")]
+pub use self::{
+    document::Format,
+    parts::{Part, Refusal, show},
+    short::Shortener,
+};
 use crate::algebra::Expr;
 use crate::program::Shape;
 

@@ -42,7 +42,10 @@ fn named(names: impl IntoIterator<Item = String>, entries: Vec<Routes>) -> Vec<I
 }
 
 fn unreadable() -> Refusal {
-    Refusal("these formulas would be too long to be readable".into(), "`--equations` prints them unsolved, and `eval` gives numbers")
+    Refusal(
+        "these formulas would be too long to be readable".into(),
+        "`--equations` prints them unsolved, and `eval` gives numbers",
+    )
 }
 
 /// The equations of a model, with the names of its momenta.
@@ -77,7 +80,10 @@ impl Book<'_> {
 
     fn states(&self) -> Section<Routes> {
         let model = &self.equations.model;
-        Section::new("The first-order states", named(model.states.iter().flat_map(|group| group.rate().names()), each(&model.rates)))
+        Section::new(
+            "The first-order states",
+            named(model.states.iter().flat_map(|group| group.rate().names()), each(&model.rates)),
+        )
     }
 
     fn derived(&mut self) -> Vec<Section<Routes>> {
@@ -100,13 +106,18 @@ impl Book<'_> {
                 sections.push(Section::under_formula(
                     &format!("M * qdd + C * qd + G = Q{text}, with M = W"),
                     &format!("M \\ddot q + C \\dot q + G = Q{latex}, \\quad M = W"),
-                    [self.result(Role::Coriolis), self.result(Role::Gravity), array("Q", Shape::Vector(n), &self.equations.forces)],
+                    [
+                        self.result(Role::Coriolis),
+                        self.result(Role::Gravity),
+                        array("Q", Shape::Vector(n), &self.equations.forces),
+                    ],
                 ));
             }
             sections.push(Section::new("The energy", [self.result(Role::Energy)]));
         }
         let outputs = self.equations.model.outputs.iter();
-        let outputs = outputs.map(|output| Item::array(Author::User, &output.name, output.shape, each(&output.entries)));
+        let outputs =
+            outputs.map(|output| Item::array(Author::User, &output.name, output.shape, each(&output.entries)));
         sections.extend([self.states(), Section::new("The outputs", outputs)]);
         sections
     }
@@ -119,8 +130,10 @@ impl Book<'_> {
     }
 
     fn lagranges_equations(&mut self) -> Vec<Section<Routes>> {
-        let equations = self.equations.lagranges_equations().into_iter().map(|sides| Item::Equation(sides.map(|side| each(&side))));
-        let constraints = self.equations.model.constraints.iter().map(|row| Item::Equation([each(&[row.residual]), Vec::new()]));
+        let equations =
+            self.equations.lagranges_equations().into_iter().map(|sides| Item::Equation(sides.map(|side| each(&side))));
+        let constraints =
+            self.equations.model.constraints.iter().map(|row| Item::Equation([each(&[row.residual]), Vec::new()]));
         vec![
             Section::new("Lagrange's equations", equations).noting(self.unsolved()),
             Section::new("The constraints", constraints),
@@ -130,17 +143,21 @@ impl Book<'_> {
 
     fn solved(&mut self) -> Sections {
         if !self.equations.is_solvable() {
-            let message = "these equations have no single solution: a constraint is redundant, or some motion has no mass";
+            let message =
+                "these equations have no single solution: a constraint is redundant, or some motion has no mass";
             return Err(Refusal(message.into(), "`check` names the redundant rows; `--equations` prints all unsolved"));
         }
         let (unknowns, outputs) = self.equations.solved_in_symbols().ok_or_else(unreadable)?;
         let model = &self.equations.model;
         let (accelerations, multipliers) = unknowns.split_at(model.chart.nv);
         let outputs = model.outputs.iter().zip(outputs);
-        let outputs = outputs.filter(|(output, _)| output.entries.iter().any(|&entry| model.graph.holds(entry, Deps::SOLVED)));
-        let outputs = outputs.map(|(output, entries)| Item::array(Author::User, &output.name, output.shape, each(&entries)));
+        let outputs =
+            outputs.filter(|(output, _)| output.entries.iter().any(|&entry| model.graph.holds(entry, Deps::SOLVED)));
+        let outputs =
+            outputs.map(|(output, entries)| Item::array(Author::User, &output.name, output.shape, each(&entries)));
         Ok(vec![
-            Section::new("The accelerations", named(model.names(Kind::Acceleration), each(accelerations))).noting(self.unsolved()),
+            Section::new("The accelerations", named(model.names(Kind::Acceleration), each(accelerations)))
+                .noting(self.unsolved()),
             Section::new("The multipliers", named(model.names(Kind::Multiplier), each(multipliers))),
             Section::new("The outputs that use them", outputs),
         ])
@@ -149,7 +166,10 @@ impl Book<'_> {
     fn momenta(&mut self, chosen: &[usize]) -> Result<Section<Routes>, Refusal> {
         if !self.equations.model.chart.free.is_empty() {
             let message = "the velocities of a free body or a ball joint are no rates of coordinates, so they have no canonical momenta";
-            return Err(Refusal(message.into(), "give it angles as coordinates, as in `rot_z(phi) * rot_x(theta) * rot_z(psi)`"));
+            return Err(Refusal(
+                message.into(),
+                "give it angles as coordinates, as in `rot_z(phi) * rot_x(theta) * rot_z(psi)`",
+            ));
         }
         let all = self.equations.routes(Role::Momentum).swap_remove(0).swap_remove(0);
         let items = chosen.iter().map(|&at| Item::scalar(Author::User, &self.momenta[at], vec![all[at]]));
@@ -162,7 +182,10 @@ impl Book<'_> {
         if !self.equations.has_transform(&all) {
             let energy = self.equations.routes(Role::Energy).swap_remove(0).swap_remove(0);
             let note = "It stays in the velocities, since no linear system gives them from the momenta.";
-            return Ok(vec![momenta, Section::new("The Hamiltonian", [Item::scalar(Author::Book, "H", energy)]).noting([note])]);
+            return Ok(vec![
+                momenta,
+                Section::new("The Hamiltonian", [Item::scalar(Author::Book, "H", energy)]).noting([note]),
+            ]);
         }
         let transform = self.equations.transform(&all).ok_or_else(unreadable)?;
         let stems = self.momenta.iter().map(|name| name.split_at(name.find('[').unwrap_or(name.len())));
@@ -182,14 +205,20 @@ impl Book<'_> {
         for &at in chosen {
             let (is_cyclic, is_conserved) = self.equations.cyclicity(at);
             if !is_cyclic {
-                return Err(Refusal(format!("`{}` is not cyclic: L depends on it", names[at]), "`check` lists the momenta that are conserved"));
+                return Err(Refusal(
+                    format!("`{}` is not cyclic: L depends on it", names[at]),
+                    "`check` lists the momenta that are conserved",
+                ));
             }
             if !is_conserved {
                 momenta.notes = vec!["A force or a constraint acts on these coordinates, so their momenta change."];
             }
         }
         if !self.equations.has_transform(chosen) {
-            return Err(Refusal("no linear system gives these velocities from their momenta".into(), "that needs an L which is quadratic in them"));
+            return Err(Refusal(
+                "no linear system gives these velocities from their momenta".into(),
+                "that needs an L which is quadratic in them",
+            ));
         }
         let transform = self.equations.transform(chosen).ok_or_else(unreadable)?;
         let potential = self.equations.model.graph.at_zero(&transform.function, Deps::VELOCITY);
@@ -203,22 +232,39 @@ impl Book<'_> {
         let [n, m] = [Kind::Velocity, Kind::Multiplier].map(|kind| self.equations.count(kind));
         let rest = self.equations.about(given);
         if !rest.is_finite {
-            return Err(Refusal("the equations have no value there".into(), "what is not given is zero; give each coordinate, as in `r=l,phi=0`"));
+            return Err(Refusal(
+                "the equations have no value there".into(),
+                "what is not given is zero; give each coordinate, as in `r=l,phi=0`",
+            ));
         }
-        let matrices = ["M", "D", "G", "K"].into_iter().zip(&rest.matrices).map(|(name, entries)| array(name, Shape::Matrix(n, n), entries));
-        let (text, latex) = if m > 0 { ("transpose(A) * dlambda, with A * dq = 0", "A^\\top \\delta\\lambda, \\quad A \\, \\delta q = 0") } else { ("0", "0") };
-        let mut sections = vec![Section::under_formula(
-            &format!("M * dqdd + (D + G) * dqd + K * dq = {text}"),
-            &format!("M \\, \\delta\\ddot q + (D + G) \\, \\delta\\dot q + K \\, \\delta q = {latex}"),
-            matrices.chain((m > 0).then(|| array("A", Shape::Matrix(m, n), &rest.rows))),
-        ).noting(["D is the damping and G the gyroscopic matrix."]).noting(self.unsolved())];
+        let matrices = ["M", "D", "G", "K"]
+            .into_iter()
+            .zip(&rest.matrices)
+            .map(|(name, entries)| array(name, Shape::Matrix(n, n), entries));
+        let (text, latex) = if m > 0 {
+            ("transpose(A) * dlambda, with A * dq = 0", "A^\\top \\delta\\lambda, \\quad A \\, \\delta q = 0")
+        } else {
+            ("0", "0")
+        };
+        let mut sections = vec![
+            Section::under_formula(
+                &format!("M * dqdd + (D + G) * dqd + K * dq = {text}"),
+                &format!("M \\, \\delta\\ddot q + (D + G) \\, \\delta\\dot q + K \\, \\delta q = {latex}"),
+                matrices.chain((m > 0).then(|| array("A", Shape::Matrix(m, n), &rest.rows))),
+            )
+            .noting(["D is the damping and G the gyroscopic matrix."])
+            .noting(self.unsolved()),
+        ];
         let heading = match rest.balance {
             Balance::Always => return Ok(sections),
             Balance::AtDefaults => "This is a rest only where these vanish, as they do at the defaults",
             Balance::Never if m > 0 => "This is no rest unless the multipliers make these vanish",
             Balance::Never => "This is no rest, and no equilibrium: these forces are left",
         };
-        sections.push(Section::new(heading, [array("F", Shape::Vector(n), &rest.forces), array("c", Shape::Vector(m), &rest.residuals)]));
+        sections.push(Section::new(
+            heading,
+            [array("F", Shape::Vector(n), &rest.forces), array("c", Shape::Vector(m), &rest.residuals)],
+        ));
         Ok(sections)
     }
 }
@@ -234,7 +280,10 @@ pub fn show(equations: &mut Equations, parts: &[Part], format: Format) -> Result
     let mut sections = Vec::new();
     for part in parts {
         if !matches!(part, Part::Derived) && !book.equations.model.has_dynamics() {
-            return Err(Refusal("this needs dynamics, but the model has no energy".into(), "add a `kinetic` or `lagrangian` statement, or a body"));
+            return Err(Refusal(
+                "this needs dynamics, but the model has no energy".into(),
+                "add a `kinetic` or `lagrangian` statement, or a body",
+            ));
         }
         let own = match part {
             Part::Derived => book.derived(),
@@ -257,7 +306,9 @@ pub fn show(equations: &mut Equations, parts: &[Part], format: Format) -> Result
     let sections = sections.into_iter().map(written).collect::<Result<Vec<_>, _>>()?;
 
     let has_order = parts.iter().any(|part| matches!(part, Part::Derived | Part::About(_)));
-    let order = has_order.then(|| [Kind::Position, Kind::Velocity].map(|kind| Vec::from_iter(model.names(kind).into_iter().map(Formula::Name))));
+    let order = has_order.then(|| {
+        [Kind::Position, Kind::Velocity].map(|kind| Vec::from_iter(model.names(kind).into_iter().map(Formula::Name)))
+    });
     if format == Format::Latex {
         return Ok(latex::document(&shortener.writer, order, &sections));
     }

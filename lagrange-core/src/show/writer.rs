@@ -38,7 +38,8 @@ impl Writer {
         let mut namer = Namer::avoiding(names.values().flatten().chain(outputs).map(String::as_str));
         // A table goes by the first name that `let` gave to a height of it.
         let table = |table: u32| {
-            let heights = model.labels.iter().filter(|(node, _)| model.graph.op(**node) == Op::Curve { table, order: 0 });
+            let heights =
+                model.labels.iter().filter(|(node, _)| model.graph.op(**node) == Op::Curve { table, order: 0 });
             namer.unique(heights.min().map_or("table", |(_, label)| label))
         };
         let tables = (0..model.graph.tables.len() as u32).map(table).collect();
@@ -185,7 +186,10 @@ impl Writer {
 
     /// With names for the parts that repeat, which join the definitions.
     pub fn shared(&mut self, entries: &[Expr]) -> Vec<Formula> {
-        let is_piece = |e| self.graph.op(e) == Op::Unary(Unary::Floor) && matches!(self.graph.op(self.graph.operands(e)[0]), Op::Place(_));
+        let is_piece = |e| {
+            self.graph.op(e) == Op::Unary(Unary::Floor)
+                && matches!(self.graph.op(self.graph.operands(e)[0]), Op::Place(_))
+        };
         let nodes = self.graph.reach(entries, |e| !self.parts.contains_key(&e));
         let pieces: Set<Expr> = nodes.iter().copied().filter(|&node| is_piece(node)).collect();
         let uses = self.graph.use_counts(&nodes, entries);

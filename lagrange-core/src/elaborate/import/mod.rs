@@ -22,7 +22,7 @@ use super::value::{Imported, Value};
 use super::{Context, Elaborator, Fault, Outcome};
 use crate::algebra::space::{Pose, Vec3};
 use crate::algebra::{Expr, Set};
-use crate::model::{Energy, Body, FrameId, Group};
+use crate::model::{Body, Energy, FrameId, Group};
 use crate::program::robot::{FileParam, Property};
 use crate::robot::{self, Inertial, Joint, Link, Robot};
 use crate::source::{Diagnostic, Span};

@@ -5,9 +5,9 @@ use std::f64::consts::PI;
 
 use super::super::{Elaborator, Outcome};
 use super::placed::{Motion, Placed};
-use crate::model::Energy;
 use crate::algebra::space::{ORIGIN, Vec3, negated, transpose};
 use crate::algebra::{Deps, Expr, Kind, Map, Symbol, Unary};
+use crate::model::Energy;
 use crate::model::Friction;
 use crate::robot::system::{Fluid, Path, Place, Polynomial, Range, Tendon};
 use crate::robot::{Inertial, Joint};

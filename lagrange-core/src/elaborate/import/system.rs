@@ -9,7 +9,7 @@ use super::placed::{Motion, Placed};
 use crate::algebra::space::{negated, transpose};
 use crate::algebra::{Deps, Expr};
 use crate::limits;
-use crate::model::{Energy, Constraint, Given, Level};
+use crate::model::{Constraint, Energy, Given, Level};
 use crate::robot::JointKind;
 use crate::robot::system::{Key, Length, System, Tie, TieKind};
 

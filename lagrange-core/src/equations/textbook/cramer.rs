@@ -28,7 +28,9 @@ fn determinant(graph: &mut Graph, rows: &[Vec<Expr>]) -> Expr {
     for row in rows {
         let mut larger = Map::<u32, Expr>::default();
         for (columns, minor) in minors {
-            for (column, &entry) in row.iter().enumerate().filter(|&(column, entry)| !entry.is_zero() && columns >> column & 1 == 0) {
+            for (column, &entry) in
+                row.iter().enumerate().filter(|&(column, entry)| !entry.is_zero() && columns >> column & 1 == 0)
+            {
                 let is_odd = (columns >> column).count_ones() % 2 == 1;
                 let sum = larger.entry(columns | 1 << column).or_insert(Expr::ZERO);
                 *sum = graph.mul_add(minor, entry.negate_if(is_odd), *sum);

@@ -16,7 +16,12 @@ pub struct Transform {
 }
 
 /// ½ yᵀ W⁻¹ y as a sum of squares, by elimination in some order.
-fn squares(graph: &mut Graph, mut mass: Symmetric, mut y: Vec<Expr>, order: impl Iterator<Item = usize>) -> Option<Expr> {
+fn squares(
+    graph: &mut Graph,
+    mut mass: Symmetric,
+    mut y: Vec<Expr>,
+    order: impl Iterator<Item = usize>,
+) -> Option<Expr> {
     let mut total = Expr::ZERO;
     for at in order {
         let (pivot, row) = mass.take_row(at);
@@ -41,7 +46,8 @@ impl Equations {
     pub fn has_transform(&mut self, chosen: &[usize]) -> bool {
         let velocities = Vec::from_iter(chosen.iter().map(|&at| self.model.graph.var(Kind::Velocity, at)));
         let entries = self.masses[0].block(chosen);
-        let slopes = Vec::from_iter(self.graph().jacobian(&entries, &velocities).into_iter().flatten().map(|slope| slope.1));
+        let slopes =
+            Vec::from_iter(self.graph().jacobian(&entries, &velocities).into_iter().flatten().map(|slope| slope.1));
         self.vanish(&slopes) && !super::rest::is_singular(&self.model, &entries)
     }
 
@@ -49,7 +55,9 @@ impl Equations {
     pub fn transform(&mut self, chosen: &[usize]) -> Option<Transform> {
         let momenta = self.momentum();
         let count = chosen.len();
-        let mut entries = [vec![self.lagrangian], chosen.iter().map(|&at| momenta[at]).collect(), self.masses[0].block(chosen)].concat();
+        let mut entries =
+            [vec![self.lagrangian], chosen.iter().map(|&at| momenta[at]).collect(), self.masses[0].block(chosen)]
+                .concat();
         let graph = &mut self.model.graph;
         for &at in chosen {
             let velocity = graph.var(Kind::Velocity, at);

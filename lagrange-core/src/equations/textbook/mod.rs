@@ -5,10 +5,10 @@ mod legendre;
 mod rest;
 
 pub use self::rest::Balance;
+use super::Equations;
 use super::euler_lagrange::graded_terms;
 use super::solution::difference;
 use super::symmetric::Symmetric;
-use super::Equations;
 use crate::algebra::{Deps, Expr, Kind};
 use crate::model::Energy;
 
@@ -52,7 +52,8 @@ impl Equations {
         let graph = &mut self.model.graph;
         let biases = graph.at_zero(&self.inertial, Deps::ACCELERATION);
         let equation = |i: usize| {
-            let mut left = Vec::from_iter(self.masses[0].rows[i].iter().map(|(&j, &mass)| graph.mul(mass, accelerations[j])));
+            let mut left =
+                Vec::from_iter(self.masses[0].rows[i].iter().map(|(&j, &mass)| graph.mul(mass, accelerations[j])));
             match &parts {
                 Some((coriolis, gravity)) => left.extend([graph.dot(&coriolis[i], &velocities), gravity[i]]),
                 None => left.push(biases[i]),
@@ -85,7 +86,8 @@ impl Equations {
         let sides = [self.right_hand_sides().swap_remove(0), self.constraint_accelerations()].concat();
         let sides = self.graph().at_zero(&sides, Deps::ACCELERATION);
         let unknowns = cramer::solve(self.graph(), &matrix, &sides)?;
-        let outputs = self.model.outputs.clone().into_iter().map(|output| self.at(&output.entries, &unknowns)).collect();
+        let outputs =
+            self.model.outputs.clone().into_iter().map(|output| self.at(&output.entries, &unknowns)).collect();
         Some((unknowns, outputs))
     }
 

@@ -63,7 +63,8 @@ pub fn are_zero(model: &Model, entries: &[Expr], at_defaults: bool) -> bool {
 pub fn is_singular(model: &Model, entries: &[Expr]) -> bool {
     let size = entries.len().isqrt();
     let has_dependent_rows = |values: &Vec<Rounded>| {
-        let value = |i: usize, j: usize| Some(values[i * size + j]).filter(|own| !own.is_zero()).map_or(0.0, |own| own.value);
+        let value =
+            |i: usize, j: usize| Some(values[i * size + j]).filter(|own| !own.is_zero()).map_or(0.0, |own| own.value);
         // In the units of its diagonal, a light body counts as much as a heavy one.
         let unit = |j: usize| Some(value(j, j).abs().sqrt()).filter(|&root| root > 0.0).unwrap_or(1.0);
         let mut orthogonal = Orthogonal::default();

@@ -25,7 +25,11 @@ pub struct Setter<'a> {
 }
 
 fn bracketed(inner: Piece) -> Piece {
-    if inner.is_tall { inner.between("\\left(", "\\right)", TALL_BRACKETS) } else { inner.between("(", ")", PLAIN_BRACKETS) }
+    if inner.is_tall {
+        inner.between("\\left(", "\\right)", TALL_BRACKETS)
+    } else {
+        inner.between("(", ")", PLAIN_BRACKETS)
+    }
 }
 
 fn fraction(above: Piece, below: Piece) -> Piece {
@@ -71,9 +75,12 @@ fn sign(minus: bool, is_first: bool) -> Piece {
 /// What stands between two factors. Words and digits would run together.
 fn gap(before: &Piece, after: &Piece) -> Piece {
     let is_word = |piece: &Piece| ["\\mathrm", "\\texttt"].iter().any(|font| piece.text.contains(font));
-    let is_fraction = |piece: &Piece| piece.text.starts_with("\\frac") && before.text.ends_with(|c: char| c.is_ascii_digit());
+    let is_fraction =
+        |piece: &Piece| piece.text.starts_with("\\frac") && before.text.ends_with(|c: char| c.is_ascii_digit());
     match after {
-        _ if after.text.starts_with(|c: char| c.is_ascii_digit()) || is_fraction(after) => Piece::new(" \\cdot ", PLAIN_BRACKETS),
+        _ if after.text.starts_with(|c: char| c.is_ascii_digit()) || is_fraction(after) => {
+            Piece::new(" \\cdot ", PLAIN_BRACKETS)
+        }
         _ if is_word(before) || is_word(after) => Piece::new(" \\, ", THIN),
         _ => Piece::new(" ", 0.0),
     }
@@ -103,7 +110,8 @@ impl Setter<'_> {
     fn within(&mut self, formula: &Formula, least: Binding) -> Piece {
         let own = self.whole(formula);
         let is_closed = matches!(formula.bare(), Formula::Cases(_)) && least == Binding::Sum;
-        let has_exponent = least == Binding::Atom && matches!(formula.bare(), Formula::Number(_)) && own.text.contains('^');
+        let has_exponent =
+            least == Binding::Atom && matches!(formula.bare(), Formula::Number(_)) && own.text.contains('^');
         if (formula.binding() >= least || is_closed) && !has_exponent { own } else { bracketed(own) }
     }
 
@@ -114,7 +122,11 @@ impl Setter<'_> {
 
     fn arguments(&mut self, arguments: &[Formula]) -> Piece {
         let comma = Piece::new(", ", width_of(",") + THIN);
-        arguments.iter().map(|argument| self.whole(argument)).reduce(|all, next| all.then(&comma).then(&next)).unwrap_or_default()
+        arguments
+            .iter()
+            .map(|argument| self.whole(argument))
+            .reduce(|all, next| all.then(&comma).then(&next))
+            .unwrap_or_default()
     }
 
     fn curve(&mut self, name: &str, order: u8) -> Piece {
@@ -135,14 +147,21 @@ impl Setter<'_> {
                 [Formula::Number(_)] => {
                     let (top, rest) = above.split_at(usize::from(matches!(above.first(), Some(Formula::Number(_)))));
                     let number = fraction(self.product(top), self.product(below));
-                    side_by_side([number].into_iter().chain(rest.iter().map(|factor| self.within(factor, Binding::Product))).collect())
+                    side_by_side(
+                        [number]
+                            .into_iter()
+                            .chain(rest.iter().map(|factor| self.within(factor, Binding::Product)))
+                            .collect(),
+                    )
                 }
                 _ => fraction(self.product(above), self.product(below)),
             },
             Formula::Power(base, exponent) => {
                 let exponent = self.exponent(exponent);
                 match base.bare() {
-                    Formula::Call(name, angle) if KNOWN_TO_TEX[..6].contains(name) => function(name).then(&exponent).then(&bracketed(self.arguments(angle))),
+                    Formula::Call(name, angle) if KNOWN_TO_TEX[..6].contains(name) => {
+                        function(name).then(&exponent).then(&bracketed(self.arguments(angle)))
+                    }
                     _ => self.within(base, Binding::Atom).then(&exponent),
                 }
             }
@@ -153,10 +172,15 @@ impl Setter<'_> {
                 (_, inner) => function(name).then(&bracketed(inner)),
             },
             Formula::Curve(name, order, x) => self.curve(name, *order).then(&bracketed(self.whole(x))),
-            Formula::Compare(mark, sides) => self.within(&sides[0], Binding::Sum).then(&relation(mark)).then(&self.within(&sides[1], Binding::Sum)),
+            Formula::Compare(mark, sides) => {
+                self.within(&sides[0], Binding::Sum).then(&relation(mark)).then(&self.within(&sides[1], Binding::Sum))
+            }
             Formula::Cases(parts) => {
                 let [condition, then, otherwise] = parts.each_ref().map(|part| self.whole(part));
-                let rows = format!("{} & \\text{{if }} {} \\\\ {} & \\text{{otherwise}}", then.text, condition.text, otherwise.text);
+                let rows = format!(
+                    "{} & \\text{{if }} {} \\\\ {} & \\text{{otherwise}}",
+                    then.text, condition.text, otherwise.text
+                );
                 let width = then.width.max(otherwise.width) + condition.width + WORDS_OF_CASES;
                 Piece { text: format!("\\begin{{cases}} {rows} \\end{{cases}}"), width, is_tall: true }
             }
@@ -165,7 +189,9 @@ impl Setter<'_> {
 
     fn exponent(&mut self, exponent: &Formula) -> Piece {
         let own = match exponent.bare() {
-            Formula::Quotient(above, below) if let ([Formula::Number(top)], [Formula::Number(bottom)]) = (&above[..], &below[..]) => {
+            Formula::Quotient(above, below)
+                if let ([Formula::Number(top)], [Formula::Number(bottom)]) = (&above[..], &below[..]) =>
+            {
                 number(*top).then(&Piece::new("/", width_of("/"))).then(&number(*bottom))
             }
             _ => self.whole(exponent),
@@ -187,7 +213,11 @@ impl Setter<'_> {
 
     pub fn pieces(&mut self, formula: &Formula) -> Vec<Piece> {
         // A line may end after any term of the outermost sum, so that the next formula can follow on it.
-        if matches!(formula.bare(), Formula::Sum(_)) { self.broken(formula) } else { self.pieces_within(formula, Binding::Choice) }
+        if matches!(formula.bare(), Formula::Sum(_)) {
+            self.broken(formula)
+        } else {
+            self.pieces_within(formula, Binding::Choice)
+        }
     }
 
     fn factors(&mut self, factors: &[Formula], mut pieces: Vec<Piece>) -> Vec<Piece> {
@@ -205,18 +235,30 @@ impl Setter<'_> {
     }
 
     fn list(&mut self, head: Piece, arguments: &[Formula]) -> Vec<Piece> {
-        let comma = |at: usize| if at + 1 < arguments.len() { Piece::new(", ", width_of(",") + THIN) } else { Piece::default() };
-        let each = arguments.iter().enumerate().flat_map(|(at, own)| enclosed(Piece::default(), self.pieces_within(own, Binding::Choice), comma(at)));
+        let comma = |at: usize| {
+            if at + 1 < arguments.len() { Piece::new(", ", width_of(",") + THIN) } else { Piece::default() }
+        };
+        let each = arguments
+            .iter()
+            .enumerate()
+            .flat_map(|(at, own)| enclosed(Piece::default(), self.pieces_within(own, Binding::Choice), comma(at)));
         enclosed(head, opened(each.collect()), Piece::default())
     }
 
     /// In several pieces, which costs it its fraction bars and its root signs.
     fn broken(&mut self, formula: &Formula) -> Vec<Piece> {
         let none = Piece::default;
-        let mut after = |before: Piece, part: &Formula, least| enclosed(before, self.pieces_within(part, least), none());
+        let mut after =
+            |before: Piece, part: &Formula, least| enclosed(before, self.pieces_within(part, least), none());
         match formula.bare() {
-            Formula::Sum(terms) => terms.iter().enumerate().flat_map(|(at, (minus, term))| after(sign(*minus, at == 0), term, Binding::Product)).collect(),
-            Formula::Compare(mark, sides) => [after(none(), &sides[0], Binding::Sum), after(relation(mark), &sides[1], Binding::Sum)].concat(),
+            Formula::Sum(terms) => terms
+                .iter()
+                .enumerate()
+                .flat_map(|(at, (minus, term))| after(sign(*minus, at == 0), term, Binding::Product))
+                .collect(),
+            Formula::Compare(mark, sides) => {
+                [after(none(), &sides[0], Binding::Sum), after(relation(mark), &sides[1], Binding::Sum)].concat()
+            }
             Formula::Cases(parts) => {
                 let heads = [(none(), 1), (words(" if "), 0), (words(", else "), 2)];
                 heads.into_iter().flat_map(|(head, at)| after(head, &parts[at], Binding::Sum)).collect()
@@ -231,7 +273,9 @@ impl Setter<'_> {
                 self.factors(above, enclosed(none(), divisor, Piece::new("^{-1}", SIGN)))
             }
             Formula::Power(base, exponent) => enclosed(none(), opened(self.pieces(base)), self.exponent(exponent)),
-            Formula::Call("sqrt", inner) => enclosed(none(), opened(self.pieces(&inner[0])), Piece::new("^{1/2}", SIGN)),
+            Formula::Call("sqrt", inner) => {
+                enclosed(none(), opened(self.pieces(&inner[0])), Piece::new("^{1/2}", SIGN))
+            }
             Formula::Call(name, arguments) => self.list(function(name), arguments),
             Formula::Curve(name, order, x) => {
                 let head = self.curve(name, *order);

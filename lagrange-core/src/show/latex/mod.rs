@@ -77,13 +77,19 @@ fn rows(setter: &mut Setter, item: &Item<Formula>) -> Vec<Row> {
     let array = match item {
         Item::Array(array) if array.shape != Shape::Scalar && array.entries.iter().all(is_zero) => return Vec::new(),
         Item::Array(array) => array,
-        Item::Equation(sides) => return vec![Row { label: None, sides: sides.iter().map(|own| side(own)).collect(), matrix: None }],
+        Item::Equation(sides) => {
+            return vec![Row { label: None, sides: sides.iter().map(|own| side(own)).collect(), matrix: None }];
+        }
     };
     let label = setter.names.of(array.author, &array.name);
     if let matrix @ Some(_) = matrix(setter, array, &label) {
         return vec![Row { label: Some(label), sides: Vec::new(), matrix }];
     }
-    let row = |(label, entry): (String, &Formula)| Row { label: Some(setter.names.of(array.author, &label)), sides: vec![entry.clone()], matrix: None };
+    let row = |(label, entry): (String, &Formula)| Row {
+        label: Some(setter.names.of(array.author, &label)),
+        sides: vec![entry.clone()],
+        matrix: None,
+    };
     array.lines().map(row).collect()
 }
 
@@ -144,16 +150,25 @@ pub fn document(writer: &Writer, order: Option<[Vec<Formula>; 2]>, sections: &[S
     use Kind::*;
     let mut names = Names::default();
     // Those that come first keep their plain look.
-    for name in [Position, Velocity, Acceleration, Time, Param, Input, State, Multiplier].iter().flat_map(|kind| &writer.names[kind]) {
+    for name in [Position, Velocity, Acceleration, Time, Param, Input, State, Multiplier]
+        .iter()
+        .flat_map(|kind| &writer.names[kind])
+    {
         names.of(Author::User, name);
     }
     let mut text = String::from("% Needs amsmath. Entries that are left out are zero.\n");
     if let Some(lists) = order {
-        let items = ["q", "q_dot"].into_iter().zip(lists).map(|(name, list)| Item::scalar(Author::Book, name, Formula::Call("", list)));
+        let items = ["q", "q_dot"]
+            .into_iter()
+            .zip(lists)
+            .map(|(name, list)| Item::scalar(Author::Book, name, Formula::Call("", list)));
         text += &blocks(&mut names, &Vec::from_iter(items));
     }
     for Section { heading: (words, formula), notes, items } in sections {
-        text += &format!("\n{}", formula.as_ref().map_or_else(|| sentence(words), |formula| format!("\\[ {formula} \\]\n")));
+        text += &format!(
+            "\n{}",
+            formula.as_ref().map_or_else(|| sentence(words), |formula| format!("\\[ {formula} \\]\n"))
+        );
         text.extend(notes.iter().map(|note| sentence(note)));
         text += &blocks(&mut names, items);
     }

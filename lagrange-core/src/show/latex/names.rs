@@ -5,7 +5,8 @@ use crate::algebra::{Map, Set};
 use crate::emit::names::{is_greek, spelt_out};
 use crate::show::document::Author;
 
-const CAPITALS: [&str; 11] = ["Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega"];
+const CAPITALS: [&str; 11] =
+    ["Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega"];
 /// The widths of a Greek letter and of one in `\texttt`, in em.
 const GREEK: f64 = 0.7;
 const TYPED: f64 = 0.53;
@@ -40,13 +41,15 @@ fn word(word: &str, font: Option<&str>) -> Piece {
 
 /// `theta1_dot[2]` is a dotted θ with the subscript 1,2.
 fn mathematical(name: &str, font: Option<&str>) -> Piece {
-    let is_suffix = |suffix: &str| name.split_once(suffix).is_some_and(|(_, after)| !after.starts_with(char::is_alphabetic));
+    let is_suffix =
+        |suffix: &str| name.split_once(suffix).is_some_and(|(_, after)| !after.starts_with(char::is_alphabetic));
     let accent = [("_ddot", "\\ddot"), ("_dot", "\\dot")].into_iter().find(|accent| is_suffix(accent.0));
     let plain = spelt_out(&accent.map_or(name.into(), |accent| name.replacen(accent.0, "", 1)));
     let (stem, rest) = plain.split_at(plain.find(|c: char| !c.is_alphabetic()).unwrap_or(plain.len()));
     let stem = word(stem, font);
     let stem = accent.map_or(stem.clone(), |(_, accent)| stem.between(&format!("{accent}{{"), "}", 0.0));
-    let subscripts = rest.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty()).map(|part| word(part, None));
+    let subscripts =
+        rest.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty()).map(|part| word(part, None));
     match subscripts.reduce(|all, next| all.then(&Piece::new(",", width_of(","))).then(&next)) {
         Some(subscript) => stem.then(&subscript.as_script("_")),
         None => stem,

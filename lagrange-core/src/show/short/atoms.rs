@@ -93,7 +93,8 @@ impl Atoms {
     /// Whether a book would write the negative: it has `x - l`, but `1 - cos(x)` and `l^2 - x^2`.
     pub fn is_reversed(&self, sum: &Poly) -> bool {
         let fixed = sum.terms().rfind(|(monomial, _)| !self.deps(monomial).meets(Deps::VARYING));
-        let simplicity = |(monomial, _): &(Monomial, Rounded)| if monomial.0.is_empty() { usize::MAX } else { monomial.0.len() };
+        let simplicity =
+            |(monomial, _): &(Monomial, Rounded)| if monomial.0.is_empty() { usize::MAX } else { monomial.0.len() };
         let first = fixed.filter(|_| !self.is_linear(sum)).or_else(|| sum.terms().rev().min_by_key(simplicity));
         first.is_some_and(|(_, number)| number.value < 0.0)
     }

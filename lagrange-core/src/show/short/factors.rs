@@ -56,7 +56,8 @@ impl Shortener {
         let known = self.sums.iter().map(|&known| &self.atoms[known].parts[0]);
         let is_within = |part: &Poly| part.0.keys().flat_map(|own| &own.0).all(|factor| atoms.contains(&factor.0));
         let known = known.filter(|part| part.len() < sum.len() && is_within(part)).map(|part| Poly::clone(part));
-        let mut divisors = Vec::from_iter(known.chain(coefficients).filter(|part| (2..sum.len()).contains(&part.len())));
+        let mut divisors =
+            Vec::from_iter(known.chain(coefficients).filter(|part| (2..sum.len()).contains(&part.len())));
         divisors.sort_by_key(Poly::len);
         let mut tried = Vec::new();
         let mut products = Vec::new();
@@ -81,7 +82,8 @@ impl Shortener {
             while outer.power_of(atom) < 0 && divisor.len() > 1 && inner.len() > 1 {
                 self.work += inner.len();
                 let quotient = inner.divided(&divisor).or_else(|| {
-                    let [inner, divisor] = [&inner, &*divisor].map(|sum| self.atoms.with_squares(sum, Squares::Cosines));
+                    let [inner, divisor] =
+                        [&inner, &*divisor].map(|sum| self.atoms.with_squares(sum, Squares::Cosines));
                     inner.divided(&divisor)
                 });
                 let Some(quotient) = quotient else { break };

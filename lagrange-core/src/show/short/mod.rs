@@ -92,7 +92,9 @@ impl Shortener {
             self.begun = self.work;
             self.read_all(&[route]);
             self.begun = self.work;
-            let is_near = |kept| self.reading(route, kept).is_some_and(|sum| self.atoms.length(&sum) <= MOST_GAIN * MOST_WORDS * WORD);
+            let is_near = |kept| {
+                self.reading(route, kept).is_some_and(|sum| self.atoms.length(&sum) <= MOST_GAIN * MOST_WORDS * WORD)
+            };
             Kept::EACH.into_iter().any(is_near).then(|| self.shortest(route))?
         };
         let forms = Vec::from_iter(routes.iter().filter_map(shortest));

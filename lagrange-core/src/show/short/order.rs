@@ -50,7 +50,11 @@ impl Shortener {
             _ => Place::Function,
         };
         let is_cosine = self.atoms.function(id) == Some(Unary::Cos);
-        (place, atom.head == Head::Bracket || is_cosine, inner.into_iter().filter_map(|own| own.2).max_by_key(|symbol| symbol.kind != Kind::Param))
+        (
+            place,
+            atom.head == Head::Bracket || is_cosine,
+            inner.into_iter().filter_map(|own| own.2).max_by_key(|symbol| symbol.kind != Kind::Param),
+        )
     }
 
     /// The terms, without the brackets that are terms by themselves.
@@ -72,10 +76,24 @@ impl Shortener {
             let deps = self.atoms.deps(monomial);
             let varying = monomial.only(|atom, _| self.atoms[atom].deps.meets(Deps::VARYING));
             let symbols = |factors: &Monomial| Vec::from_iter(factors.0.iter().map(|factor| self.place(factor.0).2));
-            let place = if !varying.0.is_empty() { Ordering::Equal } else if is_linear || *number < 0.0 { Ordering::Greater } else { Ordering::Less };
+            let place = if !varying.0.is_empty() {
+                Ordering::Equal
+            } else if is_linear || *number < 0.0 {
+                Ordering::Greater
+            } else {
+                Ordering::Less
+            };
             let degree: i32 = varying.0.iter().map(|factor| factor.1.abs().min(WHOLE)).sum();
             let is_number = monomial.0.is_empty() && is_linear;
-            (!deps.meets(Deps::ACCELERATION), place, !deps.meets(RATES), degree, symbols(&varying), is_number, symbols(monomial))
+            (
+                !deps.meets(Deps::ACCELERATION),
+                place,
+                !deps.meets(RATES),
+                degree,
+                symbols(&varying),
+                is_number,
+                symbols(monomial),
+            )
         });
         terms
     }
@@ -84,16 +102,22 @@ impl Shortener {
         let mut terms = self.ordered(form);
         let mut turned = None;
         // A sum that has no term to add starts with one whose bracket can take the sign.
-        if terms.iter().all(|term| term.1 < 0.0) && let Some((monomial, number)) = terms.first_mut() {
+        if terms.iter().all(|term| term.1 < 0.0)
+            && let Some((monomial, number)) = terms.first_mut()
+        {
             let can_turn = |&&(atom, power): &&(Id, i32)| {
                 let is_odd_bracket = self.atoms[atom].head == Head::Bracket && power.abs() % (2 * WHOLE) == WHOLE;
-                let has_minus = |part: &Poly| part.0.values().any(|number| number.value < 0.0) && !self.atoms.is_linear(part);
+                let has_minus =
+                    |part: &Poly| part.0.values().any(|number| number.value < 0.0) && !self.atoms.is_linear(part);
                 is_odd_bracket && power > 0 && has_minus(&self.atoms[atom].parts[0])
             };
             turned = monomial.0.iter().find(can_turn).map(|factor| factor.0);
             *number *= if turned.is_some() { -1.0 } else { 1.0 };
         }
-        sum(terms.iter().map(|(monomial, number)| (*number < 0.0, self.term(monomial, number.abs(), turned.take()))).collect())
+        sum(terms
+            .iter()
+            .map(|(monomial, number)| (*number < 0.0, self.term(monomial, number.abs(), turned.take())))
+            .collect())
     }
 
     /// The bracket `turned` is written with the other sign.
@@ -103,7 +127,8 @@ impl Shortener {
         powers.sort_by_cached_key(|factor| self.place(factor.0));
         for (id, power) in powers {
             let atom = &self.atoms[id];
-            let mut parts = Vec::from_iter(atom.parts.iter().map(|part| self.spelt(&part.negated_if(turned == Some(id)))));
+            let mut parts =
+                Vec::from_iter(atom.parts.iter().map(|part| self.spelt(&part.negated_if(turned == Some(id)))));
             let base = match atom.head {
                 Head::Op(op) => self.writer.applied(op, parts),
                 Head::Extreme(name) => Formula::Call(name, parts),

@@ -61,9 +61,13 @@ impl Shortener {
                 self.product(factors, kept)
             }
             (Op::Unary(Unary::Sqrt), &[base]) => self.root(base, WHOLE / 2, kept),
-            (Op::Binary(Binary::Pow), &[base, exponent]) if let Some(power) = self.in_parts(exponent) => self.root(base, power, kept),
+            (Op::Binary(Binary::Pow), &[base, exponent]) if let Some(power) = self.in_parts(exponent) => {
+                self.root(base, power, kept)
+            }
             (Op::Unary(function), &[argument]) => self.elementary(function, argument, kept),
-            (Op::Select, &[_, a, b]) if let Some(name) = extreme(&self.writer.graph, node) => self.applied(Head::Extreme(name), &[b, a]),
+            (Op::Select, &[_, a, b]) if let Some(name) = extreme(&self.writer.graph, node) => {
+                self.applied(Head::Extreme(name), &[b, a])
+            }
             (op, _) => self.applied(Head::Op(op), &self.writer.shown_operands(node)),
         }
     }
@@ -96,7 +100,10 @@ impl Shortener {
         };
         match function {
             Sin | Cos if let Some(plain) = self.of_inverse(function, &value, kept) => Some(plain),
-            Sin | Cos if kept == Kept::None && let Some([sin, cos]) = self.atoms.opened_waves(&value) => {
+            Sin | Cos
+                if kept == Kept::None
+                    && let Some([sin, cos]) = self.atoms.opened_waves(&value) =>
+            {
                 Some(self.atoms.with_squares(if function == Sin { &sin } else { &cos }, Squares::Sines))
             }
             Tan => quotient(self, [Sin, Cos]),
@@ -177,7 +184,8 @@ impl Shortener {
             let is_whole_sum = |atom, power: i32| power > 0 && power % WHOLE == 0 && self.atoms[atom].head == Head::Sum;
             let sums = monomial.only(|atom, power| is_whole_sum(atom, power) && is_chosen(self, atom));
             let mut product = Poly::term(monomial.over(&sums), number);
-            for atom in sums.0.into_iter().flat_map(|(atom, power)| std::iter::repeat_n(atom, (power / WHOLE) as usize)) {
+            for atom in sums.0.into_iter().flat_map(|(atom, power)| std::iter::repeat_n(atom, (power / WHOLE) as usize))
+            {
                 let pairs = product.len() * self.atoms[atom].parts[0].len();
                 self.work += pairs;
                 (pairs <= MOST_PAIRS && self.has_work()).then_some(())?;
@@ -191,15 +199,22 @@ impl Shortener {
     /// A power that is not whole. Of its factors only even powers of positive params come out, since the others have signs.
     fn raised(&mut self, base: &Poly, origin: Option<Expr>, power: i32) -> Poly {
         let exponent = f64::from(power) / f64::from(WHOLE);
-        let scaled = |monomial: &Monomial| Monomial(monomial.0.iter().map(|&(atom, own)| (atom, own / WHOLE * power)).collect());
-        let base = [self.atoms.with_squares(base, Squares::Cosines), base.clone()].into_iter().rev().min_by_key(Poly::len).expect("there are two");
+        let scaled =
+            |monomial: &Monomial| Monomial(monomial.0.iter().map(|&(atom, own)| (atom, own / WHOLE * power)).collect());
+        let base = [self.atoms.with_squares(base, Squares::Cosines), base.clone()]
+            .into_iter()
+            .rev()
+            .min_by_key(Poly::len)
+            .expect("there are two");
         let comes_out = |atom, own: i32| own > 0 && own % (2 * WHOLE) == 0 && self.is_positive(atom);
         let outer = base.common().only(comes_out);
         let inner = base.over(&outer, Rounded::ONE);
         let root = match inner.single() {
             _ if inner.len() == 0 => Poly::number(0.0_f64.powf(exponent)),
             Some((monomial, number)) if monomial.0.is_empty() => Poly::number(number.value.powf(exponent)),
-            Some((monomial, Rounded { value: 1.0, .. })) if matches!(monomial.0[..], [(_, WHOLE)]) => Poly::monomial(scaled(&monomial)),
+            Some((monomial, Rounded { value: 1.0, .. })) if matches!(monomial.0[..], [(_, WHOLE)]) => {
+                Poly::monomial(scaled(&monomial))
+            }
             _ => {
                 let origin = origin.map(|e| (e, Poly::monomial(Monomial::default().over(&outer))));
                 Poly::monomial(Monomial::of(self.add_sum(inner, origin), power))

@@ -53,7 +53,10 @@ impl Shortener {
     fn power(&mut self, atom: Id, power: i32) -> Poly {
         let parts = self.parts(atom);
         let head = self.atoms[atom].head;
-        if head == Head::Sum && power % WHOLE == 0 && let Some((monomial, number)) = self.atoms.bracketed(parts[0].clone()).single() {
+        if head == Head::Sum
+            && power % WHOLE == 0
+            && let Some((monomial, number)) = self.atoms.bracketed(parts[0].clone()).single()
+        {
             let times = power / WHOLE;
             let factors = monomial.0.into_iter().map(|(atom, own)| (atom, own.saturating_mul(times)));
             return Poly::term(Monomial(factors.collect()), number.map(|number| number.powi(times)).rounded());
@@ -119,7 +122,9 @@ impl Shortener {
             forms.push(if outer.key() == Poly::number(1.0).key() { form } else { self.times(&outer, form) });
         }
         let is_below = |_: &Self, atom| content.power_of(atom) < 0;
-        if content != common && let Some(above) = self.opened(&sum.over(&content, Rounded::ONE), is_below) {
+        if content != common
+            && let Some(above) = self.opened(&sum.over(&content, Rounded::ONE), is_below)
+        {
             let above = self.atoms.with_squares(&above, Squares::Sines);
             let (outer, above) = self.cancelled(content, above);
             let form = self.best(&above);
@@ -165,7 +170,11 @@ impl Shortener {
         let mut squares = Vec::new();
         for atom in sum.atoms() {
             let groups = sum.by_powers(atom);
-            let Some((&power, weight)) = groups.last_key_value().filter(|(power, _)| **power > 0 && *power % (2 * WHOLE) == 0) else { continue };
+            let Some((&power, weight)) =
+                groups.last_key_value().filter(|(power, _)| **power > 0 && *power % (2 * WHOLE) == 0)
+            else {
+                continue;
+            };
             let Some(((monomial, number), middle)) = weight.single().zip(groups.get(&(power / 2))) else { continue };
             if middle.len().pow(2) > 2 * sum.len() {
                 continue;
@@ -185,7 +194,9 @@ impl Shortener {
 
     /// The sets of terms that share an atom, a power or a number, those first in which that is longest.
     fn parts_of(&self, sum: &Poly) -> Vec<Poly> {
-        let those = |has: &dyn Fn(&Monomial, Rounded) -> bool| Poly(sum.terms().filter(|(monomial, number)| has(monomial, *number)).collect());
+        let those = |has: &dyn Fn(&Monomial, Rounded) -> bool| {
+            Poly(sum.terms().filter(|(monomial, number)| has(monomial, *number)).collect())
+        };
         let mut parts = Vec::new();
         for atom in sum.atoms() {
             parts.push(those(&|monomial, _| monomial.power_of(atom) > 0));

@@ -70,7 +70,9 @@ impl Atoms {
             let [other_sin, other_cos] = self.waves(single);
             [sin.times(&other_cos).plus(&cos.times(&other_sin)), cos.times(&other_cos).minus(&sin.times(&other_sin))]
         };
-        (2..=MOST_ANGLES).contains(&singles.len()).then(|| singles.iter().fold([Poly::default(), Poly::number(1.0)], sum))
+        (2..=MOST_ANGLES)
+            .contains(&singles.len())
+            .then(|| singles.iter().fold([Poly::default(), Poly::number(1.0)], sum))
     }
 
     /// The Fourier series of a sum of products of sines and cosines, by sin x = (eⁱˣ − e⁻ⁱˣ) / 2i and cos x = (eⁱˣ + e⁻ⁱˣ) / 2.
@@ -79,7 +81,8 @@ impl Atoms {
         for (monomial, number) in waves.terms() {
             (monomial.0.iter().map(|factor| factor.1 / WHOLE).sum::<i32>() <= HIGHEST_DEGREE).then_some(())?;
             let mut phasors = vec![(Poly::default(), [1.0, 0.0])];
-            for atom in monomial.0.iter().flat_map(|&(atom, power)| std::iter::repeat_n(atom, (power / WHOLE) as usize)) {
+            for atom in monomial.0.iter().flat_map(|&(atom, power)| std::iter::repeat_n(atom, (power / WHOLE) as usize))
+            {
                 let is_sine = self.function(atom) == Some(Unary::Sin);
                 let turned = |(angle, [re, im]): &(Poly, [f64; 2]), way: f64| {
                     let parts = if is_sine { [im * way, -re * way] } else { [*re, *im] };
@@ -109,7 +112,8 @@ impl Atoms {
         }
         let mut mixed = Vec::new();
         for (rest, waves) in groups {
-            let is_circular = waves.atoms().into_iter().all(|atom| matches!(self.function(atom), Some(Unary::Sin | Unary::Cos)));
+            let is_circular =
+                waves.atoms().into_iter().all(|atom| matches!(self.function(atom), Some(Unary::Sin | Unary::Cos)));
             let series = (is_circular && waves.len() > 1).then(|| self.series(&waves)).flatten();
             let squares = [Squares::Sines, Squares::Cosines].map(|kept| self.with_squares(&waves, kept));
             let forms = [waves].into_iter().chain(squares).chain(series);
@@ -142,7 +146,9 @@ impl Atoms {
         if matches!(exponents[..], [] | [(_, WHOLE)]) {
             return joined;
         }
-        let scaled = |&(atom, power): &(Id, i32)| self[atom].parts[0].times(&Poly::number(f64::from(power) / f64::from(WHOLE))).0;
+        let scaled = |&(atom, power): &(Id, i32)| {
+            self[atom].parts[0].times(&Poly::number(f64::from(power) / f64::from(WHOLE))).0
+        };
         let exponent: Poly = exponents.iter().flat_map(scaled).collect();
         let power = if exponent.len() == 0 { 0 } else { WHOLE };
         joined.over(&Monomial(exponents)).times(&Monomial::of(self.call(Unary::Exp, exponent), power))
