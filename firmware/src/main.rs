@@ -1,14 +1,13 @@
 //! Computed-torque control at 1 kHz, against a simulated plant. It reports its tracking error, and the
-//! instructions of each call: under QEMU's `-icount shift=0`, one tick of SysTick is 40 of them.
+//! instructions of each call.
 
 #![no_std]
 #![no_main]
 
 use core::hint::black_box;
 
-use cortex_m::peripheral::SYST;
-use cortex_m::peripheral::syst::SystClkSource;
-use cortex_m_semihosting::{debug, hprintln};
+use cortex_m_semihosting::hprintln;
+use firmware::{INSTRUCTIONS_PER_TICK, exit, start_timer, timed};
 use lagrange::Real;
 use lagrange::prelude::*;
 use panic_semihosting as _;
@@ -20,7 +19,6 @@ type Joints = <Arm as Model>::V;
 
 const PERIOD: f32 = 0.001;
 const STEPS: u16 = 2000;
-const INSTRUCTIONS_PER_TICK: u32 = 40;
 
 #[inline(never)]
 fn inverse_dynamics(arm: &Arm, state: &StateOf<Arm>, qdd: &Joints) -> Joints {
@@ -42,20 +40,17 @@ fn reference(t: f32) -> [Joints; 3] {
 
 /// The mean over enough calls to resolve one instruction, with the loop and the call included.
 fn instructions(call: impl Fn() -> Joints) -> u32 {
-    let start = SYST::get_current();
-    for _ in 0..INSTRUCTIONS_PER_TICK {
-        black_box(call());
-    }
-    start.wrapping_sub(SYST::get_current()) & 0x00ff_ffff
+    let (ticks, ()) = timed(|| {
+        for _ in 0..INSTRUCTIONS_PER_TICK {
+            black_box(call());
+        }
+    });
+    ticks
 }
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    let mut timer = cortex_m::Peripherals::take().expect("this is the first take").SYST;
-    timer.set_clock_source(SystClkSource::Core);
-    timer.set_reload(0x00ff_ffff);
-    timer.clear_current();
-    timer.enable_counter();
+    start_timer(cortex_m::Peripherals::take().expect("this is the first take").SYST);
 
     let arm = Arm::default();
     let (mut state, mut torque, mut error) = (arm.neutral(), Joints::zeros(), 0.0_f32);
@@ -84,8 +79,5 @@ fn main() -> ! {
     {
         hprintln!("{} = {:?}", name, values.as_slice());
     }
-    debug::exit(if error < 0.01 { debug::EXIT_SUCCESS } else { debug::EXIT_FAILURE });
-    loop {
-        cortex_m::asm::wfi();
-    }
+    exit(error < 0.01)
 }

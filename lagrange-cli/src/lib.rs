@@ -23,7 +23,7 @@ use clap::Parser;
 
 use self::commands::Program;
 pub use self::commands::c_warnings;
-pub use self::report::{Recording, Trace, html, picture};
+pub use self::report::{Recording, Story, Trace, html, picture};
 
 const SUCCESS: u8 = 0;
 const FAULT: u8 = 1;

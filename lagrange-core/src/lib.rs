@@ -49,7 +49,7 @@ pub mod internal {
     pub use crate::operations::{Binary, Kind, Routine, Unary};
     pub use crate::program::{
         Argument, Array, Code, Counts, Curve, Derive, Function, Home, Instruction, Interface, METHODS, Operand, Place,
-        Program, Role, Shape, Signature, Target, interface, robot, scene,
+        Program, Role, Shape, Signature, Target, interface, plan, robot, scene,
     };
     pub use crate::sheet::{Flaw, Sheet};
     pub use crate::source::{Diagnostic, Severity, Source, Sources, Span, did_you_mean, listed};

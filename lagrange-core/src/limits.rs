@@ -15,6 +15,9 @@ pub const PAIRS: usize = 100_000;
 pub const ENTRIES: usize = 1_000_000;
 /// Points of one table.
 pub const POINTS: usize = 200_000;
+/// Steps of one plan, and its rows.
+pub const STEPS: usize = 100_000;
+pub const REQUIREMENTS: usize = 10_000;
 /// The order of one derivative.
 pub const ORDER: i64 = 20;
 /// Passes of all loops, sums and comprehensions together.

@@ -15,11 +15,11 @@ use crate::storage::Storage;
 
 impl<T: Real> Results<'_, T> {
     #[inline]
-    fn vector<D: Dense<T>>(&self, at: usize) -> D {
+    pub(crate) fn vector<D: Dense<T>>(&self, at: usize) -> D {
         joined([self.get(at)])
     }
 
-    fn matrix(&self, at: usize, rows: usize, columns: usize) -> DMatrix<T> {
+    pub(crate) fn matrix(&self, at: usize, rows: usize, columns: usize) -> DMatrix<T> {
         DMatrix::from_vec(rows, columns, self.get(at).to_vec())
     }
 }

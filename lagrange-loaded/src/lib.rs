@@ -42,6 +42,8 @@ mod kinematics;
 mod mechanism;
 mod names;
 mod operating;
+mod plan;
+mod planned;
 mod playback;
 mod prepared;
 mod rank;
@@ -79,6 +81,7 @@ pub mod internal {
     pub use crate::mechanism::{State, Vector};
     pub use crate::names::{Setting, find, freedom_names, listed, state_names};
     pub use crate::operating::{NamedLinearModel, OperatingPoint, Regulator, Sought};
+    pub use crate::planned::{Bound, Planned};
     pub use crate::playback::Playback;
     pub use crate::rank::{affordable_samples, scattered};
     pub use crate::replay::Replay;

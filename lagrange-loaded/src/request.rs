@@ -34,6 +34,7 @@ pub struct RunRequest {
 }
 
 /// A state that may still miss the constraints.
+#[derive(Clone)]
 pub struct Start {
     pub state: State,
     /// The argument of [`assemble`](lagrange_runtime::assemble).

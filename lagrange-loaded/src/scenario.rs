@@ -10,7 +10,7 @@ use crate::inputs::{Inputs, Outside, Source};
 use crate::mechanism::{Mechanism, State, Vector};
 use crate::names::find;
 use crate::playback::Playback;
-use crate::request::{RunRequest, Start};
+use crate::request::{PointRequest, RunRequest, Start};
 use crate::storage::{Exact, Stack, Storage};
 
 /// The seconds of a run for which nothing says otherwise.
@@ -86,12 +86,12 @@ pub fn stream_until(
 }
 
 /// What a scenario says of a run. Without one it says nothing.
-struct Stated {
+pub(crate) struct Stated {
     start: Start,
     periods: Vector,
-    duration: Option<f64>,
+    pub duration: Option<f64>,
     step: Option<f64>,
-    tolerance: Option<f64>,
+    pub tolerance: Option<f64>,
     method: Option<&'static str>,
 }
 
@@ -110,9 +110,10 @@ impl Mechanism {
     #[doc(hidden)]
     pub fn scenario_of(&self, request: &RunRequest, has_inputs: bool) -> Result<Option<usize>, Error> {
         let names: Vec<String> = self.interface().scenarios.iter().map(|scenario| scenario.name.clone()).collect();
+        let has_one = !self.interface().scenario_names(false).is_empty();
         match &request.scenario {
             Some(name) => Ok(Some(find(&names, name, "scenario")?[0])),
-            None => Ok((!names.is_empty() && !request.point.is_given() && !has_inputs).then_some(0)),
+            None => Ok((has_one && !request.point.is_given() && !has_inputs).then_some(0)),
         }
     }
 
@@ -148,6 +149,25 @@ impl Mechanism {
         Stated { start, periods, duration, step, tolerance, method: written.method }
     }
 
+    /// The model with a request's params and its start, as far as the request does not leave them to the scenario.
+    pub(crate) fn setting_out(
+        &self,
+        point: &PointRequest,
+        scenario: Option<usize>,
+    ) -> Result<(Self, Stated, State), Error> {
+        let mut model = self.with_settings(&point.set)?;
+        if let Some(at) = scenario {
+            // The settings come before the scenario's `set`s, which may use them, and after, since they win.
+            let params = model.values(Role::ScenarioParams(at), &model.neutral(), &model.zero_input());
+            model = model.with_param_vector(&params).with_settings(&point.set)?;
+        }
+        model.require_params()?;
+        let stated = model.stated(scenario);
+        let Start { state, guessed } = point.applied_to(&model, stated.start.clone())?;
+        let start = model.assembled(&state, &guessed)?;
+        Ok((model, stated, start))
+    }
+
     /// A request overrides the scenario.
     #[doc(hidden)]
     pub fn ready<'a>(
@@ -157,18 +177,12 @@ impl Mechanism {
         outside: Outside<'a>,
     ) -> Result<Ready<'a>, Error> {
         let Outside { playback, law, is_cancelled } = outside;
-        let point = &request.point;
-        let mut model = self.with_settings(&point.set)?;
-        if let Some(at) = scenario {
-            // The settings come before the scenario's `set`s, which may use them, and after, since they win.
-            let params = model.values(Role::ScenarioParams(at), &model.neutral(), &model.zero_input());
-            model = model.with_param_vector(&params).with_settings(&point.set)?;
-        }
-        model.require_params()?;
-        let stated = model.stated(scenario);
-        let Start { state, guessed } = point.applied_to(&model, stated.start)?;
-        let t = point.t.or(playback.and_then(Playback::clock_start)).unwrap_or(state.t);
-        let start = model.assembled(&state.at(t), &guessed)?;
+        let t = request.point.t.or(playback.and_then(Playback::start));
+        let point = &PointRequest { t, ..request.point.clone() };
+        // Held inputs are a plan's, and start where it does.
+        let first_plan = self.interface().scenarios.iter().position(|scenario| scenario.plan.is_some());
+        let scenario = scenario.or(first_plan.filter(|_| playback.is_some_and(|playback| playback.is_held)));
+        let (model, stated, start) = self.setting_out(point, scenario)?;
 
         let method = request.method.as_deref().or(stated.method).map(method_named).transpose()?;
         let method = method.unwrap_or_else(|| Method::default_for(&model));
@@ -182,12 +196,15 @@ impl Mechanism {
             return Err(Error::advised(format!("`{word}` chooses its own steps"), help));
         }
         let played = playback.map(|playback| playback.end() - start.t);
-        let duration = request.duration.or(counted).or(stated.duration).or(played).unwrap_or(DURATION);
+        let held = played.filter(|_| playback.is_some_and(|playback| playback.is_held));
+        let duration = request.duration.or(counted).or(held).or(stated.duration).or(played).unwrap_or(DURATION);
         let step = request.step.or(request.steps.map(|steps| duration / steps as f64)).or(stated.step);
         let tolerance = request.tolerance.or(stated.tolerance);
 
         let (source, periods) = match (playback, law, scenario) {
-            (Some(playback), ..) => (Source::Recorded(playback, None), model.zero_input()),
+            (Some(playback), ..) => {
+                (Source::Recorded(playback, None), model.zero_input().add_scalar(playback.period()))
+            }
             (None, Some(law), _) => (Source::Law(law), model.zero_input().add_scalar(law.period)),
             (None, None, Some(at)) if point.u.is_none() && !stated.periods.is_empty() => {
                 (Source::Scenario(at), stated.periods)
@@ -212,7 +229,7 @@ impl Mechanism {
             if method.is_adaptive() { 0.0 } else { step.or(self.interface().step).unwrap_or(internal::DEFAULT_STEP) };
         let rows = duration / interval.unwrap_or(0.0).max(fixed_step) + 1.0;
         let caption =
-            scenario.map_or(String::new(), |at| format!("scenario {}, ", self.interface().scenarios[at].name)) + word;
+            scenario.map_or(String::new(), |at| format!("{}, ", self.interface().scenarios[at].title())) + word;
         let mut simulation = simulation.with_controller(Inputs { source, is_cancelled });
         if law.is_some_and(|law| law.period == 0.0) {
             simulation = simulation.of_closure();

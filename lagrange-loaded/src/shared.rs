@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use lagrange_core::Error;
-use lagrange_core::internal::{Interface, Kind, Loaded, Role, Sources, interface};
+use lagrange_core::internal::{Interface, Kind, Loaded, Role, Sources, interface, plan};
 use lagrange_runtime::Layout;
-use lagrange_runtime::internal::{Branch, Event, Kink, Law, Row};
+use lagrange_runtime::internal::{Branch, Event, Kink, Law, Requirement, Row};
 
 use crate::engine::Engine;
 use crate::prepared::Prepared;
@@ -34,6 +34,8 @@ pub struct Shared {
     pub branches: Vec<Branch>,
     pub rows: Vec<Row>,
     pub scenery: Option<Scenery>,
+    /// For each scenario, by phase.
+    pub requirements: Vec<[Vec<Requirement>; 2]>,
 }
 
 impl Shared {
@@ -60,6 +62,7 @@ impl Shared {
             branches: interface.branches.iter().map(branch).collect(),
             rows: interface.rows.iter().map(row).collect(),
             scenery: Scenery::of(&interface),
+            requirements: interface.scenarios.iter().map(requirements).collect(),
             interface,
         }
     }
@@ -131,4 +134,17 @@ fn row(row: &interface::Row) -> Row {
         interface::Law::Strike(event) => Law::Strike(event),
     };
     Row { law, slot: row.slot, first: row.freedoms.start, width: row.freedoms.len(), offset: row.offset }
+}
+
+fn requirements(scenario: &interface::Scenario) -> [Vec<Requirement>; 2] {
+    let requirement = |row: &plan::Requirement| Requirement {
+        text: "",
+        number: row.number,
+        is_equality: row.is_equality,
+        holds_input: row.holds_input,
+        is_input_bound: row.is_input_bound(),
+        columns: row.columns.clone(),
+    };
+    let of_plan = |plan: &plan::Plan| plan.rows.each_ref().map(|rows| rows.iter().map(requirement).collect());
+    scenario.plan.as_ref().map(of_plan).unwrap_or_default()
 }

@@ -11,6 +11,7 @@ from ._functions import Constraints, Linearization
 from ._links import Limits
 from ._model import Model, from_sympy, load
 from ._native import VERSION as __version__
+from ._plans import Plan, Planner
 from ._requests import State
 from ._runs import Event, Run, Summary, Sweep
 from ._symbolic import Equations
@@ -28,6 +29,8 @@ __all__ = [
     "Model",
     "ModelWarning",
     "OperatingPoint",
+    "Plan",
+    "Planner",
     "Regulator",
     "Run",
     "State",

@@ -87,6 +87,11 @@ class Base(_native.Mechanism):
         return list(self._description["scenarios"])
 
     @property
+    def plans(self) -> list[str]:
+        """The names that `plan` takes."""
+        return list(self._description["plans"])
+
+    @property
     def events(self) -> list[str]:
         """The names of the events and contacts."""
         return list(self._description["events"])

@@ -12,8 +12,9 @@ from ._analysis import Analyses
 from ._errors import Error, warn
 from ._functions import Functions
 from ._links import Links
+from ._plans import Plan, Planner, is_ticking
 from ._recipe import Engine, ImportOptions, Names, Recipe, file_recipe, names
-from ._requests import RunOptions, run_request, settings
+from ._requests import PlanOptions, RunOptions, run_request, settings
 from ._runs import Run, Sweep
 
 # A notebook shows the equations of a model with at most this many coordinates, if they are at most this long.
@@ -38,12 +39,15 @@ class Model(Functions, Links, Analyses):
         """A run: of a `scenario`, or else of the first unless keywords give the start or the inputs.
 
         - The start: `q`, `qd`, `z`, `t`, `init` and `guess`, as for `assemble`.
-        - The inputs: a constant `u`; or `inputs=(times, rows)`, joined by straight lines; or `control(state)`. With a
-          `period` that is called once in each and held. Without, it also sees trial states, so it must keep no memory.
+        - The inputs: a constant `u`; or `inputs=(times, rows)`, joined by straight lines unless they are `held`; or
+          `control(state)`. With a `period` that is called once in each and held. Without, it also sees trial states, so
+          it must keep no memory.
         - `duration`, `method`, `step`, `steps` and `tolerance`, and the `interval` between rows.
 
         Keywords override the scenario. If the run fails, the `Error` has the rows so far as its `run`.
         """
+        if is_ticking(options) and options.get("period") is None:
+            raise ValueError("a planner's tick needs a `period`")
         table = _native.simulate(self, run_request(self, **options))
         if table["failure"] is not None:
             error = Error(table["failure"])
@@ -56,12 +60,25 @@ class Model(Functions, Links, Analyses):
 
         The other keywords are those of `simulate`. All runs share a `control`, so it must keep no memory.
         """
+        if is_ticking(options):
+            raise ValueError("the runs of a sweep cannot share a planner; simulate each with one of its own")
         axes = settings(vary)
         ends = _native.sweep(self, run_request(self, **options), axes, names(columns))
         failures = [failure for failure in ends["failures"] if failure is not None]
         if failures:
             warn(f"{len(failures)} of {len(ends['failures'])} runs failed, the first as follows: {failures[0]}")
         return Sweep(ends, [len(values) for _, values in axes])
+
+    def plan(self, name: str | None = None, **options: Unpack[PlanOptions]) -> Plan:
+        """The motion of least cost that meets the plan of this name, or else the first.
+
+        Keywords override its start, as for `simulate`, and its `duration`, `steps` and `tolerance`.
+        """
+        return self.planner(name, **options).solve()
+
+    def planner(self, name: str | None = None, **options: Unpack[PlanOptions]) -> Planner:
+        """The solver of a plan, for predictive control. The arguments are those of `plan`."""
+        return Planner(self, run_request(self, scenario=name, **options))
 
     def animate(
         self,

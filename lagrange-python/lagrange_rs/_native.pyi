@@ -18,6 +18,7 @@ __all__ = [
     "VERSION",
     "Fitted",
     "Mechanism",
+    "Planner",
     "assemble",
     "c",
     "columns",
@@ -66,7 +67,7 @@ _Given: TypeAlias = ArrayLike | None
 _State: TypeAlias = tuple[_Given, ArrayLike, _Given, _Given]
 _Rows: TypeAlias = list[list[float]]
 _Pairs: TypeAlias = list[tuple[float, float]]
-_Shown: TypeAlias = tuple[list[float], Array, Array, str]
+_Measured: TypeAlias = tuple[float, list[float], list[float], list[float]]
 
 @type_check_only
 class Found(tuple[float, list[float], list[float], list[float], list[float]]): ...
@@ -84,6 +85,7 @@ class Description(TypedDict):
     outputs: list[tuple[str, list[int]]]
     outputs_of_reactions: list[str]
     scenarios: list[str]
+    plans: list[str]
     events: list[str]
     constraints: int
 
@@ -95,14 +97,24 @@ class Summary(TypedDict):
     energy_balance: float
 
 @type_check_only
+class Story(TypedDict):
+    caption: str
+
+@type_check_only
 class Table(TypedDict):
     rows: Array
     reactions: Array
     events: list[tuple[int, str]]
     params: list[float]
-    caption: str
+    story: Story
     summary: Summary | None
     failure: str | None
+
+@type_check_only
+class Motion(TypedDict):
+    table: Table
+    frames: Table
+    gains: Array
 
 @type_check_only
 class Ends(TypedDict):
@@ -148,6 +160,15 @@ class Fitted:
     def require_convergence(self) -> None: ...
     def base_params(self) -> list[tuple[str, float]]: ...
     def urdf(self) -> bytes: ...
+
+@final
+class Planner:
+    def __new__(cls, mechanism: Mechanism, request: RunRequest) -> Self: ...
+    def set_params(self, values: Settings) -> None: ...
+    def solve(self) -> tuple[float, int, float]: ...
+    def tick(self, state: _Measured) -> Array: ...
+    def feedback(self, state: _Measured) -> Array: ...
+    def motion(self) -> Motion: ...
 
 @disjoint_base
 class Mechanism:
@@ -207,8 +228,8 @@ def replay(
 ) -> Table: ...
 def columns(mechanism: Mechanism) -> tuple[list[str], list[list[int]]]: ...
 def select(mechanism: Mechanism, names: Sequence[str]) -> list[int]: ...
-def page(mechanism: Mechanism, table: _Shown) -> str: ...
-def plot(mechanism: Mechanism, table: _Shown, path: os.PathLike[str], chosen: list[int] | None) -> bytes: ...
+def page(mechanism: Mechanism, table: Table) -> str: ...
+def plot(mechanism: Mechanism, table: Table, path: os.PathLike[str], chosen: list[int] | None) -> bytes: ...
 def assemble(mechanism: Mechanism, point: Point) -> Found: ...
 def trim(mechanism: Mechanism, point: Point, hold: Sequence[str]) -> Found: ...
 def inputs_for(mechanism: Mechanism, point: Point, accelerations: Settings) -> list[float]: ...

@@ -36,15 +36,19 @@ class PointOptions(TypedDict, total=False):
     guess: Mapping[str, ArrayLike] | None
 
 
-class RunOptions(PointOptions, total=False):
-    scenario: str | None
+class PlanOptions(PointOptions, total=False):
     duration: float | None
-    method: str | None
-    step: float | None
     steps: int | None
     tolerance: float | None
+
+
+class RunOptions(PlanOptions, total=False):
+    scenario: str | None
+    method: str | None
+    step: float | None
     interval: float | None
     inputs: tuple[ArrayLike, ArrayLike] | None
+    held: bool
     control: Callable[[State], ArrayLike] | None
     period: float | None
 
@@ -72,6 +76,7 @@ class RunRequest:
     interval: float | None
     point: Point
     table: tuple[list[float], list[list[float]]] | None
+    held: bool
     control: Callable[[float, Array, Array, Array], list[float]] | None
     period: float
 
@@ -117,6 +122,7 @@ def run_request(
     tolerance: float | None = None,
     interval: float | None = None,
     inputs: tuple[ArrayLike, ArrayLike] | None = None,
+    held: bool = False,
     control: Callable[[State], ArrayLike] | None = None,
     period: float | None = None,
     **start: Unpack[PointOptions],
@@ -132,6 +138,8 @@ def run_request(
         raise ValueError("the model has no inputs to play back or to control")
     if period is not None and control is None:
         raise ValueError("`period` is that of a `control`, and there is none")
+    if held and inputs is None:
+        raise ValueError("`held` is about the rows of `inputs`, and there are none")
     positive("steps", steps)
 
     table = None
@@ -149,6 +157,7 @@ def run_request(
         interval=positive("interval", interval),
         point=point_request(model, **start),
         table=table,
+        held=held,
         control=None if control is None else native_law(control, count),
         period=positive("period", period) or 0.0,
     )

@@ -48,6 +48,7 @@ class Run:
     def __init__(self, model: Base, table: _native.Table) -> None:
         self._model = model
         self._table = table
+        self._shown = table
 
     @cached_property
     def _layout(self) -> tuple[list[str], list[list[int]]]:
@@ -130,12 +131,9 @@ class Run:
         """Each column by its name, as `pandas.DataFrame` takes it."""
         return dict(zip(self.columns, self._rows.T, strict=True))
 
-    def _shown(self) -> tuple[list[float], Array, Array, str]:
-        return self._table["params"], self._table["rows"], self._table["reactions"], self._table["caption"]
-
     def to_html(self) -> str:
         """The page with the animation and the plots, which works offline."""
-        return _native.page(self._model, self._shown())
+        return _native.page(self._model, self._shown)
 
     def save(self, path: str | os.PathLike[str], columns: Names = ()) -> None:
         """Writes the page as `.html`, or a plot as `.svg` or `.png`, which may be of some `columns` only."""
@@ -145,12 +143,13 @@ class Run:
         elif file.suffix.lower() in (".svg", ".png"):
             wanted = names(columns)
             chosen = _native.select(self._model, wanted) if wanted else None
-            file.write_bytes(_native.plot(self._model, self._shown(), file, chosen))
+            file.write_bytes(_native.plot(self._model, self._shown, file, chosen))
         else:
             raise ValueError("the name must end in `.html`, `.svg` or `.png`")
 
     def __repr__(self) -> str:
-        return f"<Run of {self._model.name}, {self._table['caption']}: {len(self)} rows to t = {self.t[-1]}>"
+        caption = self._table["story"]["caption"]
+        return f"<{type(self).__name__} of {self._model.name}, {caption}: {len(self)} rows to t = {self.t[-1]}>"
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles and script apart from the notebook's.

@@ -10,10 +10,12 @@ mod errors;
 mod fit;
 mod kinematics;
 mod mechanism;
+mod plans;
 mod requests;
 mod runs;
 mod source;
 mod states;
+mod tables;
 mod tape;
 mod threads;
 
@@ -35,11 +37,15 @@ mod _native {
     #[pymodule_export]
     use crate::mechanism::{Mechanism, describe, find_param, warn_of_friction, with_settings};
     #[pymodule_export]
-    use crate::runs::{columns, page, plot, replay, select, simulate, sweep};
+    use crate::plans::Planner;
+    #[pymodule_export]
+    use crate::runs::{replay, simulate, sweep};
     #[pymodule_export]
     use crate::source::{c, is_robot, load, rust, show, texts};
     #[pymodule_export]
     use crate::states::{difference, displaced, rate, rollout, state_space, step_jacobians};
+    #[pymodule_export]
+    use crate::tables::{columns, page, plot, select};
     #[pymodule_export]
     use crate::tape::tape;
 

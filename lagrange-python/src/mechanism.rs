@@ -199,6 +199,7 @@ pub struct Description {
     outputs: Vec<(String, Vec<usize>)>,
     outputs_of_reactions: Vec<String>,
     scenarios: Vec<String>,
+    plans: Vec<String>,
     events: Vec<String>,
     constraints: usize,
 }
@@ -220,7 +221,8 @@ pub fn describe(mechanism: &Mechanism) -> Description {
         neutral: model.neutral().q.data.into(),
         outputs: written.outputs.iter().map(|output| (output.name.clone(), axes_of(output.shape))).collect(),
         outputs_of_reactions: of_reactions.map(|output| output.name.clone()).collect(),
-        scenarios: written.scenarios.iter().map(|scenario| scenario.name.clone()).collect(),
+        scenarios: written.scenario_names(false),
+        plans: written.scenario_names(true),
         events: written.events.iter().map(|event| event.name.clone()).collect(),
         constraints: written.constraints.len(),
     }

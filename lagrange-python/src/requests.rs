@@ -45,6 +45,7 @@ pub struct Run<'py> {
     interval: Option<f64>,
     point: Point,
     table: Option<(Vec<f64>, Rows)>,
+    held: bool,
     control: Option<Bound<'py, PyAny>>,
     period: f64,
 }
@@ -52,6 +53,7 @@ pub struct Run<'py> {
 /// The inputs of a run that come from Python.
 pub struct Steering {
     pub table: Option<(Vec<f64>, Rows)>,
+    pub is_held: bool,
     /// From (t, q, qd, z) to a list of the inputs.
     pub control: Option<Py<PyAny>>,
     pub period: f64,
@@ -59,10 +61,11 @@ pub struct Steering {
 
 impl Run<'_> {
     pub fn split(self) -> (RunRequest, Steering) {
-        let Self { scenario, duration, method, step, steps, tolerance, interval, point, table, control, period } = self;
+        let Self { scenario, duration, method, step, steps, tolerance, interval, point, table, held, control, period } =
+            self;
         (
             RunRequest { scenario, duration, method, step, steps, tolerance, interval, point: point.into() },
-            Steering { table, control: control.map(Bound::unbind), period },
+            Steering { table, is_held: held, control: control.map(Bound::unbind), period },
         )
     }
 }

@@ -5,7 +5,7 @@
 
 use core::hint::black_box;
 
-use cortex_m_semihosting::debug;
+use firmware::exit;
 use lagrange::prelude::*;
 
 include_model!("../models/whipple_bicycle.lag");
@@ -35,15 +35,10 @@ fn main() -> ! {
     // −9.81 sin(0.5)
     let qdd =
         EmitHiddenDouble::<f32>::default().forward_dynamics(&black_box(State::new([0.5], [0.0])), &SVector::zeros());
-    debug::exit(if (qdd[0] + 4.703_164_6).abs() < 1e-6 { debug::EXIT_SUCCESS } else { debug::EXIT_FAILURE });
-    loop {
-        cortex_m::asm::wfi();
-    }
+    exit((qdd[0] + 4.703_164_6).abs() < 1e-6)
 }
 
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
-    loop {
-        debug::exit(debug::EXIT_FAILURE);
-    }
+    exit(false)
 }

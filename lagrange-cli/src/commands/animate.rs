@@ -56,13 +56,9 @@ impl Animate {
 
         let mut pictures = self.pictures.open(&columns, None)?;
         let mut first_energy = None;
-        replay.play(&model, |moment| {
-            let row = columns.row(&model, moment, &mut first_energy);
-            pictures.trace.iter_mut().for_each(|trace| trace.add(&row));
-            pictures.recording.iter_mut().for_each(|recording| recording.add(&model, moment, row.clone()));
-        });
+        replay.play(&model, |moment| pictures.add(&model, moment, &columns.row(&model, moment, &mut first_energy)));
         model.failure()?;
-        pictures.write(&model, &self.run.file_name().unwrap_or_default().to_string_lossy())?;
+        pictures.write(&model, &self.run.file_name().unwrap_or_default().to_string_lossy().into_owned().into())?;
         if let Some(page) = unasked_page {
             terminal::tell(&format!("Wrote {}", page.display()));
         }

@@ -53,7 +53,8 @@ impl Check {
         }
         report["outputs"] = written.outputs.iter().map(|output| output.name.clone()).collect();
         report["events"] = written.events.iter().map(|event| event.name.clone()).collect();
-        report["scenarios"] = written.scenarios.iter().map(|scenario| scenario.name.clone()).collect();
+        report["scenarios"] = written.scenario_names(false).into();
+        report["plans"] = written.scenario_names(true).into();
         if written.has_dynamics {
             report["f32_error"] = costs::single_precision(&model, self.firmware);
         }

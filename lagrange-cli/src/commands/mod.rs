@@ -10,6 +10,7 @@ mod generate;
 mod ik;
 mod linearize;
 mod new;
+mod plan;
 mod response;
 mod show;
 mod sim;
@@ -44,6 +45,7 @@ pub enum Command {
     Eval(eval::Eval),
     Gen(generate::Gen),
     Sim(sim::Sim),
+    Plan(plan::Plan),
     Sweep(sweep::Sweep),
     Animate(animate::Animate),
     Trim(analyse::Trim),
@@ -67,6 +69,7 @@ impl Command {
             Self::Eval(command) => command.run(),
             Self::Gen(command) => command.run(),
             Self::Sim(command) => command.run(),
+            Self::Plan(command) => command.run(),
             Self::Sweep(command) => command.run(),
             Self::Animate(command) => command.run(),
             Self::Trim(command) => command.run(),

@@ -142,7 +142,7 @@ impl Sim {
             if let Some(trace) = &mut pictures.trace {
                 self.trace(&ready, outcome.as_ref().map_or(usize::MAX, |summary| summary.steps as usize), trace);
             }
-            pictures.write(&model, &ready.caption)?;
+            pictures.write(&model, &ready.caption.clone().into())?;
         }
         let outcome = outcome.map_err(|failure| model.explain(failure))?;
         model.failure()?;

@@ -1,5 +1,7 @@
 //! What a picture shows: plots above each other, over one axis.
 
+use lagrange_loaded::internal::Bound;
+
 use crate::run::{Columns, Panel};
 
 /// The numbers that are kept of a run for its figure.
@@ -78,7 +80,7 @@ impl Trace {
     }
 
     /// One plot for each unit, and for each kind of column that has none. The energy's balance is too small to share one.
-    pub fn figure(&self, title: String) -> Figure {
+    pub fn figure(&self, title: String, bounds: &[Bound]) -> Figure {
         let Columns { names, units, panels, .. } = &self.columns;
         let kind =
             |at: usize| (&units[at], (units[at].is_empty() || panels[at] == Panel::Balance).then_some(panels[at]));
@@ -87,7 +89,7 @@ impl Trace {
             Curve { name: names[at].clone(), points, is_dotted: self.is_dotted }
         };
         let plot = |&first: &usize| {
-            let curves =
+            let mut curves =
                 Vec::from_iter(self.chosen.iter().enumerate().filter(|(_, at)| kind(**at) == kind(first)).map(curve));
             let name = match panels[first] {
                 _ if curves.len() == 1 => &names[first],
@@ -100,6 +102,12 @@ impl Trace {
                 Panel::Grips => "grips",
                 _ => names[first].split('[').next().unwrap_or_default(),
             };
+            let is_here = |at: usize| self.x == 0 && self.chosen.contains(&at) && kind(at) == kind(first);
+            curves.extend(bounds.iter().filter(|bound| bound.column.is_some_and(is_here)).map(|bound| Curve {
+                name: bound.text.clone(),
+                points: bound.points.iter().map(|&[t, value]| (t, value)).collect(),
+                is_dotted: true,
+            }));
             Plot { y: Axis::new(name, &units[first]), curves }
         };
         let firsts =

@@ -13,11 +13,11 @@ use clap::Args;
 use lagrange_loaded::Mechanism;
 
 pub use self::figure::{Axis, Curve, Figure, Plot, Trace};
-pub use self::page::html;
+pub use self::page::{Story, html};
 pub use self::plot::{PlotFile, picture};
 pub use self::recording::Recording;
 use crate::output::{self, Destination};
-use crate::run::Columns;
+use crate::run::{Columns, Moment};
 
 /// Every page that lagrange has written holds this.
 const PAGE_SIGNATURE: &str = r#"<script id="run" type="application/json">"#;
@@ -91,12 +91,18 @@ impl PictureFlags {
 }
 
 impl Pictures {
-    pub fn write(self, model: &Mechanism, caption: &str) -> Result<()> {
+    /// `row` has all columns.
+    pub fn add(&mut self, model: &Mechanism, moment: Moment, row: &[f64]) {
+        self.trace.iter_mut().for_each(|trace| trace.add(row));
+        self.recording.iter_mut().for_each(|recording| recording.add(model, moment, row.to_vec()));
+    }
+
+    pub fn write(self, model: &Mechanism, story: &Story) -> Result<()> {
         if let Some((page, mut recording)) = self.page.zip(self.recording) {
             recording.finish(model);
-            page.write_whole(page::html(model.interface(), &recording, caption).as_bytes())?;
+            page.write_whole(page::html(model.interface(), &recording, story).as_bytes())?;
         }
-        let title = format!("{}: {caption}", model.interface().name);
-        self.plot.zip(self.trace).map_or(Ok(()), |(plot, trace)| plot.write(&trace.figure(title)))
+        let title = format!("{}: {}", model.interface().name, story.caption);
+        self.plot.zip(self.trace).map_or(Ok(()), |(plot, trace)| plot.write(&trace.figure(title, &story.bounds)))
     }
 }

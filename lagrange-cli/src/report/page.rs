@@ -1,6 +1,6 @@
 //! A run as one HTML file. Every frame is computed here; the script only draws.
 
-use lagrange_loaded::internal::{Interface, Kind};
+use lagrange_loaded::internal::{Bound, Interface, Kind};
 use serde_json::{Value, json};
 
 use super::Recording;
@@ -25,8 +25,21 @@ fn series(values: impl Iterator<Item = f64>, digits: usize) -> Value {
     json!(if values.iter().all(|&value| value == values[0]) { &values[..1] } else { &values })
 }
 
+/// What is known of a run besides its rows.
+#[derive(Clone, Default)]
+pub struct Story {
+    pub caption: String,
+    pub bounds: Vec<Bound>,
+}
+
+impl From<String> for Story {
+    fn from(caption: String) -> Self {
+        Self { caption, ..Self::default() }
+    }
+}
+
 /// The page, with its animation and its plots.
-pub fn html(model: &Interface, recording: &Recording, caption: &str) -> String {
+pub fn html(model: &Interface, recording: &Recording, story: &Story) -> String {
     let columns = &recording.columns;
     let velocities = model.count(Kind::Velocity);
     let mut first = 0;
@@ -68,7 +81,7 @@ pub fn html(model: &Interface, recording: &Recording, caption: &str) -> String {
     let run = json!({
         "name": model.name,
         "doc": model.doc,
-        "caption": caption,
+        "caption": story.caption,
         "times": recording.column(0).collect::<Value>(),
         "planar": model.drawings.iter().any(|drawing| drawing.planar),
         "up": model.up,

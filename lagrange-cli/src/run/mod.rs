@@ -19,6 +19,9 @@ use crate::model::{PointFlags, count, positive};
 use crate::table::Table;
 use crate::terminal;
 
+/// The column that marks the rows of a plan, whose inputs are held from each row to the next.
+pub const HELD: &str = "inputs_held";
+
 #[derive(Args, Clone)]
 pub struct RunFlags {
     /// The scenario to start from [default: the first, unless flags give the start or the inputs]
@@ -42,7 +45,7 @@ pub struct RunFlags {
     /// The time between rows [default: every fixed step, or some hundred rows in all]
     #[arg(long, value_name = "SECONDS", allow_hyphen_values = true, value_parser = positive)]
     interval: Option<f64>,
-    /// Play the inputs back from a CSV with a column `t` and one for each input, joined by straight lines
+    /// Play the inputs back from a CSV with a column `t` and one for each input, joined by straight lines. Those of `lagrange plan` are held
     #[arg(long, value_name = "FILE", conflicts_with = "u")]
     pub inputs: Option<PathBuf>,
     #[command(flatten)]
@@ -70,7 +73,9 @@ impl RunFlags {
         if columns.of(Panel::Inputs).is_empty() {
             bail!("the model has no inputs to play back");
         }
-        let playback = Playback::new(table.times()?, table.required(&columns, Panel::Inputs)?);
+        let mut playback = Playback::new(table.times()?, table.required(&columns, Panel::Inputs)?);
+        playback.is_held =
+            table.optional(&[HELD.into()], &[0])?.is_some_and(|rows| rows.iter().all(|row| row[0] == 1.0));
         if self.point.request().t.is_none() {
             terminal::warn(model, playback.late_start());
             if let Some(first) = playback.clock_start() {

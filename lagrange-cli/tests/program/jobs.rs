@@ -140,3 +140,8 @@ fn friction_and_contact_have_their_closed_forms() {
 fn problems_come_out_as_in_the_books() {
     run_folder("textbook");
 }
+
+#[test]
+fn plans_have_the_costs_of_an_independent_solver() {
+    run_folder("plans");
+}

@@ -121,6 +121,10 @@ impl Elaborator<'_> {
     pub(super) fn builtin(&mut self, name: &Name, arguments: &[Argument], span: Span) -> Outcome<Value> {
         if let Some(function) = Unary::all().find(|function| *function.name() == *name.text) {
             let arguments = self.positional(name, arguments, 1..=1)?;
+            if function == Unary::Abs {
+                let value = self.map(&arguments[0], |graph, e| graph.unary(Unary::Abs, e))?;
+                return Ok(self.measured(value, |at| arguments[0].value.measure(at)));
+            }
             let value = self.elementary(function, &arguments[0])?;
             return self.of_call(value, &name.text, &arguments, span);
         }

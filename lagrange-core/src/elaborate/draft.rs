@@ -1,7 +1,7 @@
 //! A scenario while its statements are read.
 
 use crate::algebra::{Expr, Graph, Kind, Map, Symbol};
-use crate::model::{Chart, Given, Group, Model, Scenario};
+use crate::model::{Chart, Given, Group, Model, Plan, Scenario};
 use crate::source::Span;
 use crate::syntax::ast::Timing;
 
@@ -20,6 +20,7 @@ pub struct Draft {
     pub periods: Map<usize, Expr>,
     pub timing: [Option<Expr>; 3],
     pub method: Option<&'static str>,
+    pub plan: Option<Plan>,
 }
 
 impl Draft {
@@ -64,6 +65,7 @@ impl Draft {
             step: self.timing[Timing::Step as usize].unwrap_or(Expr::ZERO),
             tolerance: self.timing[Timing::Tolerance as usize].unwrap_or(Expr::ZERO),
             method: self.method,
+            plan: self.plan.map(|plan| Plan { has_guess: !self.periods.is_empty(), ..plan }),
             name: self.name,
             doc: self.doc,
             span: self.span,

@@ -19,6 +19,7 @@ mod integral;
 mod locals;
 mod matrices;
 mod names;
+mod plan;
 mod reactions;
 mod scenario;
 mod scope;
@@ -290,6 +291,8 @@ impl<'a> Elaborator<'a> {
                 self.drafts.push(key);
             }
         }
+        self.drafts.sort_by_key(|draft| draft.plan.is_some());
+        self.finish_plans()?;
         for draft in std::mem::take(&mut self.drafts) {
             let scenario = draft.finish(&mut self.model);
             self.model.scenarios.push(scenario);

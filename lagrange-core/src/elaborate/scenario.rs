@@ -4,17 +4,21 @@ use super::draft::Draft;
 use super::units::Unit;
 use super::{Elaborator, Outcome, fail};
 use crate::algebra::{Deps, Expr, Map};
-use crate::model::{Given, METHODS, Model};
+use crate::model::{Given, METHODS, Model, Plan};
 use crate::source::did_you_mean;
 use crate::syntax::ast::{Expression, Name, Settable, Setting, Statement, Timing};
 
 impl Elaborator<'_> {
-    pub(super) fn scenario(&mut self, name: &Name, body: &[Statement], doc: &str) -> Outcome<()> {
+    pub(super) fn scenario(&mut self, name: &Name, body: &[Statement], doc: &str, plan: Option<Plan>) -> Outcome<()> {
         if self.drafts.iter().any(|draft| *draft.name == *name.text) {
-            return fail(name.span, format!("there are two scenarios named `{}`", name.text), "choose another name");
+            return fail(
+                name.span,
+                format!("there are two scenarios or plans named `{}`", name.text),
+                "choose another name",
+            );
         }
         self.scenario =
-            Some(Draft { span: name.span, name: name.text.to_string(), doc: doc.into(), ..Draft::default() });
+            Some(Draft { span: name.span, name: name.text.to_string(), doc: doc.into(), plan, ..Draft::default() });
         let mark = self.scope.mark();
         self.statements(body);
         self.scope.leave(mark);
@@ -47,6 +51,9 @@ impl Elaborator<'_> {
             self.assignments(setting, kinds, |own| own, wanted, help)?.into_iter().unzip();
         self.settled(&values, forbidden, setting.value.span, place, help)?;
         let period = match &setting.period {
+            Some(period) if self.is_in_plan() => {
+                return fail(period.span, "a plan holds each input for one of its steps", "remove `every`");
+            }
             Some(period) if what == Settable::Control => self.positive(period, Some(Unit::SECOND))?,
             _ => self.refuse_period(setting).map(|()| Expr::ZERO)?,
         };

@@ -7,7 +7,7 @@ use super::{Elaborator, Fault, Outcome, fail};
 use crate::algebra::{Deps, Expr, Kind, Op};
 use crate::model::{Derive, Load, Output};
 use crate::source::{Span, did_you_mean};
-use crate::syntax::ast::{Action, Energy, Expression, Name, Setting, Statement};
+use crate::syntax::ast::{Action, Energy, Expression, Name, Setting, Statement, Timing};
 
 const ONLY_IN_OUTPUTS: &str =
     "only an output or an event may use accelerations and multipliers; `der` of a velocity is an acceleration";
@@ -43,8 +43,10 @@ impl Elaborator<'_> {
         let Statement { action, doc, span } = statement;
         self.check_place(action, *span)?;
         self.work(1, *span)?;
-        let has_item =
-            matches!(action, Action::Model(_) | Action::Declare(..) | Action::Output(..) | Action::Scenario(..));
+        let has_item = matches!(
+            action,
+            Action::Model(_) | Action::Declare(..) | Action::Output(..) | Action::Scenario(..) | Action::Plan(..)
+        );
         if !doc.is_empty() && !has_item && !self.model.remarks.contains(doc) {
             self.model.remarks.push(doc.clone());
         }
@@ -82,16 +84,22 @@ impl Elaborator<'_> {
                 .inspect_err(|_| name.iter().for_each(|name| self.poison_reaction(name))),
             Action::Solid(solid) => self.solid(solid).inspect_err(|_| self.poison_reaction(&solid.name)),
             Action::Collide(arguments) => self.collide(arguments, *span),
-            Action::Scenario(name, body) => self.scenario(name, body, doc),
+            Action::Scenario(name, body) => self.scenario(name, body, doc, None),
             Action::Settings(what, settings) => settings.iter().try_for_each(|setting| self.setting(*what, setting)),
             Action::Timing(what, value) => self.timing(*what, value),
             Action::Method(name) => self.integration_method(name),
+            Action::Plan(name, body) => self.plan(name, body, doc),
+            Action::Steps(count) => self.steps(count),
+            Action::Cost(phase, cost) => self.cost(*phase, cost),
+            Action::Require(phase, comparisons) => comparisons.iter().try_for_each(|own| self.require(*phase, own)),
         }
     }
 
     fn check_place(&self, action: &Action, span: Span) -> Outcome<()> {
         let anywhere = matches!(action, Action::Let { .. } | Action::Assign { .. } | Action::For(..) | Action::If(..));
         let of_a_run = matches!(action, Action::Settings(..) | Action::Timing(..) | Action::Method(_));
+        let of_a_plan = matches!(action, Action::Steps(_) | Action::Cost(..) | Action::Require(..));
+        let sets_the_method = matches!(action, Action::Method(_) | Action::Timing(Timing::Step, _));
         match (self.scope.in_block(), self.scenario.is_some()) {
             _ if anywhere => Ok(()),
             (true, _) => fail(
@@ -99,8 +107,14 @@ impl Elaborator<'_> {
                 "this statement cannot stand inside an expression",
                 "a block holds `let`, assignments and `for`",
             ),
+            _ if of_a_plan && self.is_in_plan() => Ok(()),
+            _ if of_a_plan => fail(span, "this statement belongs in a plan", "put it in `plan name { … }`"),
+            _ if sets_the_method && self.is_in_plan() => {
+                fail(span, "a plan takes equal steps of RK4", "give their number, as in `steps 50;`")
+            }
             (_, true) if !of_a_run => {
-                fail(span, "this statement cannot stand in a scenario", "move it out of the braces")
+                let place = if self.is_in_plan() { "plan" } else { "scenario" };
+                fail(span, format!("this statement cannot stand in a {place}"), "move it out of the braces")
             }
             (_, false) if of_a_run => {
                 fail(span, "this statement belongs in a scenario", "put it in `scenario name { … }`")

@@ -7,6 +7,7 @@ use super::solution::Blocks;
 use crate::algebra::{Deps, Expr, Kind};
 use crate::model::Derive;
 use crate::program::Role;
+use crate::program::plan::Phase;
 use crate::source::{Diagnostic, Span};
 
 impl Equations {
@@ -90,6 +91,11 @@ impl Equations {
                 return vec![vec![scenario.start.clone(), scenario.periods.clone(), timing]];
             }
             Role::ScenarioControl(at) => self.model.graph.without_fitted_curves(&self.model.scenarios[at].controls),
+
+            Role::RunningValues(at) => return vec![self.plan_values(at, Phase::Running)],
+            Role::FinalValues(at) => return vec![self.plan_values(at, Phase::Final)],
+            Role::RunningTerms(at) => return vec![self.plan_terms(at, Phase::Running)],
+            Role::FinalTerms(at) => return vec![self.plan_terms(at, Phase::Final)],
 
             Role::Surfaces => return vec![self.surfaces()],
             Role::LockedDynamics => return vec![self.locked_dynamics()],

@@ -7,6 +7,7 @@ use super::skeleton::skeleton;
 use crate::algebra::{Deps, Expr, Graph};
 use crate::model::{Given, Level};
 use crate::program::interface::{AssumedSign, Branch, Constraint, Drawing, Event, Interface, Output, Row, Scenario};
+use crate::program::plan::Plan;
 
 impl Equations {
     pub fn interface(&self) -> Arc<Interface> {
@@ -64,7 +65,12 @@ impl Equations {
                 })
                 .collect(),
             outputs: model.outputs.iter().map(|output| self.describe_output(output)).collect(),
-            scenarios: model.scenarios.iter().map(describe_scenario).collect(),
+            scenarios: model
+                .scenarios
+                .iter()
+                .enumerate()
+                .map(|(at, own)| describe_scenario(own, self.plans.get(at)))
+                .collect(),
             derives: model.derives.iter().map(|&(derive, _)| derive).collect(),
             events: (0..model.events.len()).map(|at| self.describe_event(at)).collect(),
             branches: (self.branches.iter())
@@ -137,12 +143,13 @@ impl Equations {
     }
 }
 
-fn describe_scenario(scenario: &crate::model::Scenario) -> Scenario {
+fn describe_scenario(scenario: &crate::model::Scenario, plan: Option<&Option<Plan>>) -> Scenario {
     Scenario {
         name: scenario.name.clone(),
         doc: scenario.doc.clone(),
         span: scenario.span,
         guessed: (0..scenario.given.len()).filter(|&at| scenario.given[at] == Given::Guess).collect(),
         method: scenario.method,
+        plan: plan.cloned().flatten(),
     }
 }

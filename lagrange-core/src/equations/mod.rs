@@ -19,6 +19,7 @@ mod fields;
 mod functions;
 mod interface;
 mod network;
+mod plan;
 mod regressor;
 mod routes;
 mod rows;
@@ -71,6 +72,8 @@ pub struct Equations {
     staging: Option<scene::Staging>,
     /// The params whose sign the solve relies on, each with whether it is taken as not negative.
     assumed_signs: Vec<(usize, bool)>,
+    /// For each scenario.
+    plans: Vec<Option<crate::program::plan::Plan>>,
     interface: OnceLock<Arc<Interface>>,
     solution: Option<solution::Solution>,
     regressor: Option<solution::Regressor>,
@@ -119,6 +122,7 @@ impl Equations {
             branches: Vec::new(),
             staging: None,
             forces_of_a_run,
+            plans: Vec::new(),
             interface: OnceLock::new(),
             assumed_signs: if is_definite { definiteness::assumed_signs(&model, &network) } else { Vec::new() },
             model,
@@ -138,6 +142,10 @@ impl Equations {
         let needs_mass = equations.model.has_dynamics() && equations.model.constraints.is_empty();
         let massless = if needs_mass { definiteness::massless(&equations.model, mass) } else { Vec::new() };
         if errors.is_empty() && massless.is_empty() {
+            let plans = Vec::from_iter(equations.model.scenarios.iter().map(|scenario| scenario.plan.clone()));
+            equations.plans =
+                plans.iter().map(|plan| plan.as_ref().map(|plan| equations.describe_plan(plan))).collect();
+            equations.interface.take();
             return Ok(equations);
         }
         let is_robots = massless.iter().all(|error| error.span.file != equations.model.span.file);

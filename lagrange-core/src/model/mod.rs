@@ -10,6 +10,7 @@ pub use frames::{FrameId, Frames, Step};
 
 use crate::algebra::space::{Mat3, Vec3};
 use crate::algebra::{Deps, Expr, Graph, Kind, Map, Sampler, Symbol};
+use crate::program::plan::{Comparison, Phase};
 use crate::program::robot::FileParam;
 use crate::program::scene::{Form, Reaction};
 pub use crate::program::{Derive, Group, METHODS, Shape};
@@ -280,6 +281,28 @@ pub struct Scenario {
     pub step: Expr,
     pub tolerance: Expr,
     pub method: Option<&'static str>,
+    pub plan: Option<Plan>,
+}
+
+/// What a scenario has besides, if its inputs are to be found.
+#[derive(Clone)]
+pub struct Plan {
+    pub steps: usize,
+    /// By phase.
+    pub costs: [Expr; 2],
+    pub comparisons: Vec<Comparison>,
+    pub requirements: Vec<Requirement>,
+    pub has_guess: bool,
+}
+
+/// One row c ≤ 0, or c = 0.
+#[derive(Clone, Copy)]
+pub struct Requirement {
+    pub value: Expr,
+    pub is_equality: bool,
+    pub phase: Phase,
+    /// The place of its comparison.
+    pub number: usize,
 }
 
 impl Scenario {

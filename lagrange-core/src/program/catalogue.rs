@@ -1,7 +1,8 @@
 //! Every function that a model can have, in one row each: its name, its arguments and its results.
 //! `equations/functions.rs` derives them, and all else follows from the row.
 
-use super::interface::{Derive, Interface, Kink, Shape};
+use super::interface::{Derive, Interface, Kink, Scenario, Shape};
+use super::plan::Plan;
 use super::scene::Rule;
 use super::signature::{Argument::*, Home, Signature, Wrapper};
 use crate::operations::Kind;
@@ -90,6 +91,16 @@ fn row(name: impl Into<String>, home: Home) -> Signature {
 
 fn derived(name: impl Into<String>, word: Derive) -> Signature {
     row(name, Home::Type).on_request(word)
+}
+
+fn plan_values(prefix: &str, scenario: &Scenario) -> Signature {
+    let own = row(format!("{prefix}_{}", scenario.name), Home::RunWithin).when(scenario.plan.is_some());
+    own.of([State, Inputs]).scalar("cost").vector("rows", scenario.plan.as_ref().map_or(0, Plan::most_rows))
+}
+
+fn plan_terms(prefix: &str, scenario: &Scenario, width: usize) -> Signature {
+    let slopes = scenario.plan.as_ref().map_or(0, Plan::most_slopes);
+    plan_values(prefix, scenario).vector("gradient", width).matrix("hessian", width, width).vector("slopes", slopes)
 }
 
 fn has_kinks(model: &Interface) -> bool {
@@ -197,6 +208,15 @@ catalogue! {
     ScenarioControl for at in model.scenarios.len() =>
         row(format!("control_{}", model.scenarios[at].name), Home::Scenario)
         .runs_once().of([State]).vector("inputs", nu).shown_as("u");
+
+    /// A plan's cost and rows at the start of a step.
+    RunningValues for at in model.scenarios.len() => plan_values("running", &model.scenarios[at]);
+    /// A plan's cost and rows at its end.
+    FinalValues for at in model.scenarios.len() => plan_values("final", &model.scenarios[at]);
+    /// A plan's cost and rows at the start of a step, with their derivatives by (q, q̇, z, u).
+    RunningTerms for at in model.scenarios.len() => plan_terms("running_terms", &model.scenarios[at], dxu);
+    /// A plan's cost and rows at its end, with their derivatives.
+    FinalTerms for at in model.scenarios.len() => plan_terms("final_terms", &model.scenarios[at], dxu);
 
     /// The value of each event and branch, and each event's guard.
     Surfaces => row("surfaces", Home::Run).when(slots > 0).of([State, Inputs, Modes])

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::plan::Plan;
 use super::robot::{FileParam, Skeleton};
 use super::scene::{Reaction, Scene};
 use crate::operations::Kind;
@@ -31,6 +32,7 @@ pub struct Interface {
     pub step: Option<f64>,
     pub constraints: Vec<Constraint>,
     pub outputs: Vec<Output>,
+    /// The plans come last.
     pub scenarios: Vec<Scenario>,
     pub derives: Vec<Derive>,
 
@@ -115,6 +117,12 @@ impl Interface {
     /// Where each free body starts in q and in q̇, or else each ball joint.
     pub fn bodies(&self, is_ball: bool) -> Vec<[usize; 2]> {
         self.free.iter().filter(|body| body.is_ball == is_ball).map(|body| [body.position, body.velocity]).collect()
+    }
+
+    /// The names of the plans, or else of the other scenarios.
+    pub fn scenario_names(&self, of_plans: bool) -> Vec<String> {
+        let chosen = self.scenarios.iter().filter(|scenario| scenario.plan.is_some() == of_plans);
+        chosen.map(|scenario| scenario.name.clone()).collect()
     }
 
     pub fn reads_reactions(&self) -> bool {
@@ -263,6 +271,14 @@ pub struct Scenario {
     pub guessed: Vec<usize>,
     /// Its word in [`METHODS`].
     pub method: Option<&'static str>,
+    /// If its inputs are to be found.
+    pub plan: Option<Plan>,
+}
+
+impl Scenario {
+    pub fn title(&self) -> String {
+        format!("{} {}", if self.plan.is_some() { "plan" } else { "scenario" }, self.name)
+    }
 }
 
 #[derive(Clone, Debug)]

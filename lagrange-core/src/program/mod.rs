@@ -5,6 +5,7 @@ mod catalogue;
 mod counts;
 mod function;
 pub mod interface;
+pub mod plan;
 pub mod robot;
 pub mod scene;
 mod signature;

@@ -39,7 +39,7 @@ pub enum Home {
     Setup,
     /// In Rust, the method that assembles a scenario.
     Scenario,
-    /// A run, through a hidden method of `Dynamics`: one of this name, or one with a form of its own.
+    /// A run or a plan, through a hidden method of a trait: one of this name, or one with a form of its own.
     Run,
     RunWithin,
     /// Users of C, which has no runs.

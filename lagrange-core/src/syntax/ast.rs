@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use crate::program::plan::Phase;
 use crate::source::Span;
 
 #[derive(Clone, Debug)]
@@ -244,6 +245,10 @@ pub enum Action {
     Settings(Settable, Vec<Setting>),
     Timing(Timing, Expression),
     Method(Name),
+    Plan(Name, Vec<Statement>),
+    Steps(Expression),
+    Cost(Phase, Expression),
+    Require(Phase, Vec<Expression>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

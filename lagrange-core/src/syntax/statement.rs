@@ -9,6 +9,7 @@ use super::ast::{
 use super::cursor::{Parsed, Parser};
 use super::lexer::Lexeme;
 use crate::limits;
+use crate::program::plan::Phase;
 use crate::source::{Diagnostic, Span, did_you_mean};
 
 type Rule = fn(&mut Parser) -> Parsed<Action>;
@@ -57,9 +58,15 @@ const RULES: &[(&str, Rule)] = &[
     ("step", |p| Ok(Action::Timing(Timing::Step, p.expression()?))),
     ("tolerance", |p| Ok(Action::Timing(Timing::Tolerance, p.expression()?))),
     ("method", |p| p.word().map(Action::Method)),
+    ("plan", |p| Ok(Action::Plan(p.word()?, p.braced()?))),
+    ("steps", |p| p.expression().map(Action::Steps)),
+    ("cost", |p| p.cost(Phase::Running)),
+    ("require", |p| p.require(Phase::Running)),
+    ("final", Parser::at_the_end),
 ];
 
-const NEWER_WORDS: [&str; 6] = ["friction", "contact", "solid", "collide", "ball", "data"];
+const NEWER_WORDS: [&str; 11] =
+    ["friction", "contact", "solid", "collide", "ball", "data", "plan", "steps", "cost", "require", "final"];
 
 const ASSIGNMENTS: [(&str, Option<Operator>); 5] = [
     ("=", None),
@@ -134,9 +141,23 @@ impl Parser {
         ASSIGNMENTS.iter().any(|assignment| self.sees_word_then(assignment.0))
     }
 
-    /// A model of the first release may call an array by a newer word, and none of those is followed by a list.
+    /// A model of the first release may call an array by a newer word, and assign to an entry of it.
     fn sees_entry_of_a_namesake(&self) -> bool {
-        self.sees_word_then("[") && NEWER_WORDS.iter().any(|word| self.sees(word))
+        if !self.sees_word_then("[") || !NEWER_WORDS.iter().any(|word| self.sees(word)) {
+            return false;
+        }
+        let mut depth = 0;
+        let close = (1..).find(|&at| {
+            match self.ahead(at).lexeme {
+                Lexeme::Mark("[") => depth += 1,
+                Lexeme::Mark("]") => depth -= 1,
+                Lexeme::End => depth = 0,
+                _ => {}
+            }
+            depth == 0
+        });
+        let follows = |mark| close.is_some_and(|close| self.ahead(close + 1).lexeme == Lexeme::Mark(mark));
+        ASSIGNMENTS.iter().any(|assignment| follows(assignment.0))
     }
 
     fn statement(&mut self) -> Parsed<Statement> {
@@ -266,6 +287,26 @@ impl Parser {
 
     fn settings(&mut self, what: Settable) -> Parsed<Action> {
         Ok(Action::Settings(what, self.separated(Self::setting)?))
+    }
+
+    fn cost(&mut self, phase: Phase) -> Parsed<Action> {
+        Ok(Action::Cost(phase, self.expression()?))
+    }
+
+    fn require(&mut self, phase: Phase) -> Parsed<Action> {
+        let comparisons = self.separated(Self::expression)?;
+        if self.sees("=") {
+            return Err(self.unexpected("a comparison").help("write `==`, `<=` or `>=`"));
+        }
+        Ok(Action::Require(phase, comparisons))
+    }
+
+    fn at_the_end(&mut self) -> Parsed<Action> {
+        if self.eat("cost") {
+            return self.cost(Phase::Final);
+        }
+        self.expect("require").map_err(|error| error.help("write `final cost …;` or `final require …;`"))?;
+        self.require(Phase::Final)
     }
 
     fn force(&mut self) -> Parsed<Action> {

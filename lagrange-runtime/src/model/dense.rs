@@ -1,6 +1,7 @@
 //! Storage whose size a generated model knows at build time, and an interpreted one at run time.
 
 use core::fmt::Debug;
+use core::ops::Range;
 
 use nalgebra::{ArrayStorage, SMatrix, SVector};
 
@@ -207,4 +208,60 @@ pub fn largest<T: crate::Float>(entries: &[T]) -> T {
     entries.iter().fold(T::lit(0.0), |most, entry| {
         if entry.is_finite() { crate::Float::max(most, entry.abs()) } else { T::lit(f64::NAN) }
     })
+}
+
+/// One entry, or zero past the end.
+#[inline(always)]
+pub fn entry<T: Real>(entries: &[T], at: usize) -> T {
+    entries.get(at).copied().unwrap_or(T::lit(0.0))
+}
+
+/// Some entries, or none past the end.
+#[inline(always)]
+pub fn part<T>(entries: &[T], places: Range<usize>) -> &[T] {
+    entries.get(places).unwrap_or_default()
+}
+
+#[inline(always)]
+pub fn part_mut<T>(entries: &mut [T], places: Range<usize>) -> &mut [T] {
+    entries.get_mut(places).unwrap_or_default()
+}
+
+/// Adds to one entry.
+#[inline(always)]
+pub fn add_to<T: Real>(entries: &mut [T], at: usize, term: T) {
+    axpy(part_mut(entries, at..at + 1), T::lit(1.0), &[term]);
+}
+
+/// y = a y
+#[inline(always)]
+pub fn scale<T: Real>(y: &mut [T], a: T) {
+    y.iter_mut().for_each(|y| *y = a * *y);
+}
+
+/// The columns of a matrix with so many rows.
+#[inline(always)]
+pub fn columns<T>(matrix: &[T], rows: usize) -> core::slice::ChunksExact<'_, T> {
+    matrix.chunks_exact(rows.max(1))
+}
+
+#[inline(always)]
+pub fn columns_mut<T>(matrix: &mut [T], rows: usize) -> core::slice::ChunksExactMut<'_, T> {
+    matrix.chunks_exact_mut(rows.max(1))
+}
+
+/// y += M x, for M by columns. The sum stays in registers if `y` is a local of fixed size.
+#[inline(always)]
+pub fn add_product<T: Real>(y: &mut [T], matrix: &[T], x: &[T]) {
+    for (column, &x) in columns(matrix, y.len()).zip(x) {
+        axpy(y, x, column);
+    }
+}
+
+/// y += Mᵀ x
+#[inline(always)]
+pub fn add_transposed_product<T: Real>(y: &mut [T], matrix: &[T], x: &[T]) {
+    for (y, column) in y.iter_mut().zip(columns(matrix, x.len())) {
+        *y = *y + dot(column, x);
+    }
 }

@@ -2,9 +2,9 @@
 
 use core::array::from_fn;
 
-use super::dense::{axpy, copy, gemv, joined, piece};
+use super::dense::{add_transposed_product, axpy, copy, gemv, joined, part, part_mut};
 use super::free::{self, cross, read};
-use super::{Dense, Dynamics, Explicit, Model, StateOf};
+use super::{Dense, Dynamics, Explicit, Model, StateOf, step_jacobians};
 use crate::batch::lanes::{gather, lane};
 use crate::batch::{self, Group, Wide, Work};
 use crate::model::layout::Freedom;
@@ -56,6 +56,7 @@ pub trait Linearize: Dynamics {
     }
 
     /// The state after [`step`](Dynamics::step), and its exact derivatives by the state and by the inputs.
+    #[inline]
     fn step_jacobians(
         &self,
         method: Explicit,
@@ -63,34 +64,11 @@ pub trait Linearize: Dynamics {
         u: &Self::U,
         h: Self::T,
     ) -> (StateOf<Self>, Self::A, Self::B) {
-        let mut stages = [const { None }; 4];
-        let mut unfilled = stages.iter_mut();
-        let end = method.step(self, state, h, |stage, share| {
-            let linearization = self.linearize(stage, u);
-            let rate =
-                joined([self.position_rate(stage).flat(), linearization.qdd.flat(), self.z_dot(stage, u).flat()]);
-            unfilled
-                .next()
-                .into_iter()
-                .for_each(|slot| *slot = Some((stage.clone(), share, linearization.clone(), Self::X::clone(&rate))));
-            rate
-        });
-        let size = self.layout().tangent();
-        let inputs = self.layout().inputs;
-        let mut a = Self::A::zeroed(size, size);
-        let mut b = Self::B::zeroed(size, inputs);
-        for column in 0..size + inputs {
-            let mut change = Self::D::zeroed(size, 1);
-            let mut du = self.zero_input();
-            let (unit, jacobian, at) = if column < size {
-                (change.flat_mut(), a.flat_mut(), column)
-            } else {
-                (du.flat_mut(), b.flat_mut(), column - size)
-            };
-            copy(unit, at, &[Self::T::lit(1.0)]);
-            copy(jacobian, at * size, step_tangent(self, method, &stages, (state, &end), (&change, &du), h).flat());
+        if self.layout().has_rotations() || method == Explicit::SemiImplicitEuler {
+            step_jacobians::by_columns(self, method, state, u, h)
+        } else {
+            step_jacobians::by_stages(self, method, state, u, h)
         }
-        (end, a, b)
     }
 }
 
@@ -199,6 +177,7 @@ impl<M: Linearize> Linearization<M> {
     }
 
     /// The numbers of velocities, of first-order states, and of both with the positions.
+    #[inline(always)]
     fn sizes(&self) -> (usize, usize, usize) {
         let n = self.qdd.flat().len();
         let states = self.dqdd_dz.flat().len().checked_div(n).unwrap_or(0);
@@ -227,8 +206,23 @@ impl<M: Linearize> Linearization<M> {
         b
     }
 
+    /// Adds the gradient of `weights`·(q̈, ż) by (δx, δu). `weights` has the entries of a δx.
+    #[inline(always)]
+    pub(crate) fn add_gradient(&self, gradient: &mut [M::T], weights: &[M::T]) {
+        let (n, _, size) = self.sizes();
+        let (of_velocities, of_states) = (part(weights, n..2 * n), part(weights, 2 * n..size));
+        let end = gradient.len();
+        let mut add = |first, block, weights| add_transposed_product(part_mut(gradient, first..end), block, weights);
+        add(0, self.dqdd_dq.flat(), of_velocities);
+        add(n, self.dqdd_dqd.flat(), of_velocities);
+        add(2 * n, self.dqdd_dz.flat(), of_velocities);
+        add(size, self.dqdd_du.flat(), of_velocities);
+        add(0, self.dzdot_dx.flat(), of_states);
+        add(size, self.dzdot_du.flat(), of_states);
+    }
+
     /// The change of the state's rate for a change `dx` of the state as one vector.
-    fn rate_tangent(&self, model: &M, state: &StateOf<M>, dx: &M::X, du: &M::U) -> M::X {
+    pub(super) fn rate_tangent(&self, model: &M, state: &StateOf<M>, dx: &M::X, du: &M::U) -> M::X {
         let delta = model.state_from_vector(state.t, dx);
         let one = M::T::lit(1.0);
         let moved = twist_of(model, &state.q, &delta.q);
@@ -249,7 +243,7 @@ impl<M: Linearize> Linearization<M> {
 }
 
 /// A change of q in the axes of the velocities.
-fn twist_of<M: Dynamics>(model: &M, q: &M::Q, dq: &M::Q) -> M::V {
+pub(super) fn twist_of<M: Dynamics>(model: &M, q: &M::Q, dq: &M::Q) -> M::V {
     let mut twist = M::V::zeroed(model.layout().velocities, 1);
     model.layout().for_each_freedom(|freedom| match freedom {
         Freedom::Coordinate(at, by) => copy(twist.flat_mut(), by, &read::<_, 1>(dq.flat(), at)),
@@ -259,7 +253,7 @@ fn twist_of<M: Dynamics>(model: &M, q: &M::Q, dq: &M::Q) -> M::V {
 }
 
 /// The change of the rate of q for a change `delta` of the state.
-fn position_rate_tangent<M: Dynamics>(model: &M, state: &StateOf<M>, delta: &StateOf<M>) -> M::Q {
+pub(super) fn position_rate_tangent<M: Dynamics>(model: &M, state: &StateOf<M>, delta: &StateOf<M>) -> M::Q {
     let mut tangent = model.position_rate(&StateOf::<M> { qd: delta.qd.clone(), ..state.clone() });
     model.layout().for_each_body(|body| {
         let pose = body.pose(state.q.flat());
@@ -273,46 +267,6 @@ fn position_rate_tangent<M: Dynamics>(model: &M, state: &StateOf<M>, delta: &Sta
         body.set_pose(tangent.flat_mut(), own);
     });
     tangent
-}
-
-/// A stage's state, its share of the step, and its linearization and rate.
-type Stage<M> = Option<(StateOf<M>, <M as Model>::T, Linearization<M>, <M as Model>::X)>;
-
-/// Carries one change of the start and the inputs through the stages of a step.
-fn step_tangent<M: Linearize>(
-    model: &M,
-    method: Explicit,
-    stages: &[Stage<M>; 4],
-    (start, end): (&StateOf<M>, &StateOf<M>),
-    (change, du): (&M::D, &M::U),
-    h: M::T,
-) -> M::D {
-    let layout = model.layout();
-    let n = model.layout().velocities;
-    let dq = model.position_rate(&StateOf::<M> { qd: piece(change.flat(), 0, n), ..start.clone() });
-    let first: M::X = joined([dq.flat(), change.flat().get(n..).unwrap_or_default()]);
-    // The end before its quaternions were normalised, and its change.
-    let mut raw = model.state_to_vector(start);
-    let mut total = first.clone();
-    let mut dx = first.clone();
-    for ((state, share, linearization, rate), next) in stages.iter().flatten().zip([0.5, 0.5, 1.0, 1.0].map(M::T::lit))
-    {
-        let slope = linearization.rate_tangent(model, state, &dx, du);
-        axpy(raw.flat_mut(), *share, rate.flat());
-        axpy(total.flat_mut(), *share, slope.flat());
-        dx = first.clone();
-        axpy(dx.flat_mut(), h * next, slope.flat());
-    }
-    let mut delta = model.state_from_vector(end.t, &total);
-    let mut raw: M::Q = piece(raw.flat(), 0, layout.positions);
-    if method == Explicit::SemiImplicitEuler {
-        let midway = StateOf::<M> { q: start.q.clone(), ..end.clone() };
-        (delta.q, raw) = (dq, start.q.clone());
-        let slope = position_rate_tangent(model, &midway, &delta);
-        axpy(delta.q.flat_mut(), h, slope.flat());
-        axpy(raw.flat_mut(), h, model.position_rate(&midway).flat());
-    }
-    joined([twist_of(model, &raw, &delta.q).flat(), delta.qd.flat(), delta.z.flat()])
 }
 
 /// The [`RateJacobian`](super::RateJacobian) of a model that has its derivatives.

@@ -10,6 +10,7 @@ mod reaction;
 mod shaped;
 mod state;
 mod step;
+mod step_jacobians;
 pub(crate) mod switches;
 
 pub use base::{List, Model, StateOf};

@@ -140,14 +140,19 @@ impl<M: Dynamics<T: Float>, C: Controller<M>> Simulation<M, C> {
 
     /// Takes the inputs from a digital controller, which is called once in each `period`, in the order of time, and held.
     pub fn control_every(
-        mut self,
+        self,
         period: M::T,
         mut law: impl FnMut(&StateOf<M>) -> M::U,
     ) -> Simulation<M, impl Controller<M>> {
+        self.control_by(period, move |_: &M, state: &StateOf<M>| law(state))
+    }
+
+    /// The same with a [`Controller`], such as a [`Planner`](crate::plan::Planner).
+    pub fn control_by<D: Controller<M>>(mut self, period: M::T, controller: D) -> Simulation<M, D> {
         self.settings.periods.flat_mut().fill(period);
         self.settings.has_closure = period == M::T::lit(0.0);
         self.settings.scenario = None;
-        Simulation { settings: self.settings, controller: move |_: &M, state: &StateOf<M>| law(state) }
+        Simulation { settings: self.settings, controller }
     }
 
     /// Whether its method solves no equation for a step.

@@ -2,11 +2,14 @@
 
 use super::super::value::{Operand, Value};
 use super::super::{Elaborator, Outcome, fail};
+use crate::algebra::Expr;
+use crate::model::Model;
 use crate::source::did_you_mean;
 use crate::syntax::ast::Name;
 
 const MEMBERS: &str = "a robot has `.link(\"name\")`, `.joint(\"name\")`, `.effort(\"name\")` and `.force(\"link\")`, \
-                       the vectors `.q`, `.q_dot` and `.efforts`, and `.base` and `.base_dot` if it floats";
+                       the vectors `.q`, `.q_dot` and `.efforts`, their limits `.lower`, `.upper`, \
+                       `.speed_limits` and `.effort_limits`, and `.base` and `.base_dot` if it floats";
 
 /// The entry that the text `name` names.
 pub fn find<T: Copy>(entries: &[(impl AsRef<str>, T)], what: &str, name: &Operand) -> Outcome<T> {
@@ -25,10 +28,24 @@ impl Elaborator<'_> {
         if let Some(base) = robot.base.filter(|_| &*name.text == "base") {
             return Ok(Value::Frame(base));
         }
+        let Model { chart, graph, limits, .. } = &mut self.model;
+        let rates = chart.der(graph, &robot.coordinates);
+        let efforts = Vec::from_iter(robot.efforts.iter().map(|effort| effort.1));
+        let mut limits_of = |variables: &[Expr], end: usize| {
+            let limit = |&variable: &Expr| {
+                let stated = graph.symbol(variable).and_then(|symbol| limits.get(&symbol));
+                graph.constant(stated.unwrap_or(&[f64::NEG_INFINITY, f64::INFINITY])[end])
+            };
+            variables.iter().map(limit).collect()
+        };
         Ok(Value::vector(match (&*name.text, &robot.base_dot) {
             ("q", _) => robot.coordinates.clone(),
-            ("q_dot", _) => self.model.chart.der(&mut self.model.graph, &robot.coordinates),
-            ("efforts", _) => robot.efforts.iter().map(|effort| effort.1).collect(),
+            ("q_dot", _) => rates,
+            ("efforts", _) => efforts,
+            ("lower", _) => limits_of(&robot.coordinates, 0),
+            ("upper", _) => limits_of(&robot.coordinates, 1),
+            ("speed_limits", _) => limits_of(&rates, 1),
+            ("effort_limits", _) => limits_of(&efforts, 1),
             ("base_dot", Some(velocities)) => velocities.clone(),
             _ => return fail(name.span, format!("this robot has no `.{}`", name.text), MEMBERS),
         }))

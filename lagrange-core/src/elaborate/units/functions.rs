@@ -45,7 +45,7 @@ impl Elaborator<'_> {
             "sqrt" => of(0, 0).raised(0.5),
             "pow" => return self.of_power(value, &arguments[0], &arguments[1]),
             "atan2" => alike(&mut all())?.pure(),
-            "abs" | "floor" | "min" | "max" | "clamp" | "hypot" | "norm" | "skew" => alike(&mut all())?,
+            "floor" | "min" | "max" | "clamp" | "hypot" | "norm" | "skew" => alike(&mut all())?,
             "norm_squared" => alike(&mut all())?.raised(2.0),
             "dot" => sum((0..length(0)).map(|at| of(0, at) * of(1, at)), span)?,
             "cross" if length(0) == 2 => sum([of(0, 0) * of(1, 1), of(0, 1) * of(1, 0)], span)?,

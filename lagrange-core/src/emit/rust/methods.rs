@@ -25,7 +25,7 @@ fn type_of(shape: Shape) -> TokenStream {
 }
 
 /// Associated types, by name and shape.
-fn associated(types: &[(&str, Shape)]) -> TokenStream {
+pub(super) fn associated(types: &[(&str, Shape)]) -> TokenStream {
     let (names, types): (Vec<_>, Vec<_>) = types.iter().map(|&(name, shape)| (ident(name), type_of(shape))).unzip();
     quote!(#(type #names = #types;)*)
 }
@@ -137,7 +137,8 @@ impl Module<'_> {
             }
         }
         dynamics.extend(self.switches());
-        inherent.extend(self.model.scenarios.iter().enumerate().map(|(at, scenario)| self.scenario(at, scenario)));
+        let scenarios = self.model.scenarios.iter().enumerate().filter(|(_, scenario)| scenario.plan.is_none());
+        inherent.extend(scenarios.map(|(at, scenario)| self.scenario(at, scenario)));
 
         let name = &self.name;
         let inherent = (!inherent.is_empty()).then(|| quote!(impl<T: ::lagrange::Real> #name<T> { #(#inherent)* }));
@@ -145,7 +146,8 @@ impl Module<'_> {
         let dynamics = self.model.has_dynamics.then(|| self.dynamics_trait(&dynamics, linearize.is_some()));
         let linearize = linearize.map(|method| self.linearize_trait(&method));
         let kinematics = self.kinematics_trait();
-        quote!(#inherent #model #dynamics #linearize #kinematics)
+        let plans = self.plans();
+        quote!(#inherent #model #dynamics #linearize #kinematics #plans)
     }
 
     /// For each word of `derive` that the model lacks, a method whose name says so. rustc suggests it to whoever calls
@@ -316,11 +318,17 @@ impl Module<'_> {
         }
     }
 
-    fn scenario(&self, at: usize, scenario: &Scenario) -> TokenStream {
+    /// Statements that leave a scenario's `model`, `start`, `periods` and `timing`.
+    pub(super) fn scenario_setup(&self, at: usize) -> TokenStream {
         let kernel = |role| self.kernel(role).expect("every scenario has its kernels");
         let set = kernel(Role::ScenarioParams(at)).run(&quote!(self));
         let init = kernel(Role::ScenarioStart(at)).run(&quote!(model));
-        let control = kernel(Role::ScenarioControl(at));
+        quote!(#set let model = Self::from_array(*entries(&params)); #init)
+    }
+
+    fn scenario(&self, at: usize, scenario: &Scenario) -> TokenStream {
+        let setup = self.scenario_setup(at);
+        let control = self.kernel(Role::ScenarioControl(at)).expect("every scenario has its kernels");
         let state = control.argument(Argument::State, false);
         let run = control.run(&quote!(_model));
         let docs = docs(&if scenario.doc.is_empty() {
@@ -338,9 +346,7 @@ impl Module<'_> {
         quote! {
             #docs
             pub fn #name(&self) -> ::lagrange::Simulation<Self> where T: ::lagrange::Float {
-                #set
-                let model = Self::from_array(*entries(&params));
-                #init
+                #setup
                 let control = |_model: &Self, #state| { #run inputs };
                 ::lagrange::internal::scenario(model, &start, &[#(#guessed),*], periods, entries(&timing), control) #method #locked
             }

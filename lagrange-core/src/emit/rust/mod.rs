@@ -8,6 +8,7 @@ mod markdown;
 mod methods;
 mod module;
 mod params;
+mod plan;
 mod robot;
 mod scene;
 mod spelling;

@@ -10,7 +10,7 @@ COUNTS = np.arange(10000)
 XS = COUNTS / 500 - 10 + np.sin(COUNTS) / 2000
 TRACK = CubicSpline(XS, np.sin(XS) + np.cos(3 * XS) / 4, bc_type="natural")
 RAMP = np.array([[-1, 0, 0.5, 2], [1, 0, 2, -1]])
-SOURCE = "SciPy's CubicSpline and NumPy's interp, in equations derived on paper; dqdd_dp by central differences. See tables.py."
+SOURCE = "SciPy's CubicSpline and NumPy's interp, in equations derived on paper; dqdd_dp by central differences. See make_tables.py."
 
 
 def straight_beyond(spline, x):
