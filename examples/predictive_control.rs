@@ -12,7 +12,7 @@ fn main() -> Result<(), lagrange::Failure> {
     let drone = *controller.model();
     let run = Simulation::new(&drone, drone.neutral()).control_by(PERIOD, controller).duration(8.0).run()?;
 
-    let miss = |state: &StateOf<Quadrotor>| (drone.get_position(state) - drone.get_target(state)).norm();
+    let miss = |state: &StateOf<Quadrotor>| (drone.get_position(state) - drone.get_target_position(state)).norm();
     let settled = run.samples.iter().filter(|sample| sample.state.t > SETTLED);
     let worst = settled.map(|sample| miss(&sample.state)).fold(0.0, f64::max);
     let strongest = run.samples.iter().map(|sample| sample.u.max()).fold(0.0, f64::max);

@@ -69,7 +69,8 @@ macro_rules! include_model {
 /// Generates a model from its statements, which are those of a `.lag` file.
 ///
 /// `model Name;` gives the types `Name<T>` and `NameParams<T>`. Besides the methods of the traits,
-/// the model has `new`, `params`, a `get_…` for each output, and a `scenario_…` for each scenario.
+/// the model has `new`, `params`, a `get_…` for each output, a `scenario_…` for each scenario, and
+/// a `plan_…` for each plan.
 #[macro_export]
 macro_rules! lagrangian {
     ($($statements:tt)*) => { $crate::__derive::lagrangian! { $crate $($statements)* } };
@@ -100,4 +101,5 @@ pub mod prelude {
 #[doc = include_str!("../docs/tutorial.md")]
 #[doc = include_str!("../docs/coming-from.md")]
 #[doc = include_str!("../docs/firmware.md")]
+#[doc = include_str!("../docs/plans.md")]
 struct Manual;

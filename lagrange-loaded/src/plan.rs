@@ -2,7 +2,7 @@
 
 use lagrange_core::internal::{Role, plan};
 use lagrange_runtime::Model;
-use lagrange_runtime::internal::{Phase, Plan, Requirement, Terms};
+use lagrange_runtime::internal::{Knot, Phase, Plan, Requirement, Terms};
 use lagrange_runtime::nalgebra::DMatrix;
 
 use crate::frame::Arguments;
@@ -24,7 +24,7 @@ impl Plan<0> for Mechanism {
     type Gain = DMatrix<f64>;
     type Rows = Vector;
     type Slopes = Vector;
-    type Knots<K: Clone> = Vec<K>;
+    type Knots = Vec<Knot<Self, 0>>;
 
     fn requirements(&self, plan: usize, phase: Phase) -> &[Requirement] {
         &self.shared.requirements[plan][phase as usize]

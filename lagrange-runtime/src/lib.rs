@@ -50,6 +50,7 @@ pub mod internal {
     pub use crate::model::switches::{Branch, Event, Kink, Law, Row};
     pub use crate::model::{List, RateJacobian, RowValues, linearization, rate_jacobian, reaction_entries};
     pub use crate::params_with_serde;
+    pub use crate::plan::knot::Knot;
     pub use crate::plan::planner::{assembled, planner};
     pub use crate::plan::problem::{Knots, Phase, Plan, Requirement, Terms};
     pub use crate::scalar::table::{Column, curve, narrowed, place};

@@ -13,6 +13,7 @@ mod language;
 mod loaded;
 mod logs;
 mod methods;
+mod plans;
 mod random_formulas;
 mod random_lagrangians;
 mod random_solids;

@@ -106,10 +106,13 @@ pub trait Model: Clone + Send + Sync + 'static {
         let mut rate = state.q.clone();
         let q = state.q.flat();
         let qd = state.qd.flat();
-        self.layout().for_each_freedom(|freedom| match freedom {
-            Freedom::Coordinate(at, velocity) => copy(rate.flat_mut(), at, &read::<_, 1>(qd, velocity)),
-            Freedom::Body(body) => body.set_pose(rate.flat_mut(), free::rate(body.pose(q), body.twist(qd))),
-        });
+        self.layout().for_each_freedom(
+            #[inline(always)]
+            |freedom| match freedom {
+                Freedom::Coordinate(at, velocity) => copy(rate.flat_mut(), at, &read::<_, 1>(qd, velocity)),
+                Freedom::Body(body) => body.set_pose(rate.flat_mut(), free::rate(body.pose(q), body.twist(qd))),
+            },
+        );
         rate
     }
 
@@ -120,14 +123,17 @@ pub trait Model: Clone + Send + Sync + 'static {
         let mut sum = state.clone();
         let change = change.flat();
         let one = Self::T::lit(1.0);
-        layout.for_each_freedom(|freedom| match freedom {
-            Freedom::Coordinate(at, by) => {
-                copy(sum.q.flat_mut(), at, &[read::<_, 1>(state.q.flat(), at)[0] + read::<_, 1>(change, by)[0]])
-            }
-            Freedom::Body(body) => {
-                body.set_pose(sum.q.flat_mut(), free::displaced(body.pose(state.q.flat()), body.twist(change)))
-            }
-        });
+        layout.for_each_freedom(
+            #[inline(always)]
+            |freedom| match freedom {
+                Freedom::Coordinate(at, by) => {
+                    copy(sum.q.flat_mut(), at, &[read::<_, 1>(state.q.flat(), at)[0] + read::<_, 1>(change, by)[0]])
+                }
+                Freedom::Body(body) => {
+                    body.set_pose(sum.q.flat_mut(), free::displaced(body.pose(state.q.flat()), body.twist(change)))
+                }
+            },
+        );
         axpy(sum.qd.flat_mut(), one, change.get(layout.velocities..).unwrap_or_default());
         axpy(sum.z.flat_mut(), one, change.get(2 * layout.velocities..).unwrap_or_default());
         sum
@@ -143,12 +149,17 @@ pub trait Model: Clone + Send + Sync + 'static {
         axpy(rest.z.flat_mut(), minus, reference.z.flat());
         let to = state.q.flat();
         let from = reference.q.flat();
-        self.layout().for_each_freedom(|freedom| match freedom {
-            Freedom::Coordinate(at, by) => {
-                copy(moved.flat_mut(), by, &[read::<_, 1>(to, at)[0] - read::<_, 1>(from, at)[0]])
-            }
-            Freedom::Body(body) => body.set_twist(moved.flat_mut(), free::difference(body.pose(to), body.pose(from))),
-        });
+        self.layout().for_each_freedom(
+            #[inline(always)]
+            |freedom| match freedom {
+                Freedom::Coordinate(at, by) => {
+                    copy(moved.flat_mut(), by, &[read::<_, 1>(to, at)[0] - read::<_, 1>(from, at)[0]])
+                }
+                Freedom::Body(body) => {
+                    body.set_twist(moved.flat_mut(), free::difference(body.pose(to), body.pose(from)))
+                }
+            },
+        );
         joined([moved.flat(), rest.qd.flat(), rest.z.flat()])
     }
 }

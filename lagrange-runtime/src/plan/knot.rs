@@ -12,33 +12,43 @@ pub struct Point<M: Plan<P>, const P: usize> {
     pub rows: M::Rows,
 }
 
+impl<M: Plan<P, U: Copy, Rows: Copy>, const P: usize> Copy for Point<M, P> where StateOf<M>: Copy {}
+
+/// One step of a plan.
 #[derive(Clone)]
 pub struct Knot<M: Plan<P>, const P: usize> {
-    pub place: Place,
-    pub now: Point<M, P>,
-    pub trial: Point<M, P>,
+    pub(super) place: Place,
+    pub(super) now: Point<M, P>,
+    pub(super) trial: Point<M, P>,
 
     /// The next state changes by A δx + B δu + `gap`.
-    pub a: M::A,
-    pub b: M::B,
-    pub gap: M::D,
+    pub(super) a: M::A,
+    pub(super) b: M::B,
+    pub(super) gap: M::D,
     /// Of the cost. The Hessian may hold the curvature of the dynamics and of the rows too.
-    pub gradient: M::Wide,
-    pub hessian: M::Square,
-    pub slopes: M::Slopes,
+    pub(super) gradient: M::Wide,
+    pub(super) hessian: M::Square,
+    pub(super) slopes: M::Slopes,
 
     /// The estimate z of each row's multiplier, the one z₀ that its penalty is centred on, and the one after a whole step.
-    pub duals: M::Rows,
-    pub anchors: M::Rows,
-    pub next_duals: M::Rows,
+    pub(super) duals: M::Rows,
+    pub(super) anchors: M::Rows,
+    pub(super) next_duals: M::Rows,
 
     /// Input i changes by −`offsets`ᵢ − `policy`ᵢ · (δx, δu), which reads only the inputs before it.
-    pub policy: M::ByInput,
-    pub offsets: M::U,
+    pub(super) policy: M::ByInput,
+    pub(super) offsets: M::U,
+}
+
+impl<M, const P: usize> Copy for Knot<M, P>
+where
+    M: Plan<P, A: Copy, B: Copy, D: Copy, U: Copy, Wide: Copy, Square: Copy, Slopes: Copy, Rows: Copy, ByInput: Copy>,
+    Point<M, P>: Copy,
+{
 }
 
 impl<M: Plan<P>, const P: usize> Knot<M, P> {
-    pub fn new(problem: &Problem<M, P>, state: StateOf<M>) -> Self {
+    pub(super) fn new(problem: &Problem<M, P>, state: StateOf<M>) -> Self {
         let (states, inputs, width) = (problem.states(), problem.inputs(), problem.width());
         let rows = problem.zero_rows();
         let now = Point { state, u: problem.model.zero_input(), cost: M::T::lit(0.0), rows: rows.clone() };

@@ -7,7 +7,7 @@ mod curvature;
 mod damping;
 mod expand;
 mod guess;
-mod knot;
+pub(crate) mod knot;
 mod outcome;
 mod penalty;
 pub(crate) mod planner;

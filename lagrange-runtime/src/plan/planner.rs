@@ -46,7 +46,7 @@ pub struct Planner<M: Plan<P>, const P: usize = 0> {
     /// The sizes of (δx, δu) that the first guess has led to expect.
     expected: M::Wide,
     held: Held,
-    knots: M::Knots<Knot<M, P>>,
+    knots: M::Knots,
 }
 
 /// A scenario's `start`, with its `guessed` entries solved for. If it cannot meet the constraints, it is not finite.
@@ -186,7 +186,7 @@ impl<M: Plan<P>, const P: usize> Planner<M, P> {
 
     /// Predictive control: plans from `state` over the plan's duration, by one iteration from the last motion, and
     /// gives the inputs for now. They keep their bounds. Every tick does the same work, but the first without a
-    /// [`solve`](Self::solve) before it does up to twice that.
+    /// [`solve`](Self::solve) before it also makes a first guess.
     ///
     /// If the state, or what follows from it, is not finite, there are no inputs, and the next tick starts afresh.
     pub fn tick(&mut self, state: &StateOf<M>) -> Option<M::U> {

@@ -2,6 +2,7 @@
 
 use core::ops::Range;
 
+use super::knot::Knot;
 use crate::{Dense, Float, Linearize, StateOf};
 
 /// Where a cost or a row applies.
@@ -68,8 +69,8 @@ pub trait Plan<const P: usize>: Linearize<T: Float> {
     type Rows: Dense<Self::T>;
     /// Likewise for each slope.
     type Slopes: Dense<Self::T>;
-    /// One `K` for each step, and one for the end.
-    type Knots<K: Clone>: Store<K>;
+    /// One for each step, and one for the end.
+    type Knots: Store<Knot<Self, P>>;
 
     /// The rows of a phase.
     fn requirements(&self, plan: usize, phase: Phase) -> &[Requirement];
@@ -93,10 +94,11 @@ pub trait Store<K>: AsRef<[K]> + AsMut<[K]> + Clone {
     fn filled(count: usize, entry: &K) -> Self;
 }
 
-impl<K: Clone, const N: usize> Store<K> for [K; N] {
-    #[inline(always)]
+/// Only a repeated copy that a call returns is built in its place. Anything else takes twice the stack.
+impl<K: Copy, const N: usize> Store<K> for [K; N] {
+    #[inline(never)]
     fn filled(_: usize, entry: &K) -> Self {
-        core::array::from_fn(|_| entry.clone())
+        [*entry; N]
     }
 }
 

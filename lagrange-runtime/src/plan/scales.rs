@@ -2,7 +2,9 @@
 
 use super::knot::Knot;
 use super::problem::{Place, Plan, Problem};
-use crate::model::dense::{add_product, columns, dot, dot_of_sizes, entry, largest, part, part_mut};
+use crate::model::dense::{
+    add_product, axpy, columns, dot, dot_of_sizes, entry, largest, part, part_mut, piece, scale,
+};
 use crate::{Dense, Float, Real};
 
 /// A move from rest to rest takes about this many times the force that reaches its mean speed in the whole time.
@@ -11,6 +13,9 @@ const PEAK_FORCE: f64 = 4.0;
 const HELD_SHARE: f64 = 0.25;
 /// No coordinate is expected to move by less than this share of the one that moves most.
 const LEAST_SHARE: f64 = 0.1;
+/// A slope is trusted as far as it is off by less than this share. The least of a quadratic is off by half.
+const TRUSTED_ERROR: f64 = 0.75;
+const TRIED_SHARES: [f64; 7] = [1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0];
 
 #[derive(Clone)]
 pub struct Scales<M: Plan<P>, const P: usize> {
@@ -78,20 +83,74 @@ impl<M: Plan<P>, const P: usize> Problem<M, P> {
 
     /// To the nearest point that meets each row, and to the least cost along its gradient.
     fn raise_to_wishes(&self, sizes: &mut M::Wide, knot: &Knot<M, P>) {
-        let raise_along = |sizes: &mut [M::T], direction: &[M::T], length: M::T| {
-            if length.is_finite() {
-                raise(sizes, direction.iter().map(|&entry| entry * length));
-            }
-        };
         self.for_each_row(knot.place, |at, row, slopes| {
-            let slopes = part(knot.slopes.flat(), slopes);
-            let miss = row.miss(entry(knot.now.rows.flat(), at));
-            raise_along(part_mut(sizes.flat_mut(), row.columns.clone()), slopes, miss / dot(slopes, slopes));
+            let value = entry(knot.now.rows.flat(), at);
+            if row.miss(value) > M::T::lit(0.0) {
+                let slopes = part(knot.slopes.flat(), slopes);
+                let mut wish = self.wide();
+                axpy(part_mut(wish.flat_mut(), row.columns.clone()), -value / dot(slopes, slopes), slopes);
+                if !self.raise_as_trusted(sizes, knot, wish, -value, |_, rows| entry(rows.flat(), at) - value) {
+                    raise(part_mut(sizes.flat_mut(), row.columns.clone()), core::iter::repeat(M::T::lit(1.0)));
+                }
+            }
         });
         let gradient = knot.gradient.flat();
         let mut curved = self.wide();
         add_product(curved.flat_mut(), knot.hessian.flat(), gradient);
-        raise_along(sizes.flat_mut(), gradient, dot(gradient, gradient) / dot(gradient, curved.flat()));
+        let mut wish = knot.gradient.clone();
+        scale(wish.flat_mut(), -dot(gradient, gradient) / dot(gradient, curved.flat()));
+        let promise = dot(gradient, wish.flat());
+        self.raise_as_trusted(sizes, knot, wish, promise, |cost, _| cost - knot.now.cost);
+    }
+
+    /// To as much of a `wish` as keeps the `promise` of its slope. False if none does: at a stretched arm a slope is
+    /// nearly zero, and asks for a move without end.
+    fn raise_as_trusted(
+        &self,
+        sizes: &mut M::Wide,
+        knot: &Knot<M, P>,
+        wish: M::Wide,
+        promise: M::T,
+        change: impl Fn(M::T, M::Rows) -> M::T,
+    ) -> bool {
+        if !largest(wish.flat()).is_finite() {
+            return false;
+        }
+        if !self.model.is_curved(self.plan) {
+            raise(sizes.flat_mut(), wish.flat().iter().copied());
+            return true;
+        }
+        // From short to long, since an angle that has turned many times may keep a promise by chance.
+        for (tries, share) in TRIED_SHARES.map(M::T::lit).into_iter().enumerate() {
+            let mut tried = wish.clone();
+            scale(tried.flat_mut(), share);
+            let (cost, rows) = self.values_beside(knot, &tried);
+            let is_kept = (change(cost, rows) / (share * promise) - M::T::lit(1.0)).abs() < M::T::lit(TRUSTED_ERROR);
+            if !is_kept {
+                return tries > 0;
+            }
+            raise(sizes.flat_mut(), tried.flat().iter().copied());
+        }
+        true
+    }
+
+    /// The cost and the rows of a knot that has moved by (δx, δu).
+    fn values_beside(&self, knot: &Knot<M, P>, change: &M::Wide) -> (M::T, M::Rows) {
+        let state = self.model.displaced(&knot.now.state, &piece(change.flat(), 0, self.states()));
+        let mut u = knot.now.u.clone();
+        axpy(u.flat_mut(), M::T::lit(1.0), part(change.flat(), self.states()..self.width()));
+        let (cost, rows) = self.model.plan_values(self.plan, knot.place.phase(), &state, &u);
+        (self.weight(knot.place.phase()) * cost, rows)
+    }
+
+    /// A row without a slope still changes with a finite move.
+    fn raise_to_curves(&self, scales: &mut Scales<M, P>, knot: &Knot<M, P>) {
+        let mut change = scales.variables.clone();
+        scale(change.flat_mut(), M::T::lit(LEAST_SHARE));
+        let (_, beside) = self.values_beside(knot, &change);
+        let rows = if knot.place == Place::Last { &mut scales.last } else { &mut scales.running };
+        let changes = beside.flat().iter().zip(knot.now.rows.flat()).map(|(&beside, &here)| beside - here);
+        raise(rows.flat_mut(), changes.map(|change| if change.is_finite() { change } else { M::T::lit(0.0) }));
     }
 
     /// Along the present motion, with variables of at least the `expected` sizes.
@@ -118,6 +177,10 @@ impl<M: Plan<P>, const P: usize> Problem<M, P> {
                 let miss = row.miss(entry(knot.now.rows.flat(), at));
                 raise(part_mut(rows.flat_mut(), at..at + 1), [Float::max(reach, miss)]);
             });
+        }
+        if self.model.is_curved(self.plan) {
+            // One of each phase.
+            knots.iter().rev().take(2).for_each(|knot| self.raise_to_curves(&mut scales, knot));
         }
         for sizes in [scales.running.flat_mut(), scales.last.flat_mut(), core::slice::from_mut(&mut scales.cost)] {
             fill_unknown(sizes);

@@ -99,7 +99,7 @@ impl Module<'_> {
         quote! {
             impl<T: ::lagrange::Float> ::lagrange::internal::Plan<#number> for #name<T> {
                 #types
-                type Knots<K: ::core::clone::Clone> = ::lagrange::internal::Knots<K, #knots>;
+                type Knots = ::lagrange::internal::Knots<::lagrange::internal::Knot<Self, #number>, #knots>;
 
                 #[inline(always)]
                 fn requirements(&self, _: usize, phase: ::lagrange::internal::Phase) -> &[::lagrange::internal::Requirement] {
