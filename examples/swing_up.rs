@@ -25,7 +25,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
     };
 
-    let heavier = CartPole::new(CartPoleParams { m: 0.31, ..*cart.params() });
+    let heavier = CartPole::new(CartPoleParams { m: 0.31, ..cart.params() });
     let end = Simulation::new(&heavier, path[0]).control_every(PERIOD, law).duration(12.0).stream(|_| ())?.end.state;
     println!("After 12 s the pole is {:.1e} rad from upright.", end.q[1].abs());
     assert!(end.q.amax() < 1e-3);

@@ -11,6 +11,7 @@ use lagrange_jit::Compiler;
 use lagrange_loaded::internal::{PointRequest, Setting};
 use lagrange_loaded::{Mechanism, Options};
 
+use crate::output::file_name;
 use crate::{params, terminal};
 
 const ROBOT: &str = "For a URDF or MJCF file";
@@ -76,6 +77,22 @@ impl ModelFlags {
         options.wrenches = self.wrench.clone();
         options.centre_of_mass = self.centre_of_mass;
         Ok(options)
+    }
+
+    /// Those flags that change how the model moves.
+    pub fn changes(&self) -> Vec<String> {
+        let valued = |flag: &str, value: Option<f64>| value.map_or(flag.into(), |value| format!("{flag}={value}"));
+        let mut flags =
+            Vec::from_iter(self.read_params.iter().map(|path| format!("the params of {}", file_name(path))));
+        flags.extend(self.floating.then(|| "--floating".into()));
+        flags.extend(self.friction.map(|speed| valued("--friction", speed)));
+        flags.extend(self.limits.map(|restitution| valued("--limits", restitution)));
+        flags.extend(self.lock.iter().map(|(joint, position)| format!("--lock {joint}={position}")));
+        flags.extend(self.rotor_inertia.iter().map(|(joint, inertia)| match joint {
+            Some(joint) => format!("--rotor-inertia {joint}={inertia}"),
+            None => format!("--rotor-inertia {inertia}"),
+        }));
+        flags
     }
 
     /// All files that the model was made of.

@@ -61,3 +61,14 @@ pub fn freedom_names(model: &Interface) -> Vec<String> {
 pub fn state_names(model: &Interface) -> Vec<String> {
     [Kind::Position, Kind::Velocity, Kind::State].map(|kind| model.names(kind)).concat()
 }
+
+impl std::fmt::Display for Setting {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        // The debug form has an exponent where that is shorter.
+        let values = self.values.iter().map(|value| format!("{value:?}").trim_end_matches(".0").to_owned());
+        match &Vec::from_iter(values)[..] {
+            [value] => write!(f, "{} = {value}", self.name),
+            values => write!(f, "{} = [{}]", self.name, values.join(", ")),
+        }
+    }
+}

@@ -110,3 +110,23 @@ impl PointRequest {
         Ok(input)
     }
 }
+
+impl RunRequest {
+    /// What it sets, as in `step = 0.2`. The scenario and the method are left to a run's caption.
+    pub fn changes(&self) -> Vec<String> {
+        let PointRequest { q, qd, z, init, guess, u, t, set } = &self.point;
+        let steps = self.steps.map(|steps| steps as f64);
+        let numbers = [
+            ("t", *t),
+            ("duration", self.duration),
+            ("step", self.step),
+            ("steps", steps),
+            ("tolerance", self.tolerance),
+        ];
+        let lists = [("q", q), ("qd", qd), ("z", z), ("u", u)].map(|(name, values)| (name, values.clone()));
+        let others = lists.into_iter().chain(numbers.map(|(name, value)| (name, value.map(|value| vec![value]))));
+        let others = others.filter_map(|(name, values)| Some(Setting { name: name.into(), values: values? }));
+        let named = [set, init, guess].into_iter().flatten().cloned();
+        named.chain(others).map(|setting| setting.to_string()).collect()
+    }
+}

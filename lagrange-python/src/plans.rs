@@ -1,5 +1,6 @@
 //! The solver of a plan.
 
+use lagrange_cli::Story;
 use lagrange_loaded::Error;
 use lagrange_loaded::internal::{Columns, Moment, Planned, State};
 use lagrange_runtime::plan::Solved;
@@ -11,7 +12,11 @@ use crate::requests::{Run, Settings, settings};
 use crate::tables::{Flat, Table};
 
 #[pyclass(module = "lagrange_rs._native")]
-pub struct Planner(Planned);
+pub struct Planner {
+    planned: Planned,
+    /// What keywords have set.
+    changes: Vec<String>,
+}
 
 #[derive(IntoPyObject)]
 pub struct Motion {
@@ -34,10 +39,10 @@ impl From<Measured> for State {
 }
 
 impl Planner {
-    fn table(&self, visit_all: impl FnOnce(&mut dyn FnMut(Moment))) -> Table {
-        let model = self.0.planner.model();
+    fn table(&self, story: Story, visit_all: impl FnOnce(&mut dyn FnMut(Moment))) -> Table {
+        let model = self.planned.planner.model();
         let columns = Columns::new(model.interface());
-        let mut table = Table::new(model, self.0.title());
+        let mut table = Table::new(model, story);
         let mut first_energy = None;
         visit_all(&mut |moment| table.rows.0.extend(columns.row(model, moment, &mut first_energy)));
         table
@@ -53,45 +58,54 @@ impl Planner {
             mechanism.model.require_dynamics()?;
             let planned = mechanism.model.planned(&request)?;
             warnings.add(planned.planner.model(), planned.planner.model().sign_warnings());
-            Ok(Self(planned))
+            Ok(Self { planned, changes: request.changes() })
         })
     }
 
     fn set_params(&mut self, values: Settings) -> PyResult<()> {
-        let model = guarded(|| self.0.planner.model().with_settings(&settings(values)))?;
-        self.0.planner.set_model(model);
+        let values = settings(values);
+        let model = guarded(|| self.planned.planner.model().with_settings(&values))?;
+        for setting in values {
+            self.changes.retain(|change| !change.starts_with(&format!("{} =", setting.name)));
+            self.changes.push(setting.to_string());
+        }
+        self.planned.planner.set_model(model);
         Ok(())
     }
 
     /// The cost, the iterations and the violation.
     fn solve(&mut self, py: Python) -> PyResult<(f64, usize, f64)> {
         detached(py, |warnings| {
-            let Solved { cost, iterations, violation, .. } = self.0.solve()?;
-            warnings.add(self.0.planner.model(), self.0.coarse_steps());
+            let Solved { cost, iterations, violation, .. } = self.planned.solve()?;
+            warnings.add(self.planned.planner.model(), self.planned.coarse_steps());
             Ok((cost, iterations, violation))
         })
     }
 
     fn tick(&mut self, py: Python, state: Measured) -> PyResult<Flat> {
         detached(py, |_| {
-            let inputs = self.0.tick(&state.into());
-            self.0.planner.model().failure()?;
+            let inputs = self.planned.tick(&state.into());
+            self.planned.planner.model().failure()?;
             let undefined = || Error::plain("the state, or the motion that is planned from it, is not finite");
             Ok(Flat(inputs.ok_or_else(undefined)?.data.into()))
         })
     }
 
     fn feedback(&self, state: Measured) -> PyResult<Flat> {
-        guarded(|| Ok(Flat(self.0.planner.feedback(&state.into()).data.into())))
+        guarded(|| Ok(Flat(self.planned.planner.feedback(&state.into()).data.into())))
     }
 
     fn motion(&self, py: Python) -> PyResult<Motion> {
         detached(py, |_| {
-            let mut frames = self.table(|visit| self.0.frames(visit));
-            frames.story.bounds = self.0.bounds().into_iter().map(Into::into).collect();
-            let gains = self.0.planner.gains().flat_map(|gain| Vec::from(gain.data));
-            let motion = Motion { table: self.table(|visit| self.0.rows(visit)), frames, gains: Flat(gains.collect()) };
-            self.0.planner.model().failure().map(|()| motion)
+            let model = self.planned.planner.model();
+            let mut story = Story::new(model, self.planned.title(), self.changes.clone());
+            let table = self.table(story.clone(), |visit| self.planned.rows(visit));
+            story.bounds = self.planned.bounds();
+            story.note(model, self.planned.coarse_steps());
+            let frames = self.table(story, |visit| self.planned.frames(visit));
+            let gains = self.planned.planner.gains().flat_map(|gain| Vec::from(gain.data));
+            let motion = Motion { table, frames, gains: Flat(gains.collect()) };
+            self.planned.planner.model().failure().map(|()| motion)
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use lagrange_cli::Story;
 use lagrange_loaded::internal::{Columns, Law, Outside, Playback, Replay, RunRequest, Sweep, stream_until};
 use lagrange_loaded::{Arguments, Error};
 use lagrange_runtime::{Model, Simulation};
@@ -53,7 +54,10 @@ fn table_of(
     let ready = model.ready(request, model.scenario_of(request, outside.has_inputs())?, outside)?;
     let model = ready.simulation.model().clone();
     let late_start = outside.playback.filter(|_| request.point.t.is_none()).and_then(Playback::late_start);
-    warnings.add(&model, model.sign_warnings().chain(model.output_warning()).chain(late_start));
+    let early = Vec::from_iter(model.sign_warnings().chain(model.output_warning()).chain(late_start));
+    let mut story = Story::new(&model, ready.caption, request.changes());
+    story.note(&model, early.clone());
+    warnings.add(&model, early);
     let columns = Columns::new(model.interface());
     if ready.rows * (columns.names.len() * size_of::<f64>()) as f64 > MOST_BYTES {
         let message = format!("this run would have {:.1e} rows, past the limit of {} GB", ready.rows, MOST_BYTES / 1e9);
@@ -64,7 +68,7 @@ fn table_of(
         simulation = simulation.with_reactions();
     }
 
-    let mut table = Table::new(&model, ready.caption);
+    let mut table = Table::new(&model, Story::default());
     let mut first_energy = None;
     let mut added = Ok(());
     let outcome = stream_until(simulation, &mut |sample| {
@@ -76,6 +80,8 @@ fn table_of(
     });
     added?;
     model.failure()?;
+    story.end(&model, &outcome);
+    table.story = story.into();
     match outcome {
         Ok(summary) => {
             warnings.add(&model, summary.doubts().map(|doubt| model.warning(doubt)));
@@ -158,6 +164,6 @@ pub fn replay(
         let mut rows = Vec::new();
         replay.play(model, |moment| rows.extend(columns.row(model, moment, &mut first_energy)));
         model.failure()?;
-        Ok(Table { rows: Flat(rows), ..Table::new(model, "recorded".into()) })
+        Ok(Table { rows: Flat(rows), ..Table::new(model, Story::new(model, "recorded".into(), Vec::new())) })
     })
 }

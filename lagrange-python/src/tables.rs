@@ -52,9 +52,8 @@ pub struct Summary {
 }
 
 impl Table {
-    pub fn new(model: &lagrange_loaded::Mechanism, caption: String) -> Self {
-        let story = Story { caption, ..Story::default() };
-        Self { params: model.param_vector().data.into(), story, ..Self::default() }
+    pub fn new(model: &lagrange_loaded::Mechanism, story: lagrange_cli::Story) -> Self {
+        Self { params: model.param_vector().data.into(), story: story.into(), ..Self::default() }
     }
 
     pub fn add(&mut self, row: &[f64], moment: Moment) -> Result<(), Error> {
@@ -71,7 +70,9 @@ impl Table {
 #[pyo3(from_item_all)]
 pub struct Story {
     caption: String,
-    pub bounds: Vec<Limit>,
+    changes: Vec<String>,
+    notes: Vec<String>,
+    bounds: Vec<Limit>,
 }
 
 #[derive(Clone, FromPyObject, IntoPyObject)]
@@ -82,16 +83,17 @@ pub struct Limit {
     points: Vec<[f64; 2]>,
 }
 
-impl From<internal::Bound> for Limit {
-    fn from(internal::Bound { text, column, points }: internal::Bound) -> Self {
-        Self { text, column, points }
+impl From<lagrange_cli::Story> for Story {
+    fn from(lagrange_cli::Story { caption, changes, notes, bounds }: lagrange_cli::Story) -> Self {
+        let limit = |internal::Bound { text, column, points }| Limit { text, column, points };
+        Self { caption, changes, notes, bounds: bounds.into_iter().map(limit).collect() }
     }
 }
 
 impl From<Story> for lagrange_cli::Story {
-    fn from(Story { caption, bounds }: Story) -> Self {
+    fn from(Story { caption, changes, notes, bounds }: Story) -> Self {
         let bound = |Limit { text, column, points }| internal::Bound { text, column, points };
-        Self { caption, bounds: bounds.into_iter().map(bound).collect() }
+        Self { caption, changes, notes, bounds: bounds.into_iter().map(bound).collect() }
     }
 }
 

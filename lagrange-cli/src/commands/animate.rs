@@ -7,7 +7,7 @@ use clap::Args;
 use lagrange_loaded::internal::{Replay, Setting};
 
 use crate::model::{ModelFlags, setting, with_settings};
-use crate::report::PictureFlags;
+use crate::report::{PictureFlags, Story};
 use crate::run::{Columns, Panel};
 use crate::table::Table;
 use crate::{output, terminal};
@@ -54,11 +54,12 @@ impl Animate {
             bail!("`{}` has a single moment, so nothing moves", self.run.display());
         }
 
-        let mut pictures = self.pictures.open(&columns, None)?;
+        let mut pictures = self.pictures.open(&model, None)?;
         let mut first_energy = None;
         replay.play(&model, |moment| pictures.add(&model, moment, &columns.row(&model, moment, &mut first_energy)));
         model.failure()?;
-        pictures.write(&model, &self.run.file_name().unwrap_or_default().to_string_lossy().into_owned().into())?;
+        let changes = self.model.changes().into_iter().chain(self.set.iter().map(Setting::to_string)).collect();
+        pictures.write(&model, &Story::new(&model, output::file_name(&self.run), changes))?;
         if let Some(page) = unasked_page {
             terminal::tell(&format!("Wrote {}", page.display()));
         }

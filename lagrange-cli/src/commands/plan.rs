@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::model::{ModelFlags, PointFlags, count, positive};
 use crate::output::{self, Destination};
-use crate::report::PictureFlags;
+use crate::report::{PictureFlags, Story};
 use crate::run::{Columns, HELD};
 use crate::table::Writer;
 use crate::terminal;
@@ -62,28 +62,32 @@ impl Plan {
         let model = self.model.moving_mechanism()?;
         let written = [&self.pictures.paths()[..], &[self.csv.as_deref()]].concat();
         output::protect(self.model.files(model.sources()), &written)?;
-        let mut planned = model.planned(&RunRequest {
+        let request = RunRequest {
             scenario: self.plan.clone(),
             duration: self.duration,
             steps: self.steps,
             tolerance: self.tolerance,
             point: self.point.request(),
             ..RunRequest::default()
-        })?;
+        };
+        let mut planned = model.planned(&request)?;
         let model = planned.planner.model().clone();
-        terminal::warn(&model, model.sign_warnings());
+        let mut story = Story::new(&model, planned.title(), [self.model.changes(), request.changes()].concat());
+        story.warn(&model, model.sign_warnings());
         let columns = Columns::new(model.interface());
         let chosen = columns.select(&self.columns)?;
         let has_table = self.csv.is_some() || !(self.pictures.is_given() || self.json);
         let table = has_table.then(|| Destination::open(self.csv.as_deref())).transpose()?.map(Writer::new);
-        let mut pictures = self.pictures.open(&columns, (!self.columns.is_empty()).then_some(&chosen))?;
+        let mut pictures = self.pictures.open(&model, (!self.columns.is_empty()).then_some(&chosen))?;
 
         let Solved { cost, iterations, violation, .. } = planned.solve()?;
         table.map(|table| self.write_rows(table, &planned, &columns, &chosen)).transpose()?;
         if self.pictures.is_given() {
             let mut first_energy = None;
             planned.frames(|moment| pictures.add(&model, moment, &columns.row(&model, moment, &mut first_energy)));
-            pictures.write(&model, &crate::report::Story { bounds: planned.bounds(), ..planned.title().into() })?;
+            story.bounds = planned.bounds();
+            story.note(&model, planned.coarse_steps());
+            pictures.write(&model, &story)?;
         }
         model.failure()?;
         if self.json {

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
+use lagrange_loaded::Mechanism;
 use lagrange_loaded::internal::{Lyapunov, Outside, Ready, stream_until};
-use lagrange_runtime::Simulation;
+use lagrange_runtime::{Sample, Simulation};
 
 use crate::model::ModelFlags;
-use crate::output::{self, Destination};
-use crate::report::{PictureFlags, Trace};
+use crate::output::{self, Destination, file_name};
+use crate::report::{PictureFlags, Story, Trace};
 use crate::run::{Columns, Drifts, Progress, RunFlags, summary};
 use crate::table::Writer;
 use crate::terminal;
@@ -67,7 +68,10 @@ impl Sim {
         let outside = Outside { playback: playback.as_ref(), ..Outside::default() };
         let ready = model.ready(&request, model.scenario_of(&request, outside.has_inputs())?, outside)?;
         let model = ready.simulation.model().clone();
-        terminal::warn(&model, model.sign_warnings().chain(model.output_warning()));
+        let played = self.run.inputs.iter().map(|path| format!("the inputs of {}", file_name(path)));
+        let changes = [self.model.changes(), request.changes(), played.collect()].concat();
+        let mut story = Story::new(&model, ready.caption.clone(), changes);
+        story.warn(&model, model.sign_warnings().chain(model.output_warning()));
         let chosen = columns.select(&self.columns)?;
         let has_table = self.csv.is_some() || !(self.pictures.is_given() || self.lyapunov);
         if has_table && ready.rows * chosen.len() as f64 * BYTES_PER_CELL > MOST_BYTES {
@@ -78,7 +82,7 @@ impl Sim {
             );
         }
         let mut table = has_table.then(|| Destination::open(self.csv.as_deref())).transpose()?.map(Writer::new);
-        let mut pictures = self.pictures.open(&columns, (!self.columns.is_empty()).then_some(&chosen))?;
+        let mut pictures = self.pictures.open(&model, (!self.columns.is_empty()).then_some(&chosen))?;
         if self.recorded && pictures.trace.is_some() {
             model.require_recorded()?;
         }
@@ -97,7 +101,7 @@ impl Sim {
         let mut written = Ok(());
         let mut is_unwanted = false;
         let mut simulation = ready.interval.into_iter().fold(ready.simulation.clone(), Simulation::interval);
-        if pictures.recording.is_some() || chosen.iter().any(|&at| columns.is_reaction(at)) {
+        if chosen.iter().any(|&at| columns.is_reaction(at)) {
             simulation = simulation.with_reactions();
         }
         let outcome = stream_until(simulation, &mut |sample| {
@@ -125,7 +129,6 @@ impl Sim {
                     }
                 });
             }
-            pictures.recording.iter_mut().for_each(|recording| recording.add(&model, sample.into(), row.clone()));
             drifts.add(&model, sample);
             progress.show(sample.state.t);
             is_unwanted = !self.pictures.is_given() && table.as_ref().is_some_and(Writer::is_closed);
@@ -142,7 +145,14 @@ impl Sim {
             if let Some(trace) = &mut pictures.trace {
                 self.trace(&ready, outcome.as_ref().map_or(usize::MAX, |summary| summary.steps as usize), trace);
             }
-            pictures.write(&model, &ready.caption.clone().into())?;
+            if let Some(recording) = &mut pictures.recording {
+                let reached = outcome.as_ref().map_or_else(|failure| failure.t, |summary| summary.end.state.t);
+                let covered = reached - ready.simulation.initial_state().t;
+                let interval = recording.interval_for(if covered > 0.0 { covered } else { ready.duration });
+                repeat(&ready, interval, true, |sample, row| recording.add(&model, sample.into(), row));
+            }
+            story.end(&model, &outcome);
+            pictures.write(&model, &story)?;
         }
         let outcome = outcome.map_err(|failure| model.explain(failure))?;
         model.failure()?;
@@ -150,25 +160,32 @@ impl Sim {
         Ok(())
     }
 
-    /// Repeats a run that took so many `steps`, for its plot. The rows of its table may be too few to show the motion.
+    /// Fills the plot of a run that took so many `steps`.
     fn trace(&self, ready: &Ready, steps: usize, trace: &mut Trace) {
-        let model = ready.simulation.model();
-        let columns = Columns::new(model.interface());
+        let events = &ready.simulation.model().interface().events;
         let points = (POINTS_PER_STEP * steps as f64).clamp(FEWEST_POINTS, FEWEST_POINTS.max(trace.room() as f64));
         trace.is_dotted = self.recorded;
-        let mut simulation =
-            ready.simulation.clone().interval(ready.duration / if self.recorded { 1.0 } else { points });
-        if trace.reads_reactions() {
-            simulation = simulation.with_reactions();
-        }
-        let mut first_energy = None;
-        // It fails where the first run did, which says why.
-        _ = stream_until(simulation, &mut |sample| {
-            let row = columns.row(model, sample.into(), &mut first_energy);
-            if !self.recorded || sample.event.is_some_and(|at| model.interface().events[at].is_recorded) {
+        let interval = ready.duration / if self.recorded { 1.0 } else { points };
+        repeat(ready, interval, trace.reads_reactions(), |sample, row| {
+            if !self.recorded || sample.event.is_some_and(|at| events[at].is_recorded) {
                 trace.add(&row);
             }
-            ControlFlow::Continue(())
         });
     }
+}
+
+/// Runs again for a picture, since the rows of a table may be too few to show the motion. `visit` gets all columns.
+fn repeat(ready: &Ready, interval: f64, has_reactions: bool, mut visit: impl FnMut(&Sample<Mechanism>, Vec<f64>)) {
+    let model = ready.simulation.model();
+    let columns = Columns::new(model.interface());
+    let mut simulation = ready.simulation.clone().interval(interval);
+    if has_reactions {
+        simulation = simulation.with_reactions();
+    }
+    let mut first_energy = None;
+    // It fails where the first run did, which says why.
+    _ = stream_until(simulation, &mut |sample| {
+        visit(sample, columns.row(model, sample.into(), &mut first_energy));
+        ControlFlow::Continue(())
+    });
 }

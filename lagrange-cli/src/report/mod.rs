@@ -4,6 +4,7 @@ mod figure;
 mod page;
 mod plot;
 mod recording;
+mod story;
 pub mod values;
 
 use std::path::{Path, PathBuf};
@@ -13,9 +14,10 @@ use clap::Args;
 use lagrange_loaded::Mechanism;
 
 pub use self::figure::{Axis, Curve, Figure, Plot, Trace};
-pub use self::page::{Story, html};
+pub use self::page::html;
 pub use self::plot::{PlotFile, picture};
 pub use self::recording::Recording;
+pub use self::story::Story;
 use crate::output::{self, Destination};
 use crate::run::{Columns, Moment};
 
@@ -79,14 +81,15 @@ impl PictureFlags {
     }
 
     /// `chosen` are the columns to plot, if the user named some.
-    pub fn open(&self, columns: &Columns, chosen: Option<&[usize]>) -> Result<Pictures> {
+    pub fn open(&self, model: &Mechanism, chosen: Option<&[usize]>) -> Result<Pictures> {
+        let columns = &Columns::new(model.interface());
         let [x] = columns.select(std::slice::from_ref(&self.x))?[..] else {
             bail!("`--x` takes one column, but `{}` has several", self.x)
         };
         let page = self.html.as_deref().map(|path| Destination::open(Some(path))).transpose()?;
         let plot = self.plot.open()?;
         let trace = plot.is_some().then(|| Trace::new(columns, x, chosen));
-        Ok(Pictures { recording: page.is_some().then(|| Recording::new(columns)), page, plot, trace })
+        Ok(Pictures { recording: page.is_some().then(|| Recording::new(model.interface())), page, plot, trace })
     }
 }
 

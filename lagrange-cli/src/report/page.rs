@@ -3,39 +3,33 @@
 use lagrange_loaded::internal::{Bound, Interface, Kind};
 use serde_json::{Value, json};
 
-use super::Recording;
 use super::values::rounded;
+use super::{Recording, Story};
 use crate::run::Panel;
 
 const TEMPLATE: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
-const SCRIPTS: [&str; 5] = [
+const SCRIPTS: [&str; 10] = [
+    include_str!("page/run.js"),
     include_str!("page/canvas.js"),
-    include_str!("page/scene.js"),
+    include_str!("page/geometry.js"),
+    include_str!("page/camera.js"),
+    include_str!("page/gestures.js"),
     include_str!("page/painter.js"),
+    include_str!("page/scene.js"),
+    include_str!("page/legend.js"),
     include_str!("page/charts.js"),
     include_str!("page/player.js"),
 ];
 /// Digits that are kept: finer than a screen, and a third of the bytes.
 const DIGITS: usize = 6;
+/// The entries of the largest output that gets a plot.
+const MOST_PLOTTED: usize = 6;
 
 /// The values over time, or just one if they are all the same.
 fn series(values: impl Iterator<Item = f64>, digits: usize) -> Value {
     let values: Vec<f64> = values.map(|value| rounded(value, digits)).collect();
     json!(if values.iter().all(|&value| value == values[0]) { &values[..1] } else { &values })
-}
-
-/// What is known of a run besides its rows.
-#[derive(Clone, Default)]
-pub struct Story {
-    pub caption: String,
-    pub bounds: Vec<Bound>,
-}
-
-impl From<String> for Story {
-    fn from(caption: String) -> Self {
-        Self { caption, ..Self::default() }
-    }
 }
 
 /// The page, with its animation and its plots.
@@ -50,8 +44,18 @@ pub fn html(model: &Interface, recording: &Recording, story: &Story) -> String {
             places.map(|at| series(recording.frames.iter().map(|frame| frame.drawn[at]), DIGITS)).collect();
         json!({"shape": drawing.shape, "colour": drawing.colour, "values": values})
     });
-    let curve = |at: usize| json!({"name": columns.names[at], "values": series(recording.column(at), DIGITS + 2)});
-    let panel = |title: &str, panels: &[Panel]| json!({"title": title, "curves": panels.iter().flat_map(|&panel| columns.of(panel)).map(curve).collect::<Value>()});
+    let guides = |column: Option<usize>| {
+        let own = story.bounds.iter().filter(|bound| bound.column == column);
+        Value::from_iter(own.map(|Bound { text, points, .. }| json!({"text": text, "points": points})))
+    };
+    let curve = |at: usize| {
+        let values = series(recording.column(at), DIGITS + 2);
+        json!({"name": columns.names[at], "unit": columns.units[at], "values": values, "bounds": guides(Some(at))})
+    };
+    let panel = |title: &str, panels: &[Panel]| {
+        let curves = panels.iter().flat_map(|&panel| columns.of(panel)).map(curve);
+        json!({"title": title, "curves": curves.collect::<Value>()})
+    };
     let mut panels = vec![
         panel("Positions", &[Panel::Positions]),
         panel("Velocities", &[Panel::Velocities]),
@@ -64,7 +68,7 @@ pub fn html(model: &Interface, recording: &Recording, story: &Story) -> String {
             .outputs
             .iter()
             .enumerate()
-            .filter(|output| output.1.shape.size() <= 6)
+            .filter(|output| output.1.shape.size() <= MOST_PLOTTED)
             .map(|(at, output)| panel(&output.name, &[Panel::Output(at)])),
     );
     // Of many solids, most never touch.
@@ -78,10 +82,19 @@ pub fn html(model: &Interface, recording: &Recording, story: &Story) -> String {
         (!is_free || velocities == model.free.iter().map(|body| body.velocities().len()).sum::<usize>())
             .then_some([velocity + earlier, velocity])
     });
+    let is_coarse = recording.is_coarse(model);
+    let coarse_note = is_coarse.then(|| {
+        let apart = rounded(recording.interval(), 2);
+        format!("note: the frames are {apart} s apart, too far to show the motion between them, so plots have dots")
+    });
     let run = json!({
         "name": model.name,
         "doc": model.doc,
         "caption": story.caption,
+        "changes": story.changes,
+        "notes": Value::from_iter(story.notes.iter().cloned().chain(coarse_note)),
+        "isCoarse": is_coarse,
+        "margins": guides(None),
         "times": recording.column(0).collect::<Value>(),
         "planar": model.drawings.iter().any(|drawing| drawing.planar),
         "up": model.up,

@@ -1,46 +1,74 @@
-// The clock that the scene and the charts follow, and its controls.
+// The clock that the scene and the charts follow, its controls, and the page's text.
+
+/** A run that lasts less or more starts at a speed that shows it in about the fitting time. In seconds. */
+const WATCHING = { least: 1, most: 120, fitting: 10 };
+/** After a longer pause of the browser, the run goes on where it was. In seconds. */
+const LONGEST_TICK = 0.1;
+const MOST_DECIMALS = 20;
+/** @type {Record<string, number>} */
+const STEP_KEYS = { ",": -1, ".": 1 };
+/** @type {Record<string, number>} */
+const SLIDER_KEYS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 };
 
 class Player {
   constructor() {
     this.scrub = /** @type {HTMLInputElement} */ (byId("scrub"));
     this.speed = /** @type {HTMLSelectElement} */ (byId("speed"));
     this.start = run.times[0];
-    this.end = run.times[run.times.length - 1];
+    this.duration = run.times[LAST_FRAME] - this.start;
+    /** Enough to tell one frame from the next. */
+    this.decimals = clamp(Math.ceil(-Math.log10(this.duration / LAST_FRAME || 1)), 1, MOST_DECIMALS);
+    this.frame = 0;
+    /** The time that playing has reached, which the frame is nearest to. */
     this.time = this.start;
-    /** The browser's clock at the last picture, while playing. @type {number | null} */
+    /** @type {number | null} The browser's clock at the last picture, while playing. */
     this.lastTick = null;
     this.request = 0;
-    this.scene = new Scene(/** @type {HTMLCanvasElement} */ (byId("scene")), () => this.draw());
-    this.charts = allCharts((frame) => this.seek(run.times[frame]), () => this.draw());
+    this.scene = new Scene(() => this.draw());
+    this.charts = allCharts({ seek: (frame) => this.seek(frame), redraw: () => this.draw() });
     this.offerFittingSpeed();
 
-    byId("play").onclick = () => this.setPlaying(this.lastTick === null);
-    this.scrub.oninput = () => this.seek(this.start + Number(this.scrub.value) * (this.end - this.start));
-    document.onkeydown = (event) => {
-      if (event.key !== " " || event.target !== document.body) return;
-      event.preventDefault();
-      this.setPlaying(this.lastTick === null);
-    };
+    byId("play").onclick = () => this.toggle();
+    this.scrub.oninput = () => this.seek(nearestFrame(this.start + Number(this.scrub.value) * this.duration));
+    document.onkeydown = (event) => this.press(event);
     matchMedia("(prefers-color-scheme: dark)").onchange = window.onresize = () => this.layOut();
     this.layOut();
   }
 
-  /** A run that is very short or very long starts at a speed that shows it in about ten seconds. @returns {void} */
+  /** @type {() => void} */
   offerFittingSpeed() {
-    const duration = this.end - this.start;
-    if (duration <= 0 || (duration >= 1 && duration <= 120)) return;
-    const speed = roundStep(duration / 10);
-    this.speed.add(new Option(`${short(speed, 2)}×`, String(speed), true, true));
+    if (this.duration <= 0 || (this.duration >= WATCHING.least && this.duration <= WATCHING.most)) return;
+    const speed = roundStep(this.duration / WATCHING.fitting);
+    const offered = [...this.speed.options].some((option) => Number(option.value) === speed);
+    if (!offered) this.speed.add(new Option(`${short(speed, 2)}×`, String(speed)));
+    this.speed.value = String(speed);
   }
 
-  /** @param {number} time @returns {void} */
-  seek(time) {
-    this.time = time;
+  /** @type {(event: KeyboardEvent) => void} */
+  press(event) {
+    const target = /** @type {Element} */ (event.target);
+    const step = STEP_KEYS[event.key] ?? (target === this.scrub ? SLIDER_KEYS[event.key] : undefined);
+    if (isForBrowser(event)) return;
+    if (step !== undefined) this.seek(clamp(this.frame + step, 0, LAST_FRAME));
+    else if (event.key === " " && !target.matches("button, select, summary")) this.toggle();
+    else return;
+    event.preventDefault();
+  }
+
+  /** @type {(frame: number) => void} */
+  seek(frame) {
+    this.frame = frame;
+    this.time = run.times[frame];
     this.setPlaying(false);
     this.draw();
   }
 
-  /** @param {boolean} isPlaying @returns {void} */
+  /** @type {() => void} */
+  toggle() {
+    this.setPlaying(this.lastTick === null);
+  }
+
+  /** @type {(isPlaying: boolean) => void} */
   setPlaying(isPlaying) {
     cancelAnimationFrame(this.request);
     this.lastTick = isPlaying ? performance.now() : null;
@@ -48,17 +76,19 @@ class Player {
     if (isPlaying) this.tick();
   }
 
-  /** @returns {void} */
+  /** @type {() => void} */
   tick() {
     const now = performance.now();
-    const elapsed = Math.min((now - (this.lastTick ?? now)) / 1000, 0.1);
-    this.time = this.time >= this.end ? this.start : Math.min(this.time + elapsed * Number(this.speed.value), this.end);
+    const elapsed = Math.min((now - (this.lastTick ?? now)) / 1000, LONGEST_TICK);
+    const end = run.times[LAST_FRAME];
+    this.time = this.time >= end ? this.start : Math.min(this.time + elapsed * Number(this.speed.value), end);
+    this.frame = nearestFrame(this.time);
     this.lastTick = now;
     this.draw();
     this.request = requestAnimationFrame(() => this.tick());
   }
 
-  /** @returns {void} */
+  /** @type {() => void} */
   layOut() {
     // The legends are filled first, since they take room from the plots.
     this.draw();
@@ -66,20 +96,34 @@ class Player {
     this.draw();
   }
 
-  /** @returns {void} */
+  /** @type {() => void} */
   draw() {
-    const next = run.times.findIndex((time) => time > this.time);
-    const frame = next < 1 ? (next === 0 ? 0 : run.times.length - 1) : next - (run.times[next] - this.time) / (run.times[next] - run.times[next - 1]);
-    const duration = this.end - this.start || 1;
-    this.scrub.value = String((this.time - this.start) / duration);
-    byId("clock").textContent = `${this.time.toFixed(Math.min(20, Math.max(1, 2 - Math.floor(Math.log10(duration / 3)))))} s`;
-    this.scene.draw(frame);
-    for (const chart of this.charts) chart.draw(frame);
+    const time = run.times[this.frame];
+    // An event falls between two round times.
+    const isRound = Number(time.toFixed(this.decimals)) === time;
+    const clock = `${time.toFixed(Math.min(this.decimals + (isRound ? 0 : 2), MOST_DECIMALS))} s`;
+    byId("clock").textContent = this.scrub.ariaValueText = clock;
+    this.scrub.value = String((time - this.start) / (this.duration || 1));
+    this.scene.draw(this.frame);
+    for (const chart of this.charts) chart.draw(this.frame);
   }
 }
 
+/**
+ * Its first line shows, and the place in the model and the help unfold.
+ * @type {(note: string) => void}
+ */
+function showNote(note) {
+  const [headline, ...rest] = note.split("\n");
+  const box = append(byId("notes"), rest.length > 0 ? "details" : "p");
+  box.dataset.kind = headline.split(":")[0];
+  append(box, rest.length > 0 ? "summary" : "span", headline);
+  if (rest.length > 0) append(box, "pre", rest.join("\n"));
+}
+
 document.title = byId("name").textContent = run.name;
-byId("caption").textContent = run.caption;
+byId("caption").textContent = run.caption + (run.changes.length > 0 ? `, with ${run.changes.join(", ")}` : "");
 byId("doc").textContent = run.doc;
+run.notes.forEach(showNote);
 document.querySelector("main")?.classList.toggle("still", run.drawings.length === 0);
-new Player();
+const player = new Player();
