@@ -1,16 +1,18 @@
-"""An iteration of a UR5's reach against Crocoddyl's box solvers. Needs `pip install crocoddyl example-robot-data`.
+"""An iteration of a UR5's reach against Crocoddyl's box solvers. Usage: against_crocoddyl.py ur5.urdf
+
+It needs `crocoddyl` from conda-forge. The file is the one that `benches/peers` writes, and its last link reaches.
 
 Both sides take 50 steps of RK4 with the same costs and bounded efforts, on one thread. The time of a whole solution is
 divided by its iterations.
 """
 
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 import compiled_plans
 import crocoddyl
-import example_robot_data
 import numpy as np
 import pinocchio
 from compiled_plans import HERE, Result
@@ -19,12 +21,11 @@ STEPS, DURATION, ROUNDS = 50, 1.0, 10
 START = [0.0, -1.0, 1.0, 0.0, 1.0, 0.0]
 TARGET = [0.1, 0.5, 0.6]
 MOST_EFFORTS = [20.0, 45.0, 20.0, 5.0, 5.0, 5.0]
-LINK = "tool0"
 # The weights of the squared efforts and speeds, and of the squared miss and speeds at the end.
 EFFORT, SPEED, MISS, LAST_SPEED = 1e-3, 1e-1, 1e3, 1e1
 
 
-def write_model(urdf: str) -> Path:
+def write_model(urdf: str, link: str) -> Path:
     path = HERE / "target/ur5_reach.lag"
     path.parent.mkdir(exist_ok=True)
     path.write_text(f"""
@@ -34,7 +35,7 @@ def write_model(urdf: str) -> Path:
             duration {DURATION};
             steps {STEPS};
             cost {EFFORT} * norm_squared(arm.efforts) + {SPEED} * norm_squared(arm.q_dot);
-            final cost {MISS} * norm_squared(arm.link("{LINK}").p - {TARGET}) + {LAST_SPEED} * norm_squared(arm.q_dot);
+            final cost {MISS} * norm_squared(arm.link("{link}").p - {TARGET}) + {LAST_SPEED} * norm_squared(arm.q_dot);
             require abs(arm.efforts) <= {MOST_EFFORTS};
         }}""")
     return path
@@ -45,7 +46,7 @@ def peer(robot: pinocchio.Model, solver_class: type) -> Callable[[], Result]:
     speeds = crocoddyl.ActivationModelWeightedQuad(np.repeat([0.0, 1.0], robot.nv))
     speed = crocoddyl.CostModelResidual(state, speeds, crocoddyl.ResidualModelState(state))
     effort = crocoddyl.CostModelResidual(state, crocoddyl.ResidualModelControl(state))
-    place = crocoddyl.ResidualModelFrameTranslation(state, robot.getFrameId(LINK), np.array(TARGET))
+    place = crocoddyl.ResidualModelFrameTranslation(state, robot.nframes - 1, np.array(TARGET))
 
     def action(terms: list[tuple[object, float]], h: float) -> crocoddyl.ActionModelAbstract:
         costs = crocoddyl.CostModelSum(state)
@@ -59,7 +60,8 @@ def peer(robot: pinocchio.Model, solver_class: type) -> Callable[[], Result]:
 
     running = action([(effort, EFFORT), (speed, SPEED)], DURATION / STEPS)
     last = action([(crocoddyl.CostModelResidual(state, place), MISS), (speed, LAST_SPEED)], 0.0)
-    start = np.concatenate([START, np.zeros(robot.nv)])
+    positions = pinocchio.integrate(robot, pinocchio.neutral(robot), np.array(START))
+    start = np.concatenate([positions, np.zeros(robot.nv)])
     problem = crocoddyl.ShootingProblem(start, [running] * STEPS, last)
     solver = solver_class(problem)
     states = [start] * (STEPS + 1)
@@ -74,13 +76,13 @@ def peer(robot: pinocchio.Model, solver_class: type) -> Callable[[], Result]:
 
 
 def main() -> None:
-    robot = example_robot_data.load("ur5")
-    model = write_model(robot.urdf)
+    urdf = str(Path(sys.argv[1]).resolve())
+    robot = pinocchio.buildModelFromUrdf(urdf)
+    model = write_model(urdf, robot.frames[-1].name)
     compiled_plans.build([model])
     sides = {"lagrange": lambda: compiled_plans.solve(model)}
-    for name in ("SolverBoxFDDP", "SolverBoxDDP"):
-        if hasattr(crocoddyl, name):
-            sides[name] = peer(robot.model, getattr(crocoddyl, name))
+    for solver in (crocoddyl.SolverBoxFDDP, crocoddyl.SolverBoxDDP):
+        sides[solver.__name__] = peer(robot, solver)
     rounds = [[solve() for solve in sides.values()] for _ in range(ROUNDS)]
     results = [min(results) for results in zip(*rounds, strict=True)]
     each = [result.seconds / result.iterations for result in results]

@@ -3,6 +3,7 @@
 #![allow(missing_docs, reason = "the names are those of a table's columns, which the manual explains")]
 
 use lagrange_core::Error;
+use lagrange_core::internal::robot::Motion;
 use lagrange_core::internal::{Interface, Kind, Role, Shape, scene};
 use lagrange_runtime::{Dynamics, Reaction, Sample};
 
@@ -69,6 +70,32 @@ pub struct Columns {
     readings: Vec<usize>,
 }
 
+/// Those that are stated, and those that free bodies and a robot's joints have by their nature.
+fn units(model: &Interface, kind: Kind) -> Vec<String> {
+    let mut units = model.units(kind);
+    let (place, length, angle) = match kind {
+        Kind::Position => (0, "m", "rad"),
+        Kind::Velocity => (1, "m/s", "rad/s"),
+        _ => return units,
+    };
+    for body in &model.free {
+        let shifts = body.quaternion().start - body.position;
+        units[[body.position, body.velocity][place]..][..shifts].fill(length.into());
+        if kind == Kind::Velocity {
+            units[body.velocities()][shifts..].fill(angle.into());
+        }
+    }
+    // A joint that follows another may be of the other kind.
+    for node in model.skeleton.iter().flat_map(|skeleton| &skeleton.nodes) {
+        match node.motion {
+            Motion::Turn(drive) if drive.ratio == 1.0 => units[drive.places[place]] = angle.into(),
+            Motion::Slide(drive) if drive.ratio == 1.0 => units[drive.places[place]] = length.into(),
+            _ => {}
+        }
+    }
+    units
+}
+
 impl Columns {
     pub fn new(model: &Interface) -> Self {
         let kinds = [
@@ -109,7 +136,7 @@ impl Columns {
                 name.push('_');
             }
         }
-        let mut declared = kinds.into_iter().flat_map(|(kind, _)| model.units(kind));
+        let mut declared = kinds.into_iter().flat_map(|(kind, _)| units(model, kind));
         let unit = |panel: &Panel| match *panel {
             Panel::Time => "s".into(),
             Panel::Positions | Panel::Velocities | Panel::States | Panel::Inputs => declared.next().unwrap_or_default(),

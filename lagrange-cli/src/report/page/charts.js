@@ -214,7 +214,10 @@ function phaseChart(cursor) {
     chart.showOver(q, qd);
     chart.renew();
   };
-  chart.showOver(pairs[0].q, pairs[0].qd);
+  // The first that moves by more than rounding.
+  const ranges = pairs.map(({ q }) => extent(q.values)).map(([low, high]) => high - low);
+  choice.selectedIndex = ranges.findIndex((range) => range >= LEVEL * extent(ranges)[1]);
+  chart.showOver(pairs[choice.selectedIndex].q, pairs[choice.selectedIndex].qd);
   return chart;
 }
 

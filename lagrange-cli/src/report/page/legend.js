@@ -1,13 +1,14 @@
 // The names of a chart's curves with their values. Each is a button that hides its curve.
 
-/** The theme has so many colours. More curves take hues at equal steps, light and dark in turn. */
+/** The theme has so many colours. More curves take hues a golden angle apart, light and dark in turn. */
 const THEME_COLOURS = 8;
+const GOLDEN_ANGLE = 137.508;
 const VALUE_DIGITS = 3;
 
 /** @type {(index: number, count: number) => string} */
 function curveColour(index, count) {
   if (count <= THEME_COLOURS) return theme(`c${index}`);
-  return `oklch(${theme(index % 2 === 0 ? "deep" : "pale")} 0.15 ${(360 * index) / count})`;
+  return `oklch(${theme(index % 2 === 0 ? "deep" : "pale")} 0.15 ${(GOLDEN_ANGLE * index) % 360})`;
 }
 
 class Legend {

@@ -16,8 +16,10 @@ class Player {
     this.speed = /** @type {HTMLSelectElement} */ (byId("speed"));
     this.start = run.times[0];
     this.duration = run.times[LAST_FRAME] - this.start;
+    const gaps = run.times.slice(1).map((time, frame) => time - run.times[frame]);
+    const usualGap = Number(gaps.sort((a, b) => a - b)[Math.floor(gaps.length / 2)]?.toPrecision(2));
     /** Enough to tell one frame from the next. */
-    this.decimals = clamp(Math.ceil(-Math.log10(this.duration / LAST_FRAME || 1)), 1, MOST_DECIMALS);
+    this.decimals = clamp(Math.ceil(-Math.log10(usualGap || 1)), 1, MOST_DECIMALS);
     this.frame = 0;
     /** The time that playing has reached, which the frame is nearest to. */
     this.time = this.start;
