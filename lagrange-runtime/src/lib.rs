@@ -54,7 +54,7 @@ pub mod internal {
     pub use crate::plan::planner::{assembled, planner};
     pub use crate::plan::problem::{Knots, Phase, Plan, Requirement, Terms};
     pub use crate::scalar::table::{Column, curve, narrowed, place};
-    pub use crate::scalar::{Job, fma};
+    pub use crate::scalar::{Job, fastest, fma};
     #[cfg(feature = "alloc")]
     pub use crate::simulate::stream_on;
     pub use crate::simulate::{DEFAULT_STEP, event_values, scenario};

@@ -22,7 +22,7 @@ fn refused(marked: &str, words: [&str; 2]) {
 fn tables_and_units_are_refused_at_their_place() {
     refused("potential spline(§[0, 2, 1], [0, 1, 2], x);", ["must rise", "sort"]);
     refused("potential spline([0, 1, 2], §[0, 1], x);", ["2 entries", "one height"]);
-    refused("potential spline(§[0, m], [0, 1], x);", ["first column", "scale the argument"]);
+    refused("potential spline([0, §m], [0, 1], x);", ["first column", "scale the argument"]);
     refused(
         "potential periodic_spline([0, 1, 2], §[0, 1, 2], x);",
         ["ends of this periodic table differ", "the last 2"],

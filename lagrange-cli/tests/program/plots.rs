@@ -4,8 +4,7 @@ use regex_lite::Regex;
 
 use crate::Shell;
 
-const STROBED: &str =
-    "coords x: m; params w: rad/s = 1; kinetic x_dot^2 / 2; potential x^2 / 2; dissipation x_dot^2 / 2;
+const STROBED: &str = "coords x; params w: rad/s = 1; kinetic x_dot^2 / 2; potential x^2 / 2; dissipation x_dot^2 / 2;
     force x = cos(w * t); event strobe when sin(w * t) rises to 0 if t > 40 { record; } scenario s { duration 60; }";
 
 fn texts(svg: &str) -> Vec<String> {

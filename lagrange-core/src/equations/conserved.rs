@@ -11,6 +11,8 @@ const SPARE_SAMPLES: usize = 24;
 const LARGEST_COMBINED: usize = 200;
 /// The sizes of the sampled states, in turn. A model in picometres may have no value at the first ones.
 const SCALES: [f64; 8] = [1.0, 0.3, 3.0, 10.0, 1e-4, 1e-7, 1e-10, 1e-13];
+/// The velocities are so many times those, in turn. Else the rounding of a spring could hide a damper, or the reverse.
+const HASTES: [f64; 5] = [1.0, 1e12, 1.0, 1e-12, 1.0];
 /// States that are tried for each sample that is needed.
 const TRIES: usize = 16;
 /// Weights below the first share of a combination are dropped, or if it then fails, those below the second.
@@ -53,6 +55,7 @@ impl Equations {
             let scale = |kind| match kind {
                 Kind::Param | Kind::Attitude => 1.0,
                 Kind::Input if !with_inputs => 0.0,
+                Kind::Velocity => SCALES[number % SCALES.len()] * HASTES[number % HASTES.len()],
                 _ => SCALES[number % SCALES.len()],
             };
             let graph = &self.model.graph;

@@ -3,8 +3,9 @@
 
 use super::solution::difference;
 use super::solver::{Solver, blockwise};
-use super::{Equations, routes};
+use super::{Equations, euler_lagrange, routes};
 use crate::algebra::{Deps, Expr, Graph, Kind, Routine, Seeds, SparseRow};
+use crate::model::Model;
 
 /// What the dynamics is linearized by.
 pub const STATE_AND_INPUT: [Kind; 4] = [Kind::Position, Kind::Velocity, Kind::State, Kind::Input];
@@ -65,16 +66,14 @@ impl Equations {
 
     /// −F by each route, with q̈ and λ as variables: RHS + Aᵀ λ − W q̈, then −(A q̈ + γ).
     fn defects(&mut self) -> Vec<Vec<Expr>> {
+        self.residuals(Deps::NONE).iter().map(|residual| self.completed(residual)).collect()
+    }
+
+    /// −F for a residual.
+    fn completed(&mut self, residual: &[Expr]) -> Vec<Expr> {
         let reactions = self.constraint_forces();
         let accelerations = self.constraint_accelerations();
-        let residuals = self.residuals(Deps::NONE);
-        let complete = |residual: Vec<Expr>| {
-            difference(self.graph(), &reactions, &residual)
-                .into_iter()
-                .chain(accelerations.iter().map(|&e| -e))
-                .collect()
-        };
-        residuals.into_iter().map(complete).collect()
+        difference(self.graph(), &reactions, residual).into_iter().chain(accelerations.iter().map(|&e| -e)).collect()
     }
 
     fn defect(&mut self) -> Vec<Expr> {
@@ -82,13 +81,35 @@ impl Equations {
         self.graph().cheapest(defects)
     }
 
+    /// The partial derivatives of −F, with those of the bodies by their own recursion.
+    fn defect_partials_by_recursion(&mut self, kinds: &[Kind]) -> Option<Columns> {
+        let [Kind::Position, Kind::Velocity, ..] = kinds else { return None };
+        let velocities = self.vars(Kind::Velocity);
+        let Model { graph, chart, lagrangian, .. } = &mut self.model;
+        if self.tree.links.is_empty() || !chart.free.is_empty() {
+            return None;
+        }
+        let of_bodies = self.tree.force_derivatives(graph, chart, &velocities)?;
+        let loads = euler_lagrange::inertial_loads(graph, chart, lagrangian.unwrap_or(Expr::ZERO));
+        let of_energies = euler_lagrange::generalized(graph, &loads, &velocities);
+        let residual = difference(graph, &of_energies, &self.forces);
+        let rest = self.completed(&residual);
+        let mut columns = self.partials(&rest, kinds);
+        for (entry, own) in columns.iter_mut().zip(of_bodies).flat_map(|(column, own)| column.iter_mut().zip(own)) {
+            *entry = self.model.graph.sub(*entry, own);
+        }
+        Some(columns)
+    }
+
     /// (q̈, λ), then one column of their derivatives for each variable of `kinds`.
     pub(super) fn sensitivities(&mut self, kinds: &[Kind]) -> Columns {
         let solution = self.solution();
         let size = solution.unknowns.len();
         let mut candidates = Vec::new();
-        for defect in self.defects() {
-            let partials = self.partials(&defect, kinds).concat();
+        let defects = self.defects();
+        let mut routes = Vec::from_iter(defects.iter().map(|defect| self.partials(defect, kinds).concat()));
+        routes.extend(self.defect_partials_by_recursion(kinds).map(|columns| columns.concat()));
+        for partials in routes {
             for partials in routes::with_normal_form(self.graph(), partials) {
                 let columns: Columns =
                     self.at(&partials, &solution.unknowns).chunks(size).map(<[Expr]>::to_vec).collect();

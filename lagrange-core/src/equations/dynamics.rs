@@ -106,7 +106,9 @@ impl Equations {
             for (mass, forward) in
                 masses.iter().flat_map(|mass| [(mass, false), (mass, true)]).filter(|order| !order.1 || n <= 6)
             {
-                solvers.extend(Factor::new(graph, mass, forward, LARGEST_UNROLLED).map(Solver::Factor));
+                let factor = Factor::new(graph, mass, forward, LARGEST_UNROLLED);
+                let tidied = factor.iter().filter(|_| n == 2).find_map(|factor| factor.with_normal_pivots(graph));
+                solvers.extend(factor.into_iter().chain(tidied).map(Solver::Factor));
             }
             if n >= SHORTEST_CHAIN && masses[0].upper().count() > 2 * n {
                 let allowance = 3_000 * n + 2 * LARGEST_UNROLLED;

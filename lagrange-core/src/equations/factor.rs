@@ -1,6 +1,7 @@
 //! A sparse LDLᵀ factor on the graph, and solves with it. It does not pivot on numbers, so it is
 //! for matrices that are known to be positive definite.
 
+use super::routes;
 use super::symmetric::Symmetric;
 use crate::algebra::{Expr, Graph, SparseRow};
 
@@ -56,6 +57,14 @@ impl Factor {
             steps.push(Step::eliminate(graph, &mut matrix, node));
         }
         Some(Self { steps, size })
+    }
+
+    /// The same factor with its last pivot in normal form, if that is in reach.
+    pub fn with_normal_pivots(&self, graph: &mut Graph) -> Option<Self> {
+        let mut steps = self.steps.clone();
+        let Some(Step::Pivot { pivot, .. }) = steps.last_mut() else { return None };
+        *pivot = routes::normal_form(graph, &[*pivot])?[0];
+        Some(Self { steps, size: self.size })
     }
 
     pub fn solve(&self, graph: &mut Graph, rhs: &[Expr]) -> Vec<Expr> {

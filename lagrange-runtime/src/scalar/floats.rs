@@ -1,16 +1,10 @@
 //! `f32` and `f64` as [`Real`]. Nothing on `f32` computes in `f64`, which small processors emulate.
 
-use super::product::matmul_by;
+use super::product::matmul_in_widest;
 use super::real::Sealed;
 use super::sincos::{self, Pack};
 use super::table::Column;
 use super::{Float, Job, Real, vector};
-
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn matmul_in<P: Real, const W: usize>(n: usize, columns: usize, buffer: &mut [P::Scalar]) {
-    let pack = |entries: [P::Scalar; W]| P::from_lanes(|at| entries[at]);
-    matmul_by(n, columns, buffer, pack, |pack| core::array::from_fn(|at| pack.lane(at)), P::lit(0.0), P::mul_add);
-}
 
 /// Functions that `std` has from the platform, and `libm` where there is none.
 macro_rules! library {
@@ -31,6 +25,7 @@ macro_rules! float {
 
         impl Real for $float {
             type Scalar = Self;
+            const MAY_FUSE: bool = super::fused::PAYS;
 
             #[inline(always)]
             fn lane(self, _: usize) -> Self {
@@ -115,11 +110,9 @@ macro_rules! float {
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn matmul(n: usize, columns: usize, buffer: &mut [Self]) {
                 if n >= vector::$wide::LANES {
-                    matmul_in::<vector::$wide, { vector::$wide::LANES }>(n, columns, buffer);
-                } else if n >= vector::$narrow::LANES {
-                    matmul_in::<vector::$narrow, { vector::$narrow::LANES }>(n, columns, buffer);
+                    matmul_in_widest::<vector::$wide, Self>(n, columns, buffer);
                 } else {
-                    matmul_in::<Self, 1>(n, columns, buffer);
+                    matmul_in_widest::<vector::$narrow, Self>(n, columns, buffer);
                 }
             }
 

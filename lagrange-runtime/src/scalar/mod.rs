@@ -18,4 +18,11 @@ mod vector;
 #[path = "no_vector.rs"]
 mod vector;
 
+#[cfg(not(all(feature = "simd", feature = "std", target_arch = "x86_64", target_feature = "sse2")))]
+#[path = "unfused.rs"]
+mod fused;
+#[cfg(all(feature = "simd", feature = "std", target_arch = "x86_64", target_feature = "sse2"))]
+use vector::fused;
+
+pub use fused::fastest;
 pub use real::{Float, Job, Real, fma};

@@ -1,4 +1,4 @@
-//! Stands in for `vector.rs` where there are no vector instructions.
+//! Stands in for `vector` where there are no vector instructions.
 
 use super::{Float, Job};
 

@@ -3,6 +3,7 @@
 use core::fmt::Debug;
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
+use super::fused::Fusable;
 use super::product::matmul_by;
 use super::table::Column;
 
@@ -38,6 +39,9 @@ pub trait Real:
     type Scalar: Float;
     /// The number of lanes.
     const LANES: usize = 1;
+    /// Whether a single call should look for faster instructions than the build has.
+    #[doc(hidden)]
+    const MAY_FUSE: bool = false;
 
     /// The value in one lane.
     fn lane(self, at: usize) -> Self::Scalar;
@@ -156,7 +160,7 @@ pub trait Real:
     #[doc(hidden)]
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn matmul(n: usize, columns: usize, buffer: &mut [Self]) {
-        matmul_by(n, columns, buffer, |[entry]| entry, |entry: Self| [entry], Self::lit(0.0), Self::mul_add);
+        matmul_by(n, columns, buffer, 1, |entries| entries[0], |entry| entry, |sum, _| sum);
     }
 
     /// Runs a routine that branches on its numbers, once for each lane.
@@ -173,7 +177,7 @@ pub trait Real:
     }
 }
 
-pub trait Sealed {}
+pub trait Sealed: Fusable {}
 
 /// A single number: `f32` or `f64`.
 pub trait Float: Real<Scalar = Self> + PartialOrd + Sealed {

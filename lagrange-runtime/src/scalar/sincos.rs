@@ -23,6 +23,8 @@ pub trait Precision: Float {
     /// Up to here, k times each of the first two pieces is exact.
     const LIMIT: f64;
     const HALF_PI: [f64; 3];
+    /// Whether the third piece can show in any term of the series but the first.
+    const TAIL_COUNTS: bool;
 
     /// (sin r − r) / r³ and (cos r − 1) / r², for z = r².
     fn series<P: Real>(z: P) -> (P, P);
@@ -35,6 +37,7 @@ impl Precision for f64 {
     const ROUNDER: f64 = 1.5 * (1_u64 << 52) as f64;
     const LIMIT: f64 = 50_000.0;
     const HALF_PI: [f64; 3] = [1.5707963267923333, 2.5633441515839558e-12, 1.0562999066987428e-23];
+    const TAIL_COUNTS: bool = false;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn series<P: Real>(z: P) -> (P, P) {
@@ -63,6 +66,7 @@ impl Precision for f32 {
     const ROUNDER: f64 = 1.5 * (1 << 23) as f64;
     const LIMIT: f64 = 200.0;
     const HALF_PI: [f64; 3] = [1.5707855224609375, 1.0804273188114166e-5, 6.077100506506192e-11];
+    const TAIL_COUNTS: bool = true;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn series<P: Real>(z: P) -> (P, P) {
@@ -101,7 +105,7 @@ impl Precision for f32 {
 /// The sine and cosine of k π/2 + head + tail, with k in the low bits of `quadrant`.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn in_quadrant<P: Pack>(quadrant: P, head: P, tail: P) -> (P, P) {
-    let r = head + tail;
+    let r = if P::Scalar::TAIL_COUNTS { head + tail } else { head };
     let z = r * r;
     let (sin, cos) = P::Scalar::series(z);
     let sin = head + (r * z).mul_add(sin, tail);

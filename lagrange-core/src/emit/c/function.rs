@@ -129,8 +129,8 @@ impl Printer<'_> {
             Statement::Copy { to, from, count } => {
                 vec![format!("memcpy(&{}, &{}, {count} * sizeof(real));", self.place(*to), self.place(*from))]
             }
-            // A microcontroller's C library takes twice as long, for a sine and a cosine apart.
-            Statement::SinCos { angles, sines, cosines } if self.scalar == Scalar::Float => {
+            // A C library takes about twice as long, for a sine and a cosine apart.
+            Statement::SinCos { angles, sines, cosines } => {
                 let pair = |(angle, (sin, cos)): (&Tree, (&Option<String>, &Option<String>))| {
                     let names: Vec<&str> = [sin, cos].into_iter().flatten().map(String::as_str).collect();
                     let [sin, cos] = [sin, cos].map(|name| name.as_ref().map_or("0".into(), |name| format!("&{name}")));
@@ -138,17 +138,6 @@ impl Printer<'_> {
                     [format!("real {};", names.join(", ")), format!("sine_and_cosine({angle}, {sin}, {cos});")]
                 };
                 angles.iter().zip(sines.iter().zip(cosines)).flat_map(pair).collect()
-            }
-            Statement::SinCos { angles, sines, cosines } => {
-                let wanted = angles
-                    .iter()
-                    .zip(sines.iter().zip(cosines))
-                    .flat_map(|(angle, (sin, cos))| [("sin", sin, angle), ("cos", cos, angle)]);
-                wanted
-                    .filter_map(|(function, name, angle)| {
-                        Some(format!("const real {} = {};", name.as_ref()?, self.call(function, &[angle])))
-                    })
-                    .collect()
             }
             Statement::Call(number) => {
                 let routine = self.function.calls[*number];

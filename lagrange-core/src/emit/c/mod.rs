@@ -135,7 +135,8 @@ fn routines(program: &Program, scalar: Scalar) -> String {
     let constrains = calls(|routine| matches!(routine, Routine::SolveConstrained { .. }));
     let sources = [
         (uses(Code::Unary(Unary::Sign)), include_str!("sign.c")),
-        (uses(Code::SinCos) && scalar == Scalar::Float, include_str!("sine_and_cosine.c")),
+        (uses(Code::SinCos) && scalar == Scalar::Float, include_str!("sine_and_cosine_f32.c")),
+        (uses(Code::SinCos) && scalar != Scalar::Float, include_str!("sine_and_cosine_f64.c")),
         (!program.tables().is_empty(), include_str!("table.c")),
         (pivots || constrains, include_str!("eliminate.c")),
         (pivots, include_str!("solve_pivoted.c")),

@@ -6,13 +6,21 @@ use quote::quote;
 use syn::{ImplItem, Item, ItemImpl, parse_quote};
 
 use super::library::library_path;
-use super::spelling::{params_ident, public_ident};
+use super::spelling::{params_ident, parsed, public_ident};
 use super::tokens;
 use crate::program::Program;
 
+/// With a number, it keeps the place of a kernel's statements while the rest is laid out.
+const STAND_IN: &str = "statements!(";
+
 /// For a crate that knows the library by the name `library`.
 pub fn text(program: &Program, library: &str) -> String {
-    let mut file: syn::File = syn::parse2(tokens(program, &library_path(library), |_| TokenStream::new()))
+    let mut bodies = Vec::new();
+    let stand_in = |statements| {
+        bodies.push(statements);
+        parsed(&format!("{STAND_IN}{});", bodies.len() - 1))
+    };
+    let mut file: syn::File = syn::parse2(tokens(program, &library_path(library), |_| TokenStream::new(), stand_in))
         .expect("the generated tokens are Rust");
     let [Item::Use(export), Item::Mod(module)] = &mut file.items[..] else { unreachable!("a module and its export") };
     // Formatting would make a stored file stale.
@@ -32,7 +40,7 @@ pub fn text(program: &Program, library: &str) -> String {
             #(let _ = <#name>::#members;)*
         };
     });
-    spaced(&prettyplease::unparse(&file))
+    filled(&spaced(&prettyplease::unparse(&file)), &bodies)
 }
 
 fn inherent(item: &Item) -> Option<&ItemImpl> {
@@ -47,6 +55,20 @@ fn public_name(item: &ImplItem) -> Option<TokenStream> {
         _ => return None,
     };
     matches!(visibility, syn::Visibility::Public(_)).then(|| quote!(#name))
+}
+
+fn filled(source: &str, bodies: &[String]) -> String {
+    let mut text = String::new();
+    for line in source.lines() {
+        let content = line.trim_start();
+        let indent = &line[..line.len() - content.len()];
+        let number = content.strip_prefix(STAND_IN).and_then(|rest| rest.strip_suffix(");")?.parse::<usize>().ok());
+        match number {
+            Some(number) => text.extend(bodies[number].lines().flat_map(|statement| [indent, statement, "\n"])),
+            None => text.extend([line, "\n"]),
+        }
+    }
+    text
 }
 
 /// prettyplease sets no blank lines between items.

@@ -14,6 +14,12 @@ use crate::program::{Argument, Array, Block, Derive, Home, METHODS, Role, Shape,
 /// What the trait `Linearize` provides on top of the generated function.
 const LINEARIZE_METHODS: [&str; 2] = ["step_jacobians", "linearize_batch"];
 
+/// The operations from which faster instructions are worth a call of their own, and what a sine counts as.
+const SHORTEST_FUSED: usize = 30;
+const ANGLE_COST: usize = 15;
+/// Those from which 16 registers are too few.
+const SHORTEST_CROWDED: usize = 250;
+
 fn type_of(shape: Shape) -> TokenStream {
     let rows = index(shape.dimensions().0);
     let columns = index(shape.dimensions().1);
@@ -33,15 +39,38 @@ pub(super) fn associated(types: &[(&str, Shape)]) -> TokenStream {
 impl Kernel<'_> {
     /// Statements that leave each result in a variable of its name.
     pub(super) fn run(&self, model: &TokenStream) -> TokenStream {
-        self.run_with(model, |call| quote!(#call;))
+        self.run_with(model, |argument| argument, |call| quote!(#call;))
     }
 
     /// The same if a batch calls it on lanes, whose instructions the rest of the program may not assume.
     pub(super) fn run_on_lanes(&self) -> TokenStream {
-        self.run_with(&quote!(self), |call| quote!(T::part(#[inline(always)] || #call);))
+        self.run_with(&quote!(self), |argument| argument, |call| quote!(T::part(#[inline(always)] || #call);))
     }
 
-    fn run_with(&self, model: &TokenStream, statement: impl Fn(TokenStream) -> TokenStream) -> TokenStream {
+    /// `plain` as an expression that takes faster instructions than the build knows of, where that pays.
+    fn at_its_fastest(&self, plain: &TokenStream, value: &TokenStream) -> TokenStream {
+        let counts = self.function.counts();
+        let signature = &self.function.signature;
+        let pays = counts.arithmetic() + ANGLE_COST * counts.trig >= SHORTEST_FUSED;
+        if !pays || signature.runs_once || signature.is_verbatim {
+            return quote!(#plain #value);
+        }
+        let is_long = counts.arithmetic() >= SHORTEST_CROWDED;
+        let fused = self.run_with(&quote!(self), |argument| quote!(fusing.of(#argument)), |call| quote!(#call;));
+        quote! {
+            ::lagrange::internal::fastest::<T, #is_long, _>(
+                #[inline(always)] |fusing| { #fused #value },
+                #[inline(always)] || { #plain #value },
+            )
+        }
+    }
+
+    fn run_with(
+        &self,
+        model: &TokenStream,
+        pass: impl Fn(TokenStream) -> TokenStream,
+        statement: impl Fn(TokenStream) -> TokenStream,
+    ) -> TokenStream {
         let parameters = self.parameters();
         let declarations =
             self.function.signature.results.iter().enumerate().map(|(at, &Block { name, shape, .. })| {
@@ -70,6 +99,7 @@ impl Kernel<'_> {
                 _ => quote!(entries(#name)),
             }
         });
+        let arguments = arguments.map(pass);
         let name = &self.name;
         let call = (!parameters.is_empty()).then(|| statement(quote!(kernels::#name(#(#arguments),*))));
         quote!(#(#declarations)* #call)
@@ -115,7 +145,8 @@ impl Kernel<'_> {
         };
         let name = public_ident(&signature.name);
         let run = if signature.is_batched { self.run_on_lanes() } else { self.run(&quote!(self)) };
-        quote!(fn #name(&self, #(#arguments),*) -> #returned { #run #value })
+        let body = self.at_its_fastest(&run, &value);
+        quote!(fn #name(&self, #(#arguments),*) -> #returned { #body })
     }
 }
 

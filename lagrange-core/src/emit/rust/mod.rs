@@ -12,6 +12,7 @@ mod plan;
 mod robot;
 mod scene;
 mod spelling;
+mod statements;
 mod switches;
 mod tables;
 
@@ -23,7 +24,7 @@ pub use self::file::text;
 use self::kernel::Kernel;
 pub use self::library::{LIBRARY, library_path};
 use self::module::Module;
-use self::spelling::{ident, params_ident, public_ident};
+use self::spelling::{ident, params_ident, parsed, public_ident};
 use super::listing::{Listing, Variables};
 use super::names::{Namer, ascii, identifier};
 use crate::program::{Function, Program};
@@ -35,12 +36,17 @@ const RESERVED_TYPES: [&str; 3] = ["T", "L", "Fn"];
 
 /// For a macro's expansion, which nobody reads.
 pub fn for_macro(program: &Program, library: &TokenStream) -> TokenStream {
-    tokens(program, library, Module::signposts)
+    tokens(program, library, Module::signposts, |statements| parsed(&statements))
 }
 
 /// `library` is the path of the library. rustc does not lint what a macro gives, and an `allow` of its lints would clash
 /// with a crate's `forbid`.
-fn tokens<'a>(program: &'a Program, library: &TokenStream, more: impl Fn(&Module<'a>) -> TokenStream) -> TokenStream {
+fn tokens<'a>(
+    program: &'a Program,
+    library: &TokenStream,
+    more: impl Fn(&Module<'a>) -> TokenStream,
+    mut embed: impl FnMut(String) -> TokenStream,
+) -> TokenStream {
     let model = &*program.interface;
     let variables = Variables::new(model);
     let statics = tables::names(program);
@@ -60,12 +66,11 @@ fn tokens<'a>(program: &'a Program, library: &TokenStream, more: impl Fn(&Module
 
     let private = format_ident!("{}_generated", identifier(&model.name));
     let params = params_ident(&model.name);
-    let kernels = [&module.setup].into_iter().chain(&module.kernels).map(Kernel::items);
+    let kernels = [&module.setup].into_iter().chain(&module.kernels).map(|kernel| kernel.items(&mut embed));
     let tables = tables::statics(program);
-    let types = module.types();
-    let methods = module.methods();
-    let more = more(&module);
-    let items = quote! {
+    let [types, methods, more] =
+        [module.types(), module.methods(), more(&module)].map(|items| library::with_library(items, library));
+    quote! {
         pub use #private::{#export, #params};
 
         // The names, numbers and comments in here are the model's own, whatever a lint thinks of them.
@@ -73,19 +78,18 @@ fn tokens<'a>(program: &'a Program, library: &TokenStream, more: impl Fn(&Module
         mod #private {
             /// The closed forms, on plain arrays. A matrix is an array of its columns: `W[j][i]` is `W[i, j]` of the equations.
             mod kernels {
-                use ::lagrange::Real;
-                use ::lagrange::internal::fma;
+                use #library::Real;
+                use #library::internal::{self, fma};
 
                 #(#kernels)*
                 #tables
             }
 
-            use ::lagrange::internal::{entries, entries_mut, of_models, zeros};
+            use #library::internal::{entries, entries_mut, of_models, zeros};
 
             #types
             #methods
             #more
         }
-    };
-    library::with_library(items, library)
+    }
 }

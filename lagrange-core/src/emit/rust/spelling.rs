@@ -1,5 +1,7 @@
 //! Names, numbers and comments as Rust's tokens.
 
+use std::fmt;
+
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote};
 
@@ -27,16 +29,27 @@ pub fn index(at: usize) -> Literal {
     Literal::usize_unsuffixed(at)
 }
 
-pub fn literal(number: f64) -> TokenStream {
-    let sign = (number < 0.0).then(|| quote!(-));
-    match number.abs() {
-        number if number.is_nan() => quote!(T::lit(::core::primitive::f64::NAN)),
-        f64::INFINITY => quote!(T::lit(#sign ::core::primitive::f64::INFINITY)),
-        number => {
-            let digits: Literal = format!("{number:?}").parse().expect("a finite number is a literal");
-            quote!(T::lit(#sign #digits))
+/// A constant of the type `T`.
+pub struct Number(pub f64);
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.0 {
+            number if number.is_nan() => f.write_str("T::lit(::core::primitive::f64::NAN)"),
+            f64::INFINITY => f.write_str("T::lit(::core::primitive::f64::INFINITY)"),
+            f64::NEG_INFINITY => f.write_str("T::lit(-::core::primitive::f64::INFINITY)"),
+            // The sum makes −0 plain.
+            number => write!(f, "T::lit({:?})", number + 0.0),
         }
     }
+}
+
+pub fn parsed(text: &str) -> TokenStream {
+    text.parse().expect("generated text is made of Rust's tokens")
+}
+
+pub fn literal(number: f64) -> TokenStream {
+    parsed(&Number(number).to_string())
 }
 
 pub fn docs(text: &str) -> TokenStream {

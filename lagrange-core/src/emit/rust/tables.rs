@@ -32,22 +32,22 @@ pub fn statics(program: &Program) -> TokenStream {
     let item = |(name, numbers): (Ident, &Vec<f64>)| {
         let length = index(numbers.len());
         let numbers = numbers.iter().copied().map(Literal::f64_unsuffixed);
-        quote!(::lagrange::internal::column!(#name, #length, [#(#numbers),*]);)
+        quote!(internal::column!(#name, #length, [#(#numbers),*]);)
     };
     columns.filter(|(_, numbers)| !numbers.is_empty()).map(item).collect()
 }
 
-pub fn look_up(code: Code, function: &Function, operands: TokenStream) -> TokenStream {
+/// The call, up to its operands.
+pub fn look_up(code: Code, function: &Function) -> String {
     let number = code.table().expect("it is a look-up");
     let knots = knots(number);
     let Code::Curve(Curve { order, constants, .. }) = code else {
-        return quote!(::lagrange::internal::place(#knots.of::<T>(), #operands));
+        return format!("internal::place({knots}.of::<T>(), ");
     };
-    let own = coefficients(number);
-    let coefficients = constants.map_or(quote!(#own.of::<T>()), |first| {
-        let [first, end] = [first, first + function.tables[number].size()].map(index);
-        quote!(&k[#first..#end])
-    });
-    let [order, width] = [order, function.tables[number].width].map(index);
-    quote!(::lagrange::internal::curve::<#order, #width, T>(#knots.of::<T>(), #coefficients, #operands))
+    let table = &function.tables[number];
+    let coefficients = match constants {
+        Some(first) => format!("&k[{first}..{}]", first + table.size()),
+        None => format!("{}.of::<T>()", coefficients(number)),
+    };
+    format!("internal::curve::<{order}, {}, T>({knots}.of::<T>(), {coefficients}, ", table.width)
 }

@@ -14,7 +14,7 @@ const TELLING_STEPS: usize = 20_000;
 const SURE: f64 = 0.9;
 
 /// For each velocity that moves a joint, the twist that a unit of it gives.
-fn motion_subspace(graph: &mut Graph, link: &Link, velocities: &[Expr]) -> BTreeMap<usize, Twist> {
+pub(super) fn motion_subspace(graph: &mut Graph, link: &Link, velocities: &[Expr]) -> BTreeMap<usize, Twist> {
     let mut columns = BTreeMap::new();
     for (at, row) in graph.jacobian(&link.twist.entries(), velocities).into_iter().enumerate() {
         for (velocity, entry) in row {

@@ -7,29 +7,37 @@ use crate::model::Twist;
 
 #[derive(Clone, Copy)]
 struct Place {
-    twist: Twist,
     gravity: Vec3,
     /// g · origin: the work of gravity on a unit mass that comes from the world's origin.
     depth: Expr,
 }
 
 impl Tree {
+    /// Of each link, in its own axes.
+    pub(super) fn twists(&self, graph: &mut Graph) -> Vec<Twist> {
+        let mut twists = Vec::<Twist>::new();
+        for link in &self.links {
+            let parent = link.parent.map_or(Twist::REST, |parent| twists[parent]);
+            let at_origin = graph.cross_add(parent.angular, link.offset, parent.linear);
+            let [omega, velocity] = [parent.angular, at_origin].map(|v| link.inward(graph, v));
+            let angular = graph.add3(omega, link.twist.angular);
+            twists.push(Twist { angular, linear: graph.add3(velocity, link.twist.linear) });
+        }
+        twists
+    }
+
     /// T and −V
     pub fn energies(&self, graph: &mut Graph) -> [Expr; 2] {
-        let ground = Place { twist: Twist::REST, gravity: self.gravity, depth: Expr::ZERO };
+        let ground = Place { gravity: self.gravity, depth: Expr::ZERO };
         let mut places = Vec::<Place>::new();
         let mut kinetic = Expr::ZERO;
         let mut work = graph.dot(&self.gravity, &self.ground.moment);
-        for link in &self.links {
+        for (link, Twist { angular: omega, linear: velocity }) in self.links.iter().zip(self.twists(graph)) {
             let parent = link.parent.map_or(ground, |parent| places[parent]);
-            let at_origin = graph.cross_add(parent.twist.angular, link.offset, parent.twist.linear);
-            let [omega, velocity, gravity] =
-                [parent.twist.angular, at_origin, parent.gravity].map(|v| link.inward(graph, v));
-            let omega = graph.add3(omega, link.twist.angular);
-            let velocity = graph.add3(velocity, link.twist.linear);
+            let gravity = link.inward(graph, parent.gravity);
             let descent = graph.dot(&parent.gravity, &link.offset);
             let depth = graph.add(parent.depth, descent);
-            places.push(Place { twist: Twist { angular: omega, linear: velocity }, gravity, depth });
+            places.push(Place { gravity, depth });
 
             // T = ½ m v·v + v·(ω × h) + ½ ωᵀ I ω
             let inertia = link.inertia;

@@ -1,6 +1,7 @@
 //! Rigid bodies as a tree of links, and the recursions on it.
 
 mod composite;
+mod derivatives;
 mod energy;
 mod inertia;
 mod layout;

@@ -8,11 +8,11 @@ use crate::algebra::space::{Mat3, ORIGIN, Vec3, negated, skew};
 use crate::model::{Chart, Load, Twist};
 
 #[derive(Clone, Copy)]
-struct Motion {
+pub(super) struct Motion {
     omega: Vec3,
-    alpha: Vec3,
+    pub alpha: Vec3,
     /// Of the origin, less gravity.
-    acceleration: Vec3,
+    pub acceleration: Vec3,
     /// [α]× + [ω]×²: the point r accelerates by this times r more than the origin.
     gradient: Mat3,
 }
@@ -51,6 +51,14 @@ impl Motion {
 impl Tree {
     /// The forces at the joints that the motion needs, against inertia and gravity.
     pub fn joint_loads(&self, graph: &mut Graph, chart: &mut Chart) -> Vec<Load> {
+        let (_, wrenches) = self.newton_euler(graph, chart);
+        let pairs = self.links.iter().zip(wrenches).rev();
+        let pairs = pairs.flat_map(|(link, wrench)| link.twist.entries().into_iter().zip(wrench.entries()));
+        pairs.map(|(velocity, force)| Load { velocity, force }).collect()
+    }
+
+    /// The motion of each link, and the wrench that its joint passes to it.
+    pub(super) fn newton_euler(&self, graph: &mut Graph, chart: &mut Chart) -> (Vec<Motion>, Vec<Twist>) {
         let ground = Motion::new(graph, ORIGIN, ORIGIN, negated(self.gravity));
         let mut motions = Vec::<Motion>::new();
         let mut wrenches = Vec::new();
@@ -73,10 +81,7 @@ impl Tree {
             wrenches.push(motion.wrench(graph, link.inertia));
             motions.push(motion);
         }
-        let mut loads = Vec::new();
         for (at, link) in self.links.iter().enumerate().rev() {
-            let pairs = link.twist.entries().into_iter().zip(wrenches[at].entries());
-            loads.extend(pairs.map(|(velocity, force)| Load { velocity, force }));
             if let Some(parent) = link.parent {
                 let own = wrenches[parent];
                 let passed = link.outward(graph, wrenches[at]);
@@ -86,6 +91,6 @@ impl Tree {
                 };
             }
         }
-        loads
+        (motions, wrenches)
     }
 }
