@@ -2,6 +2,7 @@
 //!
 //! Nothing here knows about mechanics, source text or a target language.
 
+mod cancel;
 mod construct;
 mod curves;
 mod differentiate;

@@ -110,6 +110,10 @@ impl Equations {
                 let tidied = factor.iter().filter(|_| n == 2).find_map(|factor| factor.with_normal_pivots(graph));
                 solvers.extend(factor.into_iter().chain(tidied).map(Solver::Factor));
             }
+            let shears = self.tree.to_spins(graph, &velocities);
+            if !shears.is_empty() {
+                solvers.extend(Factor::sheared(graph, &masses[0], &shears, LARGEST_UNROLLED).map(Solver::Factor));
+            }
             if n >= SHORTEST_CHAIN && masses[0].upper().count() > 2 * n {
                 let allowance = 3_000 * n + 2 * LARGEST_UNROLLED;
                 solvers

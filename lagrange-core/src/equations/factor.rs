@@ -5,12 +5,38 @@ use super::routes;
 use super::symmetric::Symmetric;
 use crate::algebra::{Expr, Graph, SparseRow};
 
+/// x[`node`] becomes the new x[`node`] + `weight` x[`other`].
+#[derive(Clone, Copy)]
+pub struct Shear {
+    pub node: usize,
+    pub other: usize,
+    /// 1 or −1.
+    pub weight: Expr,
+}
+
+impl Shear {
+    /// Adds the one row and column to the other.
+    fn apply(self, graph: &mut Graph, matrix: &mut Symmetric) {
+        let Self { node, other, weight } = self;
+        let add = |graph: &mut Graph, sum: Expr, term: Expr| graph.add_cancelling(sum, term.signed_as(weight));
+        let half = add(graph, matrix.get(other, other), matrix.get(other, node));
+        for (at, entry) in matrix.rows[node].clone().into_iter().filter(|entry| entry.0 != other) {
+            let sum = add(graph, matrix.get(other, at), entry);
+            matrix.set(other, at, sum);
+        }
+        let diagonal = add(graph, half, matrix.get(other, node));
+        matrix.set(other, other, diagonal);
+    }
+}
+
 #[derive(Clone)]
 pub enum Step {
     /// An unknown is eliminated, with its column of L.
     Pivot { node: usize, pivot: Expr, multipliers: SparseRow },
     /// A helper unknown is replaced by a sum of others.
     Substitute { node: usize, form: SparseRow },
+    /// An unknown is replaced by itself and a multiple of another.
+    Shear(Shear),
 }
 
 impl Step {
@@ -28,6 +54,32 @@ impl Step {
             }
         }
         Self::Pivot { node, pivot, multipliers: row.into_iter().map(|(i, _, multiplier)| (i, multiplier)).collect() }
+    }
+
+    /// What it does to the right-hand side.
+    fn forward(&self, graph: &mut Graph, x: &mut [Expr]) {
+        let (node, parts, subtract) = match *self {
+            Self::Pivot { node, ref multipliers, .. } => (node, multipliers, true),
+            Self::Substitute { node, ref form } => (node, form, false),
+            Self::Shear(Shear { node, other, weight }) => {
+                x[other] = graph.add_cancelling(x[other], x[node].signed_as(weight));
+                return;
+            }
+        };
+        for &(other, weight) in parts {
+            x[other] = graph.mul_add(weight.negate_if(subtract), x[node], x[other]);
+        }
+    }
+
+    /// Finds its unknown from those of the later steps.
+    fn backward(&self, graph: &mut Graph, x: &mut [Expr]) {
+        let (node, own, parts, subtract) = match *self {
+            Self::Pivot { node, pivot, ref multipliers } => (node, graph.div(x[node], pivot), &multipliers[..], true),
+            Self::Substitute { node, ref form } => (node, Expr::ZERO, &form[..], false),
+            Self::Shear(Shear { node, other, weight }) => (node, x[node], &[(other, weight)][..], false),
+        };
+        x[node] =
+            parts.iter().fold(own, |sum, &(other, weight)| graph.mul_add(weight.negate_if(subtract), x[other], sum));
     }
 }
 
@@ -59,6 +111,14 @@ impl Factor {
         Some(Self { steps, size })
     }
 
+    /// The same after a change of the unknowns.
+    pub fn sheared(graph: &mut Graph, matrix: &Symmetric, shears: &[Shear], allowance: usize) -> Option<Self> {
+        let mut matrix = matrix.clone();
+        shears.iter().for_each(|shear| shear.apply(graph, &mut matrix));
+        let Self { steps, size } = Self::new(graph, &matrix, false, allowance)?;
+        Some(Self { steps: shears.iter().copied().map(Step::Shear).chain(steps).collect(), size })
+    }
+
     /// The same factor with its last pivot in normal form, if that is in reach.
     pub fn with_normal_pivots(&self, graph: &mut Graph) -> Option<Self> {
         let mut steps = self.steps.clone();
@@ -71,17 +131,10 @@ impl Factor {
         let mut x = rhs.to_vec();
         x.resize(self.size, Expr::ZERO);
         for step in &self.steps {
-            let (node, parts, subtract) = step.parts();
-            for &(other, weight) in parts {
-                x[other] = graph.mul_add(weight.negate_if(subtract), x[node], x[other]);
-            }
+            step.forward(graph, &mut x);
         }
         for step in self.steps.iter().rev() {
-            let (node, parts, subtract) = step.parts();
-            let own = if let Step::Pivot { pivot, .. } = step { graph.div(x[node], *pivot) } else { Expr::ZERO };
-            x[node] = parts
-                .iter()
-                .fold(own, |sum, &(other, weight)| graph.mul_add(weight.negate_if(subtract), x[other], sum));
+            step.backward(graph, &mut x);
         }
         x.truncate(rhs.len());
         x
@@ -92,7 +145,7 @@ impl Factor {
     pub fn inverse(&self, graph: &mut Graph) -> Symmetric {
         let mut inverse = Symmetric::new(self.size);
         for step in self.steps.iter().rev() {
-            let Step::Pivot { node, pivot, multipliers } = step else { unreachable!("only a network substitutes") };
+            let Step::Pivot { node, pivot, multipliers } = step else { unreachable!("`new` only pivots") };
             let mut row = std::collections::BTreeMap::new();
             for &(k, multiplier) in multipliers {
                 for (&j, &entry) in &inverse.rows[k] {
@@ -108,14 +161,5 @@ impl Factor {
             inverse.set(*node, *node, diagonal);
         }
         inverse
-    }
-}
-
-impl Step {
-    fn parts(&self) -> (usize, &SparseRow, bool) {
-        match self {
-            Self::Pivot { node, multipliers, .. } => (*node, multipliers, true),
-            Self::Substitute { node, form } => (*node, form, false),
-        }
     }
 }

@@ -1,6 +1,6 @@
 //! `f32` and `f64` as [`Real`]. Nothing on `f32` computes in `f64`, which small processors emulate.
 
-use super::product::matmul_in_widest;
+use super::product::matmul_in;
 use super::real::Sealed;
 use super::sincos::{self, Pack};
 use super::table::Column;
@@ -110,9 +110,11 @@ macro_rules! float {
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn matmul(n: usize, columns: usize, buffer: &mut [Self]) {
                 if n >= vector::$wide::LANES {
-                    matmul_in_widest::<vector::$wide, Self>(n, columns, buffer);
+                    matmul_in::<vector::$wide, { vector::$wide::LANES }>(n, columns, buffer);
+                } else if n >= vector::$narrow::LANES {
+                    matmul_in::<vector::$narrow, { vector::$narrow::LANES }>(n, columns, buffer);
                 } else {
-                    matmul_in_widest::<vector::$narrow, Self>(n, columns, buffer);
+                    matmul_in::<Self, 1>(n, columns, buffer);
                 }
             }
 

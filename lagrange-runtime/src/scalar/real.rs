@@ -160,7 +160,7 @@ pub trait Real:
     #[doc(hidden)]
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn matmul(n: usize, columns: usize, buffer: &mut [Self]) {
-        matmul_by(n, columns, buffer, 1, |entries| entries[0], |entry| entry, |sum, _| sum);
+        matmul_by(n, columns, buffer, |[entry]| entry, |entry: Self| [entry], Self::lit(0.0), Self::mul_add);
     }
 
     /// Runs a routine that branches on its numbers, once for each lane.

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{Inertia, Link, Tree};
+use crate::algebra::space::{ORIGIN, Vec3};
 use crate::algebra::{Expr, Graph};
+use crate::equations::factor::Shear;
 use crate::equations::symmetric::Symmetric;
 use crate::limits;
 use crate::model::Twist;
@@ -33,6 +35,23 @@ impl Tree {
             depths.push(1 + link.parent.map_or(0, |parent| depths[parent]));
         }
         depths.iter().zip(subspaces).map(|(depth, subspace)| depth * subspace.len()).sum()
+    }
+
+    /// From the rates of hinges to the spins of their links, along each run of parallel ones. Then a hinge only shifts
+    /// what the next one carries, and W loses many terms.
+    pub fn to_spins(&self, graph: &mut Graph, velocities: &[Expr]) -> Vec<Shear> {
+        const AXIS: Vec3 = [Expr::ZERO, Expr::ZERO, Expr::ONE];
+        let hinge = |link: &Link| {
+            let [.., rate] = link.twist.angular;
+            let is_hinge = link.twist.angular[..2] == ORIGIN[..2] && link.twist.linear == ORIGIN;
+            velocities.iter().position(|&velocity| is_hinge && velocity == rate)
+        };
+        let shear = |link: &Link| {
+            let (node, other) = (hinge(link)?, hinge(&self.links[link.parent?])?);
+            let [.., sign] = link.inward(graph, AXIS);
+            (sign.node() == Expr::ONE && node != other).then_some(Shear { node, other, weight: -sign })
+        };
+        self.links.iter().filter_map(shear).collect()
     }
 
     pub fn mass_matrix(&self, graph: &mut Graph, velocities: &[Expr]) -> Symmetric {

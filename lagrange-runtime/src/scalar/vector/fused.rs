@@ -8,7 +8,7 @@ use core::marker::PhantomData;
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::x86::{Avx32, Avx64, has_avx2, has_avx512};
-use crate::scalar::product::matmul_in_widest;
+use crate::scalar::product::matmul_in;
 use crate::scalar::sincos;
 use crate::{Float, Real};
 
@@ -47,7 +47,11 @@ macro_rules! fusable {
 
             #[inline(always)]
             fn fused_matmul(n: usize, columns: usize, buffer: &mut [Self]) {
-                matmul_in_widest::<$register, Fused<Self>>(n, columns, buffer);
+                if n >= <$register>::LANES {
+                    matmul_in::<$register, { <$register>::LANES }>(n, columns, buffer);
+                } else {
+                    Self::matmul(n, columns, buffer);
+                }
             }
         }
     };
