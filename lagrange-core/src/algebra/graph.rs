@@ -16,6 +16,11 @@ impl Expr {
     pub const ZERO: Self = Self(0);
     pub const ONE: Self = Self(2);
 
+    /// The node at a place in the graph.
+    pub(super) fn at(index: usize) -> Self {
+        Self((index as u32) << 1)
+    }
+
     /// The node's place in the graph.
     pub fn index(self) -> usize {
         (self.0 >> 1) as usize
@@ -67,11 +72,19 @@ pub struct Graph {
     /// Each node under its hash, or the next free number. Whole keys would take more room than the nodes.
     interned: Map<u32, Expr>,
     pub tables: Vec<Arc<Table>>,
+    /// What the search for the normal form of some entries has given. Several functions ask for the same.
+    pub normal_forms: Map<Vec<Expr>, Option<Vec<Expr>>>,
 }
 
 impl Default for Graph {
     fn default() -> Self {
-        let mut graph = Self { nodes: Vec::new(), operands: Vec::new(), interned: Map::default(), tables: Vec::new() };
+        let mut graph = Self {
+            nodes: Vec::new(),
+            operands: Vec::new(),
+            interned: Map::default(),
+            tables: Vec::new(),
+            normal_forms: Map::default(),
+        };
         graph.constant(0.0);
         graph.constant(1.0);
         graph
@@ -85,7 +98,7 @@ impl Graph {
 
     /// The nodes that were made since the graph had this size.
     pub fn since(&self, size: usize) -> impl Iterator<Item = Expr> + use<> {
-        (size..self.nodes.len()).map(|index| Expr((index as u32) << 1))
+        (size..self.nodes.len()).map(Expr::at)
     }
 
     /// The operation of `e`'s node, whatever its sign.

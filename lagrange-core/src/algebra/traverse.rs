@@ -7,16 +7,31 @@ use super::{Deps, Expr, Graph, Map, Op, Rounded, Routine, Set, Symbol, Tape};
 impl Graph {
     /// The nodes under `roots` that `enter` accepts, operands first. The walk ends at a refused node.
     pub fn reach(&self, roots: &[Expr], mut enter: impl FnMut(Expr) -> bool) -> Vec<Expr> {
-        let mut seen = Set::default();
+        const BITS: usize = u64::BITS as usize;
+        // Operands come before their users, so one sweep down a set of bits needs no hashing and no sorting.
+        let mut pending = vec![0_u64; roots.iter().max().map_or(0, |last| last.index() / BITS + 1)];
+        let pending = &mut pending[..];
+        for root in roots {
+            pending[root.index() / BITS] |= 1 << (root.index() % BITS);
+        }
         let mut found = Vec::new();
-        let mut pending = roots.to_vec();
-        while let Some(e) = pending.pop() {
-            if seen.insert(e.node()) && enter(e.node()) {
-                found.push(e.node());
-                pending.extend_from_slice(self.operands(e));
+        let mut word = pending.len();
+        while word > 0 {
+            if pending[word - 1] == 0 {
+                word -= 1;
+                continue;
+            }
+            let bit = BITS - 1 - pending[word - 1].leading_zeros() as usize;
+            pending[word - 1] ^= 1 << bit;
+            let node = Expr::at((word - 1) * BITS + bit);
+            if enter(node) {
+                found.push(node);
+                for operand in self.operands(node) {
+                    pending[operand.index() / BITS] |= 1 << (operand.index() % BITS);
+                }
             }
         }
-        found.sort_unstable();
+        found.reverse();
         found
     }
 

@@ -15,9 +15,14 @@ pub fn normal_form(graph: &mut Graph, entries: &[Expr]) -> Option<Vec<Expr>> {
     if graph.costs_more_than(entries, LARGEST_EXPANDED) {
         return None;
     }
+    if let Some(known) = graph.normal_forms.get(entries) {
+        return known.clone();
+    }
     let mut expander = Expander::new(EXPANSION_WORK);
-    let polynomials: Vec<Polynomial> = entries.iter().map(|&e| expander.expand(graph, e)).collect::<Option<_>>()?;
-    Some(polynomials.iter().map(|polynomial| polynomial.to_expr(graph)).collect())
+    let polynomials: Option<Vec<Polynomial>> = entries.iter().map(|&e| expander.expand(graph, e)).collect();
+    let normal = polynomials.map(|all| all.iter().map(|polynomial| polynomial.to_expr(graph)).collect());
+    graph.normal_forms.insert(entries.to_vec(), normal.clone());
+    normal
 }
 
 /// `entries`, and their normal form if it differs.
