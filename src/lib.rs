@@ -102,4 +102,5 @@ pub mod prelude {
 #[doc = include_str!("../docs/coming-from.md")]
 #[doc = include_str!("../docs/firmware.md")]
 #[doc = include_str!("../docs/plans.md")]
+#[doc = include_str!("../docs/package.md")]
 struct Manual;

@@ -139,7 +139,7 @@ def compare(model: Callable[[ca.SX, ca.SX, ca.SX], System], folder: Path) -> Non
     results, measure = np.zeros((len(kernels), n)), libraries[0].measure
     measure.restype = ctypes.c_double
     pairs = list(zip(kernels, results, strict=True))
-    times = np.min([[measure(k, states.ctypes, *states.shape, y.ctypes) for k, y in pairs] for _ in range(300)], 0)
+    times = np.min([[measure(k, states.ctypes, *states.shape, y.ctypes, 8) for k, y in pairs] for _ in range(99)], 0)
     if not np.abs(results - results[0]).max() < 1e-6 * np.abs(results[0]).max():
         sys.exit(f"{model.__name__}: the answers differ")
     best = times[1:].min()

@@ -43,9 +43,9 @@ int main(int count, char **words) {
     Eigen::VectorXd got(nv), want(nv);
     double fast = 1e99, slow = 1e99;
     for (int round = 0; round < 500; round++) {
-        fast = std::min(fast, measure(ours, mine.data(), states, mine.rows(), got.data()));
+        fast = std::min(fast, measure(ours, mine.data(), states, mine.rows(), got.data(), 1));
         for (Kernel peer : {aba<pinocchio::Convention::LOCAL>, aba<pinocchio::Convention::WORLD>})
-            slow = std::min(slow, measure(peer, theirs.data(), states, theirs.rows(), want.data()));
+            slow = std::min(slow, measure(peer, theirs.data(), states, theirs.rows(), want.data(), 1));
     }
     // The base's acceleration depends on every joint.
     const double error = (got - want).head(6).norm() / want.head(6).norm();

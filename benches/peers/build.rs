@@ -15,18 +15,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let mut loaded = Loaded::from_file(path, &options)?;
         let stem = path.file_stem().unwrap_or_default().display();
         let name = loaded.interface().name.clone();
-        // The fewest instructions that could do its arithmetic: each addition fuses with a multiplication.
-        let roles = [
-            ("fd", Role::ForwardDynamics),
-            ("id", Role::InverseDynamics),
-            ("mass", Role::MassMatrix),
-            ("dfd", Role::Linearize),
-        ];
-        for (function, role) in &roles[..3 + options.derives.len()] {
-            let counts = loaded.clone().counts(*role)?;
-            let fewest = counts.mul.max(counts.add) + counts.div;
-            source += &format!("#[unsafe(no_mangle)]\nstatic {stem}_{function}_instructions: usize = {fewest};\n");
-        }
+        let operations = loaded.clone().counts(Role::ForwardDynamics)?.arithmetic();
+        source += &format!("#[unsafe(no_mangle)]\nstatic {stem}_operations: usize = {operations};\n");
         source += &format!("mod {stem} {{\n{}\nexport!({name}, \"{stem}\");\n}}\n", loaded.rust()?);
     }
     Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("models.rs"), source)?)

@@ -80,7 +80,7 @@ def main() -> None:
     robot = pinocchio.buildModelFromUrdf(urdf)
     model = write_model(urdf, robot.frames[-1].name)
     compiled_plans.build([model])
-    sides = {"lagrange": lambda: compiled_plans.solve(model)}
+    sides: dict[str, Callable[[], Result]] = {"lagrange": lambda: compiled_plans.solve(model)}
     for solver in (crocoddyl.SolverBoxFDDP, crocoddyl.SolverBoxDDP):
         sides[solver.__name__] = peer(robot, solver)
     rounds = [[solve() for solve in sides.values()] for _ in range(ROUNDS)]

@@ -69,8 +69,10 @@ impl Mechanism {
     #[doc(hidden)]
     pub fn rank(&self) -> Result<Rank, Warning> {
         let state = self.ordinary_state()?;
-        let redundant = redundant_rows(self, &state);
+        let mut redundant = redundant_rows(self, &state);
         let freedoms = self.layout().velocities + redundant.len() - self.layout().holonomic.len();
+        // A row on the accelerations takes no freedom from the state, but is needed all the same.
+        redundant.retain(|row| !self.layout().driven.contains(row));
         Ok(Rank { state, freedoms, redundant })
     }
 }

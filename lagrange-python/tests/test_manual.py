@@ -7,7 +7,7 @@ import nbformat
 import pytest
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/plans.md", "docs/package.md"])
 def test_a_page_runs(page, root, tmp_path, monkeypatch):
     (tmp_path / "models").symlink_to(root / "models")
     monkeypatch.chdir(tmp_path)

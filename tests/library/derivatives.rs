@@ -5,7 +5,7 @@ use lagrange_core::internal::{Role, Scalar};
 use lagrange_loaded::Mechanism;
 
 use crate::support::{
-    AnyState, Matrix, Vector, any_state, assert_close, differences, interpret_file, load_file, scatter,
+    AnyState, Matrix, Vector, any_state, assert_close, differences, interpret, interpret_file, load_file, scatter,
 };
 
 /// Between them they have bodies, mimics, time, a free body, first-order states, constraints, and outputs with accelerations.
@@ -210,4 +210,32 @@ fn each_word_of_derive_generates_its_function() {
 fn a_model_without_derive_has_no_derivative() {
     let source = load_file("models/ball_on_beam.lag").rust().unwrap();
     assert!(["inearize", "dqdd", "regressor", "JACOBIAN"].iter().all(|word| !source.contains(word)));
+}
+
+/// Long enough for the recursion to be the cheapest route, with slides, gears, a branch, and hinges that are parallel or opposed.
+#[test]
+fn trees_of_plain_joints() {
+    let joints = [
+        "rot_z(q[0]) rot_y(q[1]) rot_y(q[2]) rot_y(-q[3]) rot_x(q[4]) rot_z(q[5]) rot_x(q[6])",
+        "shift([q[0],0,0]) rot_x(q[1]) rot_z(q[2]) shift([0,2*q[3],0]) rot_y(q[4]) rot_x(q[5]) rot_z(q[6])",
+        "rot_y(q[0]) rot_x(q[1]) rot_z(-1.5*q[0]) rot_y(q[2])*rot_x(q[3]) rot_x(q[4]) rot_z(q[5]) screw([0,1,0,0.1,0.2,0],q[6])",
+        "rot_z(q[0]) rot_z(q[1]) rot_z(q[2]) rot_x(pi)*rot_z(q[3]) rot_z(q[4]) rot_z(q[5]) rot_z(q[6])",
+    ];
+    for (seed, joints) in joints.into_iter().enumerate() {
+        let mut text = String::from("coords q[7], side; let mut F = world; potential q[1]^2 * side;");
+        for (at, joint) in joints.split(' ').enumerate() {
+            let [offset, centre] = [0, 50].map(|first| format!("{:?}", scatter(3, first + 7 * seed + at).as_slice()));
+            text += &format!("F = F * shift({offset}) * {joint}; body at F {{ mass 1; com {centre}; inertia [2, 3, 4]; }}");
+            if at == 2 {
+                text += "body at F * rot_y(side) { mass 2; com [0.3, 0.1, 0]; inertia [1, 1, 1]; }";
+            }
+        }
+        let model = interpret(&text);
+        let state = any_state(&model, seed);
+        let point = Point { width: model.layout().tangent(), outputs: 0, u: model.zero_input(), model, state };
+        let linear = point.model.linearize(&point.state, &point.u);
+        let jacobian = point.differences(|state, u| point.model.forward_dynamics(state, u));
+        assert_close(&[linear.dqdd_dq.as_slice(), linear.dqdd_dqd.as_slice()].concat(), jacobian.as_slice(), 1e-7);
+        assert_close(point.model.inverse_dynamics(&point.state, &linear.qdd).as_slice(), &[0.0; 8], 1e-9);
+    }
 }

@@ -40,19 +40,6 @@ fn nanoseconds(mut sweep: impl FnMut()) -> f64 {
     for_half_a_millisecond()
 }
 
-/// The core's limit: the time of one scalar multiply-add among many that do not wait for each other.
-#[unsafe(no_mangle)]
-extern "C" fn multiply_add_ns() -> f64 {
-    use lagrange::Real;
-    const CHAINS: usize = 12;
-    let (mut sums, factor) = std::hint::black_box(([1.0_f64; CHAINS], 0.5));
-    let all = nanoseconds(|| {
-        (0..16 * STATES).for_each(|_| sums = sums.map(|sum| Real::mul_add(sum, factor, factor).apart()))
-    });
-    std::hint::black_box(sums);
-    all / (16 * CHAINS) as f64
-}
-
 macro_rules! export {
     ($model:ident, $stem:literal) => {
         use lagrange::prelude::*;
@@ -60,9 +47,6 @@ macro_rules! export {
         type M = $model<f64>;
         const NV: usize = size_of::<<M as Model>::V>() / size_of::<f64>();
         type Arguments<const N: usize> = crate::Arguments<{ M::COORDS.len() }, NV, N>;
-
-        #[unsafe(export_name = concat!($stem, "_velocities"))]
-        static VELOCITIES: usize = NV;
 
         #[unsafe(export_name = concat!($stem, "_fd"))]
         extern "C" fn fd(x: &Arguments<{ M::INPUTS.len() }>, y: &mut <M as Model>::V) {

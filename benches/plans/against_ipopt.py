@@ -20,8 +20,9 @@ from problems import PROBLEMS, Problem
 # The sides take turns, so that other load on the machine falls on both alike.
 ROUNDS = 10
 SAME_COST, MOST_VIOLATION = 1e-5, 1e-6
-COMPILED = {"jit": True, "compiler": "shell", "jit_options": {"flags": ["-O2", "-march=native", "-fno-math-errno"]}}
-OPTIONS = {
+COMPILED: dict[str, object] = {"jit": True, "compiler": "shell", "jit_options": {"flags": ["-O2", "-march=native", "-fno-math-errno"]}}
+INTERPRETED: dict[str, object] = {"expand": True}
+OPTIONS: dict[str, dict[str, object]] = {
     "ipopt": {"ipopt": {"print_level": 0, "sb": "yes"}, "detect_simple_bounds": True},
     "fatrop": {"fatrop": {"print_level": 0}, "structure_detection": "auto"},
 }
@@ -75,8 +76,8 @@ def peer(problem: Problem, solver: str, evaluation: dict[str, object]) -> Callab
 
 
 def compare(problem: Problem) -> float:
-    peers = [[peer(problem, solver, evaluation) for evaluation in ({"expand": True}, COMPILED)] for solver in OPTIONS]
-    sides = [[lambda: compiled_plans.solve(problem.model)], *peers]
+    peers = [[peer(problem, solver, evaluation) for evaluation in (INTERPRETED, COMPILED)] for solver in OPTIONS]
+    sides: list[list[Callable[[], Result]]] = [[lambda: compiled_plans.solve(problem.model)], *peers]
     rounds = [[min(solve() for solve in side) for side in sides] for _ in range(ROUNDS)]
     ours, ipopt, fatrop = (min(results) for results in zip(*rounds, strict=True))
     cells = [f"{1e3 * side.seconds:.3g} ({side.iterations})" for side in (ours, ipopt, fatrop)]
@@ -84,8 +85,8 @@ def compare(problem: Problem) -> float:
     print("|", " | ".join([problem.model.stem, f"{ours.cost:.7g}", *cells, *ratios]), "|", flush=True)
     for side in (ours, ipopt, fatrop):
         if not (abs(side.cost / ours.cost - 1) < SAME_COST and side.violation < MOST_VIOLATION):
-            print(f"not the same solution: {side}", file=sys.stderr)
-    return ipopt.seconds / ours.seconds
+            sys.exit(f"not the same solution: {side}")
+    return float(ipopt.seconds / ours.seconds)
 
 
 def growth(problem: Problem) -> None:
