@@ -72,7 +72,7 @@ impl Mechanism {
         let mut redundant = redundant_rows(self, &state);
         let freedoms = self.layout().velocities + redundant.len() - self.layout().holonomic.len();
         // A row on the accelerations takes no freedom from the state, but is needed all the same.
-        redundant.retain(|row| !self.layout().driven.contains(row));
+        redundant.retain(|row| !self.interface().constraints[*row].is_driven);
         Ok(Rank { state, freedoms, redundant })
     }
 }

@@ -225,7 +225,8 @@ fn trees_of_plain_joints() {
         let mut text = String::from("coords q[7], side; let mut F = world; potential q[1]^2 * side;");
         for (at, joint) in joints.split(' ').enumerate() {
             let [offset, centre] = [0, 50].map(|first| format!("{:?}", scatter(3, first + 7 * seed + at).as_slice()));
-            text += &format!("F = F * shift({offset}) * {joint}; body at F {{ mass 1; com {centre}; inertia [2, 3, 4]; }}");
+            text +=
+                &format!("F = F * shift({offset}) * {joint}; body at F {{ mass 1; com {centre}; inertia [2, 3, 4]; }}");
             if at == 2 {
                 text += "body at F * rot_y(side) { mass 2; com [0.3, 0.1, 0]; inertia [1, 1, 1]; }";
             }

@@ -737,34 +737,14 @@ mod Book_generated {
             state: &::lagrange::StateOf<Self>,
             qdd: &::lagrange::SVector<T, 3>,
         ) -> ::lagrange::SMatrix<T, 3, 4> {
-            ::lagrange::internal::fastest::<
-                T,
-                false,
-                _,
-            >(
-                #[inline(always)]
-                |fusing| {
-                    let mut Y = zeros::<T, 3, 4>();
-                    kernels::regressor(
-                        fusing.of(entries(&state.q)),
-                        fusing.of(entries(&state.qd)),
-                        fusing.of(entries(qdd)),
-                        fusing.of(&mut Y.data.0),
-                    );
-                    Y
-                },
-                #[inline(always)]
-                || {
-                    let mut Y = zeros::<T, 3, 4>();
-                    kernels::regressor(
-                        entries(&state.q),
-                        entries(&state.qd),
-                        entries(qdd),
-                        &mut Y.data.0,
-                    );
-                    Y
-                },
-            )
+            let mut Y = zeros::<T, 3, 4>();
+            kernels::regressor(
+                entries(&state.q),
+                entries(&state.qd),
+                entries(qdd),
+                &mut Y.data.0,
+            );
+            Y
         }
 
         /// The combinations of params that a log of motion and forces can identify.
@@ -841,29 +821,9 @@ mod Book_generated {
             &self,
             state: &::lagrange::StateOf<Self>,
         ) -> ::lagrange::SMatrix<T, 3, 3> {
-            ::lagrange::internal::fastest::<
-                T,
-                false,
-                _,
-            >(
-                #[inline(always)]
-                |fusing| {
-                    let mut W = zeros::<T, 3, 3>();
-                    kernels::get_W(
-                        fusing.of(&self.k),
-                        fusing.of(&self.p),
-                        fusing.of(entries(&state.q)),
-                        fusing.of(&mut W.data.0),
-                    );
-                    W
-                },
-                #[inline(always)]
-                || {
-                    let mut W = zeros::<T, 3, 3>();
-                    kernels::get_W(&self.k, &self.p, entries(&state.q), &mut W.data.0);
-                    W
-                },
-            )
+            let mut W = zeros::<T, 3, 3>();
+            kernels::get_W(&self.k, &self.p, entries(&state.q), &mut W.data.0);
+            W
         }
 
         #[inline]
@@ -872,34 +832,14 @@ mod Book_generated {
             state: &::lagrange::StateOf<Self>,
             _u: &::lagrange::SVector<T, 1>,
         ) -> ::lagrange::SVector<T, 3> {
-            ::lagrange::internal::fastest::<
-                T,
-                false,
-                _,
-            >(
-                #[inline(always)]
-                |fusing| {
-                    let mut rhs = zeros::<T, 3, 1>();
-                    kernels::get_RHS(
-                        fusing.of(&self.k),
-                        fusing.of(entries(&state.q)),
-                        fusing.of(entries(&state.qd)),
-                        fusing.of(entries_mut(&mut rhs)),
-                    );
-                    rhs
-                },
-                #[inline(always)]
-                || {
-                    let mut rhs = zeros::<T, 3, 1>();
-                    kernels::get_RHS(
-                        &self.k,
-                        entries(&state.q),
-                        entries(&state.qd),
-                        entries_mut(&mut rhs),
-                    );
-                    rhs
-                },
-            )
+            let mut rhs = zeros::<T, 3, 1>();
+            kernels::get_RHS(
+                &self.k,
+                entries(&state.q),
+                entries(&state.qd),
+                entries_mut(&mut rhs),
+            );
+            rhs
         }
 
         #[inline]
@@ -951,41 +891,19 @@ mod Book_generated {
             state: &::lagrange::StateOf<Self>,
             qdd: &::lagrange::SVector<T, 3>,
         ) -> ::lagrange::SVector<T, 3> {
-            ::lagrange::internal::fastest::<
-                T,
-                false,
-                _,
-            >(
+            let mut force = zeros::<T, 3, 1>();
+            T::part(
                 #[inline(always)]
-                |fusing| {
-                    let mut force = zeros::<T, 3, 1>();
-                    kernels::inverse_dynamics(
-                        fusing.of(&self.k),
-                        fusing.of(&self.p),
-                        fusing.of(entries(&state.q)),
-                        fusing.of(entries(&state.qd)),
-                        fusing.of(entries(qdd)),
-                        fusing.of(entries_mut(&mut force)),
-                    );
-                    force
-                },
-                #[inline(always)]
-                || {
-                    let mut force = zeros::<T, 3, 1>();
-                    T::part(
-                        #[inline(always)]
-                        || kernels::inverse_dynamics(
-                            &self.k,
-                            &self.p,
-                            entries(&state.q),
-                            entries(&state.qd),
-                            entries(qdd),
-                            entries_mut(&mut force),
-                        ),
-                    );
-                    force
-                },
-            )
+                || kernels::inverse_dynamics(
+                    &self.k,
+                    &self.p,
+                    entries(&state.q),
+                    entries(&state.qd),
+                    entries(qdd),
+                    entries_mut(&mut force),
+                ),
+            );
+            force
         }
 
         #[inline]
@@ -995,38 +913,16 @@ mod Book_generated {
             qdd: &::lagrange::SVector<T, 3>,
             _u: &::lagrange::SVector<T, 1>,
         ) -> ::lagrange::SVector<T, 3> {
-            ::lagrange::internal::fastest::<
-                T,
-                false,
-                _,
-            >(
-                #[inline(always)]
-                |fusing| {
-                    let mut force = zeros::<T, 3, 1>();
-                    kernels::required_force(
-                        fusing.of(&self.k),
-                        fusing.of(&self.p),
-                        fusing.of(entries(&state.q)),
-                        fusing.of(entries(&state.qd)),
-                        fusing.of(entries(qdd)),
-                        fusing.of(entries_mut(&mut force)),
-                    );
-                    force
-                },
-                #[inline(always)]
-                || {
-                    let mut force = zeros::<T, 3, 1>();
-                    kernels::required_force(
-                        &self.k,
-                        &self.p,
-                        entries(&state.q),
-                        entries(&state.qd),
-                        entries(qdd),
-                        entries_mut(&mut force),
-                    );
-                    force
-                },
-            )
+            let mut force = zeros::<T, 3, 1>();
+            kernels::required_force(
+                &self.k,
+                &self.p,
+                entries(&state.q),
+                entries(&state.qd),
+                entries(qdd),
+                entries_mut(&mut force),
+            );
+            force
         }
 
         #[inline]
@@ -1035,34 +931,9 @@ mod Book_generated {
             state: &::lagrange::StateOf<Self>,
             _u: &::lagrange::SVector<T, 1>,
         ) -> T {
-            ::lagrange::internal::fastest::<
-                T,
-                false,
-                _,
-            >(
-                #[inline(always)]
-                |fusing| {
-                    let mut energy = T::lit(0.0);
-                    kernels::energy(
-                        fusing.of(&self.k),
-                        fusing.of(entries(&state.q)),
-                        fusing.of(entries(&state.qd)),
-                        fusing.of(&mut energy),
-                    );
-                    energy
-                },
-                #[inline(always)]
-                || {
-                    let mut energy = T::lit(0.0);
-                    kernels::energy(
-                        &self.k,
-                        entries(&state.q),
-                        entries(&state.qd),
-                        &mut energy,
-                    );
-                    energy
-                },
-            )
+            let mut energy = T::lit(0.0);
+            kernels::energy(&self.k, entries(&state.q), entries(&state.qd), &mut energy);
+            energy
         }
 
         #[inline]
@@ -1113,36 +984,15 @@ mod Book_generated {
             &self,
             state: &::lagrange::StateOf<Self>,
         ) -> ::lagrange::SVector<T, 3> {
-            ::lagrange::internal::fastest::<
-                T,
-                false,
-                _,
-            >(
-                #[inline(always)]
-                |fusing| {
-                    let mut momentum = zeros::<T, 3, 1>();
-                    kernels::momentum(
-                        fusing.of(&self.k),
-                        fusing.of(&self.p),
-                        fusing.of(entries(&state.q)),
-                        fusing.of(entries(&state.qd)),
-                        fusing.of(entries_mut(&mut momentum)),
-                    );
-                    momentum
-                },
-                #[inline(always)]
-                || {
-                    let mut momentum = zeros::<T, 3, 1>();
-                    kernels::momentum(
-                        &self.k,
-                        &self.p,
-                        entries(&state.q),
-                        entries(&state.qd),
-                        entries_mut(&mut momentum),
-                    );
-                    momentum
-                },
-            )
+            let mut momentum = zeros::<T, 3, 1>();
+            kernels::momentum(
+                &self.k,
+                &self.p,
+                entries(&state.q),
+                entries(&state.qd),
+                entries_mut(&mut momentum),
+            );
+            momentum
         }
 
         #[inline]
@@ -1151,34 +1001,14 @@ mod Book_generated {
             state: &::lagrange::StateOf<Self>,
             _u: &::lagrange::SVector<T, 1>,
         ) -> ::lagrange::SVector<T, 3> {
-            ::lagrange::internal::fastest::<
-                T,
-                false,
-                _,
-            >(
-                #[inline(always)]
-                |fusing| {
-                    let mut rate = zeros::<T, 3, 1>();
-                    kernels::momentum_rate(
-                        fusing.of(&self.k),
-                        fusing.of(entries(&state.q)),
-                        fusing.of(entries(&state.qd)),
-                        fusing.of(entries_mut(&mut rate)),
-                    );
-                    rate
-                },
-                #[inline(always)]
-                || {
-                    let mut rate = zeros::<T, 3, 1>();
-                    kernels::momentum_rate(
-                        &self.k,
-                        entries(&state.q),
-                        entries(&state.qd),
-                        entries_mut(&mut rate),
-                    );
-                    rate
-                },
-            )
+            let mut rate = zeros::<T, 3, 1>();
+            kernels::momentum_rate(
+                &self.k,
+                entries(&state.q),
+                entries(&state.qd),
+                entries_mut(&mut rate),
+            );
+            rate
         }
 
         #[inline]

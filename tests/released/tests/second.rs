@@ -76,7 +76,9 @@ fn runs() {
     let all = [EnergyBalance(0.0, Method::Rk4), OnLevel(0), Beyond(0), Kink(0), Sliding(0), Inside(0), Effort(0)];
     assert!(all.iter().chain(&[StoppedShort, Memory]).all(|doubt| !doubts.contains(doubt) && doubt.to_string() != ""));
     let Failure { input, cause, .. } = run().control(|_| Vector1::new(f64::NAN)).run().unwrap_err();
-    assert!(input == Some(0) && ![Cause::Sliding(0), Cause::Jammed(0), Cause::Inside(0), Cause::Painleve].contains(&cause));
+    assert!(
+        input == Some(0) && ![Cause::Sliding(0), Cause::Jammed(0), Cause::Inside(0), Cause::Painleve].contains(&cause)
+    );
 }
 
 #[test]
@@ -110,7 +112,8 @@ fn plans() -> Result<(), Unplanned<f64>> {
     planner.set_steps(2);
     planner.set_duration(0.01);
     match planner.solve().unwrap_err() {
-        Unplanned::Unmet(Miss { number, text, t, by, .. }) | Unplanned::Unsettled(Some(Miss { number, text, t, by, .. })) => {
+        Unplanned::Unmet(Miss { number, text, t, by, .. })
+        | Unplanned::Unsettled(Some(Miss { number, text, t, by, .. })) => {
             let _: (usize, &str, [f64; 2]) = (number, text, [t, by]);
         }
         other => panic!("{:?}", [other, Unplanned::Undefined(0.0)]),
@@ -130,7 +133,9 @@ fn fits() -> Result<(), analysis::Error> {
     assert!(imbalance == 0.0 && repairs.is_empty());
     let _ = |repair: Repair| match repair {
         Repair::Unwrapped { channel, jumps: count, .. } | Repair::Missing { channel, count, .. } => channel + count,
-        Repair::Wild { channel, count, t: _, .. } | Repair::MissingInput { input: channel, count, .. } => channel + count,
+        Repair::Wild { channel, count, t: _, .. } | Repair::MissingInput { input: channel, count, .. } => {
+            channel + count
+        }
         Repair::Unmeasured { channel, .. } | Repair::NoisyInput { input: channel, noise: _, .. } => channel,
         Repair::Gaps { count, .. } | Repair::WildEfforts { count, .. } => count,
         _ => 0,

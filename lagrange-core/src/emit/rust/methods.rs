@@ -15,10 +15,10 @@ use crate::program::{Argument, Array, Block, Derive, Home, METHODS, Role, Shape,
 const LINEARIZE_METHODS: [&str; 2] = ["step_jacobians", "linearize_batch"];
 
 /// The operations from which faster instructions are worth a call of their own, and what a sine counts as.
-const SHORTEST_FUSED: usize = 30;
+const SHORTEST_FUSED: usize = 45;
 const ANGLE_COST: usize = 15;
 /// Those from which 16 registers are too few.
-const SHORTEST_CROWDED: usize = 250;
+const SHORTEST_CROWDED: usize = 100;
 
 fn type_of(shape: Shape) -> TokenStream {
     let rows = index(shape.dimensions().0);
