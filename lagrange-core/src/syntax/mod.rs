@@ -4,6 +4,7 @@ pub mod ast;
 mod cursor;
 mod expression;
 mod lexer;
+mod rules;
 mod statement;
 
 use crate::source::Diagnostic;

@@ -1,5 +1,6 @@
 //! The Rust back end: one kernel for each function, a params struct, and a model type with its traits.
 
+mod calls;
 #[cfg(feature = "files")]
 mod file;
 mod kernel;
