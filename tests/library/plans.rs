@@ -157,7 +157,7 @@ fn a_weak_motor_pumps_a_pendulum_up() {
 #[test]
 fn faults_in_a_plan_are_named() {
     let faults = [
-        ("plan p { duration 1; steps 0; cost u^2; }", "steps"),
+        ("plan p { duration 1; steps 0; cost u^2; }", "at least one step"),
         ("plan p { duration 1; steps 5; final cost u^2; }", "input"),
         ("plan p { duration 1; steps 5; require x < 1; }", "<="),
         ("plan p { duration 1; steps 5; cost [x, u]; }", "scalar"),

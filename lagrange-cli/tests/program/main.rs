@@ -142,7 +142,7 @@ fn c_comes_with_its_header_and_check_warns_where_f32_is_too_coarse() {
     );
     shell.fails("gen @desk_arm.urdf --lang c", "--output");
     assert!(shell.json("check @desk_arm.urdf")["f32_error"].as_f64().unwrap() < 1e-4);
-    shell.write("m.lag", "coords x, y; kinetic (x_dot + cos(y) * y_dot)^2 + 1e-6 * y_dot^2; potential x;");
+    shell.write("m.lag", "coords x, y; kinetic x_dot^2 + y_dot^2 + 2 * x_dot * y_dot * tanh(7 + y / 10); potential x;");
     assert!(shell.run("check m.lag --firmware").err.contains("ill-conditioned"));
     assert!(!shell.run("check m.lag").err.contains("ill-conditioned"));
 }

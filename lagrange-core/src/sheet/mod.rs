@@ -7,7 +7,7 @@ mod rows;
 use self::heading::Heading;
 use self::marks::{Mark, number};
 use self::rows::{Fault, Grid, Row};
-use crate::source::listed;
+use crate::source::{did_you_mean, listed};
 
 const UNIT_HELP: &str = "if that is the model's own unit, take it out of the header";
 
@@ -113,7 +113,9 @@ impl Sheet {
 
     pub fn lacks(&self, name: &str) -> Flaw {
         let names: Vec<String> = self.grid.header.iter().map(|heading| heading.name.clone()).collect();
-        Flaw { message: format!("`{}` has no column `{name}`", self.shown), help: format!("it has {}", listed(&names)) }
+        let near = did_you_mean(name, names.iter().map(String::as_str)).map(|hint| format!("; {hint}"));
+        let help = format!("it has {}{}", listed(&names), near.unwrap_or_default());
+        Flaw { message: format!("`{}` has no column `{name}`", self.shown), help }
     }
 
     pub fn numbers(&self, column: usize, doubts: Doubts) -> Result<Vec<f64>, Flaw> {
