@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use lagrange_cli::Story;
 use lagrange_loaded::internal::{Columns, Law, Outside, Playback, Replay, RunRequest, Sweep, stream_until};
 use lagrange_loaded::{Arguments, Error};
-use lagrange_runtime::{Model, Simulation};
+use lagrange_runtime::Simulation;
 use numpy::PyArray1;
 use pyo3::prelude::*;
 
@@ -164,6 +164,8 @@ pub fn replay(
         let mut rows = Vec::new();
         replay.play(model, |moment| rows.extend(columns.row(model, moment, &mut first_energy)));
         model.failure()?;
-        Ok(Table { rows: Flat(rows), ..Table::new(model, Story::new(model, "recorded".into(), Vec::new())) })
+        let mut table = Table::new(model, Story::new(model, "recorded".into(), Vec::new()));
+        table.rows = Flat(rows);
+        Ok(table)
     })
 }

@@ -136,7 +136,7 @@ def test_robots():
         floating=False,
         friction=False,
         limits=False,
-        inertial_params=[],
+        inertial_params=False,
         joint_params=["damping"],
         lock={"wrist": 0.1},
         rotor_inertia={"elbow": 0.01},
@@ -167,10 +167,11 @@ def test_analyses(cart):
     assert cart.assemble(init={"x": 1}, guess={"theta": 0}).q[0] == 1
     linear = cart.linear_model(**{**START, "q": [0, 0]}, independent=["x", "theta"])
     has(linear, lg.LinearModel, "point states inputs A B M eigenvalues modes")
-    regulator = cart.lqr(np.eye(3), [[1]], equilibrium=True, hold=["x"], only=["x", "x_dot", "filtered"])
+    regulator = cart.lqr(np.eye(5), [[1]], equilibrium=True, hold=["x"], only=["x", "theta", "filtered"])
     has(regulator, lg.Regulator, "point states inputs K closed_loop_eigenvalues")
 
 
+@pytest.mark.filterwarnings("ignore::lagrange_rs.ModelWarning")
 def test_fits(cart):
     run = cart.simulate(scenario="driven", interval=0.01)
     fit = cart.with_params(m=0.35).fit(run.t, run.q, run.qd, run.u, z=run.z, params=["m"])

@@ -12,6 +12,7 @@ const SIZES = {
   arrowhead: 0.03,
   force: 0.2,
   decal: 1e-6,
+  stride: 0.003,
 };
 /** In pixels. */
 const WIDTHS = { line: 4, arrow: 3, spring: 2, mark: 2, trail: 2, path: 1.5, edge: 1 };
@@ -28,9 +29,9 @@ const COLOURS = {
 };
 const PIECES_OF_LINE = 8;
 const SPRING = { corners: 14, straightEnd: 0.1 };
-/** A trail is this share of the run, but no longer than so many frames. A longer run's whole path would be a blot. */
-const TRAIL = { share: 1 / 6, mostFrames: 600, opacity: 0.65 };
-const PATH = { mostFrames: 8000, opacity: 0.14 };
+/** A trail is this share of the run, but has at most so many corners. A whole path with more would be a blot. */
+const TRAIL = { share: 1 / 6, mostCorners: 600, opacity: 0.65 };
+const PATH = { mostCorners: 8000, opacity: 0.14 };
 /** The usual force is this quantile of those that act, and an impact is cut at so many times that. */
 const FORCE = { quantile: 0.75, most: 2.5 };
 /** In percent, for a face that is seen from its side. */
@@ -51,6 +52,25 @@ const USUAL_FORCE = usualForce();
 /** @type {(drawing: Drawing) => string} */
 const colourOf = ({ shape, colour }) =>
   colour !== null && CSS.supports("color", colour) ? colour : theme(COLOURS[shape] ?? "metal");
+
+/** @type {Map<Drawing, number[]>} */
+const cornersOfPaths = new Map();
+
+/**
+ * The frames of a trace, without those that are less than `stride` from the corner before.
+ * @type {(drawing: Drawing, stride: number) => number[]}
+ */
+function cornersOf(drawing, stride) {
+  const known = cornersOfPaths.get(drawing);
+  if (known) return known;
+  const corners = [0];
+  for (const frame of run.times.keys()) {
+    const way = minus(valuesAt(drawing, frame), valuesAt(drawing, corners[corners.length - 1]));
+    if (!(Math.hypot(...way) < stride)) corners.push(frame);
+  }
+  cornersOfPaths.set(drawing, corners);
+  return corners;
+}
 
 /** Collects the pieces of one picture. */
 class Painter {
@@ -210,17 +230,18 @@ class Painter {
    * @type {(drawing: Drawing, frame: number, colour: string) => void}
    */
   trace(drawing, frame, colour) {
-    /** @type {(first: number, last: number, opacity: number, width: number) => void} */
-    const stretch = (first, last, opacity, width) => {
-      const points = upTo(last - first + 1).map((at) => this.project(valuesAt(drawing, first + at)));
+    /** @type {(frames: number[], opacity: number, width: number) => void} */
+    const stretch = (frames, opacity, width) => {
+      const points = frames.map((at) => this.project(valuesAt(drawing, at)));
       this.pen.globalAlpha = opacity;
       joinFrames(this.pen, points, colour, width);
       this.pen.globalAlpha = 1;
     };
-    const trail = Math.min(Math.ceil(TRAIL.share * LAST_FRAME), TRAIL.mostFrames, frame);
+    const corners = cornersOf(drawing, SIZES.stride * this.size);
+    const trail = corners.filter((at) => at < frame && at >= frame - TRAIL.share * LAST_FRAME);
     this.at(-HUGE, () => {
-      if (LAST_FRAME <= PATH.mostFrames) stretch(0, LAST_FRAME, PATH.opacity, WIDTHS.path);
-      stretch(frame - trail, frame, TRAIL.opacity, WIDTHS.trail);
+      if (corners.length <= PATH.mostCorners) stretch(corners, PATH.opacity, WIDTHS.path);
+      stretch([...trail.slice(-TRAIL.mostCorners), frame], TRAIL.opacity, WIDTHS.trail);
     });
   }
 
