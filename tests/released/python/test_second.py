@@ -167,7 +167,7 @@ def test_analyses(cart):
     assert cart.assemble(init={"x": 1}, guess={"theta": 0}).q[0] == 1
     linear = cart.linear_model(**{**START, "q": [0, 0]}, independent=["x", "theta"])
     has(linear, lg.LinearModel, "point states inputs A B M eigenvalues modes")
-    regulator = cart.lqr(np.eye(5), [[1]], equilibrium=True, hold=["x"], only=["x", "theta", "filtered"])
+    regulator = cart.lqr(np.eye(5), [[1]], equilibrium=True, hold=["x"], only=["x", "theta"])
     has(regulator, lg.Regulator, "point states inputs K closed_loop_eigenvalues")
 
 
