@@ -115,7 +115,9 @@ impl Planned {
             let message = format!("{what}: `require {}` is missed by {by:.2e} at t = {t:.4}", comparison.text);
             model.error(comparison.span, message, help)
         };
-        let smooth = format!("a cost needs a least value and no kink, and the steps must be short enough; or {GUESS}");
+        let smooth = format!(
+            "costs and forces must have no kink, a cost needs a least value, and the steps must be short; or {GUESS}"
+        );
         match failure {
             Unplanned::Unmet(miss) => at_its_place(
                 "no motion was found that meets the plan",
@@ -123,7 +125,9 @@ impl Planned {
                 format!("allow more time, or loosen this or the other bounds; if there is such a motion, {GUESS}"),
             ),
             Unplanned::Unsettled(Some(miss)) => at_its_place("the search did not converge", miss, smooth),
-            Unplanned::Unsettled(None) => model.error(whole, failure.to_string(), smooth),
+            Unplanned::Unsettled(None) => {
+                model.error(whole, failure.to_string(), format!("{smooth}, or a looser `tolerance`"))
+            }
             _ => model.error(whole, failure.to_string(), format!("look for a root or a division at zero, or {GUESS}")),
         }
     }
@@ -196,7 +200,7 @@ impl Planned {
         for (at, row) in plan.rows[0].iter().enumerate() {
             let slope = first_slope;
             first_slope += row.columns.len();
-            if row.is_bound {
+            if row.is_bound() {
                 // A quaternion has one more entry than its turn.
                 let earlier = model.interface().free.iter().filter(|body| body.velocities().end <= row.columns.start);
                 let place = row.columns.start + earlier.count();

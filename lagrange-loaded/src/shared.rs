@@ -142,6 +142,7 @@ fn requirements(scenario: &interface::Scenario) -> [Vec<Requirement>; 2] {
         number: row.number,
         is_equality: row.is_equality,
         holds_input: row.holds_input,
+        is_linear: row.is_linear,
         is_input_bound: row.is_input_bound(),
         columns: row.columns.clone(),
     };

@@ -171,3 +171,67 @@ fn faults_in_a_plan_are_named() {
         assert!(said.clone().any(|line| line.contains(word)), "{plan}: {message:?}");
     }
 }
+
+fn least_cost(text: &str) -> f64 {
+    interpret(text).plan("p").unwrap().solve().unwrap().cost
+}
+
+#[test]
+fn a_plan_keeps_to_the_constraints_of_its_model() {
+    let by_angle = least_cost(
+        "coords a; inputs u; kinetic a_dot^2 / 2; potential -9.81 * cos(a); force a = u;
+        plan p { duration 2; cost u^2; final require a == asin(0.6), a_dot == 0; }",
+    );
+    let on_a_rod = |end: &str| {
+        format!(
+            "coords x, y; inputs u; kinetic (x_dot^2 + y_dot^2) / 2; potential 9.81 * y; constraint x^2 + y^2 = 1;
+            force x = -u * y; force y = u * x;
+            plan p {{ init y = -1; duration 2; tolerance 1e-6; cost u^2; final require {end}; }}"
+        )
+    };
+    for end in ["x == 0.6, x_dot == 0, y_dot == 0", "x == 0.6, y == -0.8, x_dot == 0, y_dot == 0"] {
+        assert_close(&[least_cost(&on_a_rod(end))], &[by_angle], 1e-4);
+    }
+    assert!(interpret(&on_a_rod("x == 0.7, y == -0.75")).plan("p").unwrap().solve().is_err());
+}
+
+#[test]
+fn a_small_change_of_a_fast_motion_is_found() {
+    let orbit = "coords r, a; inputs f[2]; kinetic 500 * (r_dot^2 + r^2 * a_dot^2); potential -3.986e17 / r;
+        force r = f[0]; force a = r * f[1];
+        plan p {
+            init r = 7e6, a_dot = sqrt(3.986e14 / 7e6^3); duration 6000; cost norm_squared(f);
+            final require r == 7.001e6, r_dot == 0, a_dot == sqrt(3.986e14 / 7.001e6^3);
+        }";
+    // IPOPT's cost.
+    assert_close(&[least_cost(orbit)], &[48.47216], 1e-5);
+}
+
+#[test]
+fn ticks_keep_rows_that_are_no_plain_bounds() {
+    type Measure = fn([f64; 4]) -> f64;
+    let rows: [(&str, Measure, f64); 4] = [
+        ("norm(f) <= 2", |[a, b, ..]| a.hypot(b), 2.0 + 1e-9),
+        ("abs(f[0] + f[1]) <= 2, abs(f[0] - f[1]) <= 2", |[a, b, ..]| a.abs() + b.abs(), 2.0 + 1e-9),
+        ("abs(f[0] + x_dot) <= 1", |[a, _, speed, _]| (a + speed).abs(), 1.0 + 1e-9),
+        ("x_dot^2 + y_dot^2 <= 1, abs(f) <= 2", |[.., a, b]| a.hypot(b), 1.1),
+    ];
+    for ((row, measure, most), period) in rows.into_iter().flat_map(|row| [(row, 0.02), (row, 0.1)]) {
+        let model = interpret(&format!(
+            "coords x, y; inputs f[2]; kinetic (x_dot^2 + y_dot^2) / 2; force x = f[0]; force y = f[1];
+            plan p {{
+                duration 2; steps 10; require {row};
+                cost 0.01 * norm_squared(f) + (x - 5)^2 + (y - 3)^2 + 0.1 * (x_dot^2 + y_dot^2);
+            }}"
+        ));
+        let mut planner = model.plan("p").unwrap();
+        let mut state = model.neutral();
+        while state.t < 12.0 {
+            let u = planner.tick(&state).unwrap();
+            let value = measure([u[0], u[1], state.qd[0], state.qd[1]]);
+            assert!(value <= most, "`{row}` has {value} at {} with the period {period}", state.t);
+            state = model.step(Explicit::Rk4, &state, &u, period);
+        }
+        assert_close(state.q.as_slice(), &[5.0, 3.0], 1e-2);
+    }
+}

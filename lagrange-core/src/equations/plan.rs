@@ -54,7 +54,7 @@ impl Equations {
                     number: row.number,
                     is_equality: row.is_equality,
                     holds_input: self.holds_input(row),
-                    is_bound: is_linear && !row.is_equality && columns.len() == 1,
+                    is_linear,
                     columns,
                 }
             });

@@ -34,14 +34,18 @@ pub struct Requirement {
     pub number: usize,
     pub is_equality: bool,
     pub holds_input: bool,
-    /// Whether it is an inequality, and linear in a single variable.
-    pub is_bound: bool,
+    pub is_linear: bool,
     pub columns: Range<usize>,
 }
 
 impl Requirement {
+    /// Whether it is an inequality, and linear in a single variable.
+    pub fn is_bound(&self) -> bool {
+        self.is_linear && !self.is_equality && self.columns.len() == 1
+    }
+
     pub fn is_input_bound(&self) -> bool {
-        self.is_bound && self.holds_input
+        self.is_bound() && self.holds_input
     }
 }
 

@@ -3,7 +3,7 @@
 //! They only speed the search up, and do not move its answer. So those of a step are taken at its middle alone.
 
 use super::knot::Knot;
-use super::problem::{Place, Plan, Problem};
+use super::problem::{Phase, Place, Plan, Problem, Requirement};
 use crate::model::dense::{
     add_product, add_to, add_transposed_product, axpy, columns, columns_mut, copy, entry, part, part_mut, piece, scale,
 };
@@ -37,6 +37,44 @@ impl<M: Plan<P>, const P: usize> Problem<M, P> {
             next = Some(knot.now.state.clone());
             rest = earlier;
         }
+    }
+
+    /// Adds the rows' own curvature along each variable, where that is convex, so a minimum stays one. Without it, nothing
+    /// holds a step back that goes along the edge of a disc.
+    #[inline(always)]
+    pub fn add_bends(&self, knots: &mut [Knot<M, P>], sizes: &M::Wide) {
+        let rows = || self.requirements(Phase::Running).iter().chain(self.requirements(Phase::Final));
+        if rows().all(|row| row.is_linear) {
+            return;
+        }
+        for (j, &size) in sizes.flat().iter().enumerate() {
+            let bends = |row: &Requirement| !row.is_linear && row.columns.contains(&j);
+            let nudge = size * M::T::EPSILON.sqrt();
+            for knot in knots.iter_mut().filter(|knot| self.requirements(knot.place.phase()).iter().any(bends)) {
+                let (state, u) = self.nudged(&knot.now.state, &knot.now.u, j, nudge);
+                let beside = self.model.plan_terms(self.plan, knot.place.phase(), &state, &u).slopes;
+                self.for_each_row(knot.place, |at, row, slopes| {
+                    if bends(row) {
+                        let place = slopes.start + j - row.columns.start;
+                        let curvature = (entry(beside.flat(), place) - entry(knot.slopes.flat(), place)) / nudge;
+                        let convex = Float::max(entry(knot.duals.flat(), at) * curvature, M::T::lit(0.0));
+                        add_to(knot.hessian.flat_mut(), j * (self.width() + 1), convex);
+                    }
+                });
+            }
+        }
+    }
+
+    /// With the entry `j` of (δx, δu) changed.
+    #[inline(always)]
+    fn nudged(&self, state: &StateOf<M>, u: &M::U, j: usize, nudge: M::T) -> (StateOf<M>, M::U) {
+        let mut dx = M::D::zeroed(self.states(), 1);
+        let mut u = u.clone();
+        match j.checked_sub(self.states()) {
+            None => copy(dx.flat_mut(), j, &[nudge]),
+            Some(input) => add_to(u.flat_mut(), input, nudge),
+        }
+        (self.model.displaced(state, &dx), u)
     }
 
     /// Adds the rows' slopes, each times its multiplier.
@@ -101,16 +139,11 @@ impl<M: Plan<P>, const P: usize> Problem<M, P> {
         nudges: &[M::T],
         gradient: impl Fn(&StateOf<M>, &M::U) -> M::Wide,
     ) -> M::Square {
-        let (n, width) = (self.states(), self.width());
+        let width = self.width();
         let mut hessian = M::Square::zeroed(width, width);
         for (j, &nudge) in nudges.iter().enumerate() {
-            let mut dx = M::D::zeroed(n, 1);
-            let mut u = u.clone();
-            match j.checked_sub(n) {
-                None => copy(dx.flat_mut(), j, &[nudge]),
-                Some(input) => add_to(u.flat_mut(), input, nudge),
-            }
-            let there = gradient(&self.model.displaced(state, &dx), &u);
+            let (state, u) = self.nudged(state, u, j, nudge);
+            let there = gradient(&state, &u);
             let factor = M::T::lit(0.5) / nudge;
             for (i, (&there, &here)) in there.flat().iter().zip(here.flat()).enumerate() {
                 add_to(hessian.flat_mut(), j * width + i, factor * (there - here));

@@ -7,10 +7,13 @@ use crate::{Dense, Explicit};
 
 impl<M: Plan<P>, const P: usize> Problem<M, P> {
     pub fn expand(&self, knots: &mut [Knot<M, P>]) {
+        // A step that is linear, or closes a part of the gaps, leaves the constraints.
+        knots.iter_mut().for_each(|knot| self.settle(&mut knot.now.state));
         let mut rest = knots;
         while let Some((knot, later)) = rest.split_first_mut() {
             if let Some(next) = later.first() {
-                let (end, a, b) = self.model.step_jacobians(Explicit::Rk4, &knot.now.state, &knot.now.u, self.h);
+                let (mut end, a, b) = self.model.step_jacobians(Explicit::Rk4, &knot.now.state, &knot.now.u, self.h);
+                self.settle(&mut end);
                 knot.gap = self.model.difference(&end, &next.now.state);
                 knot.a = a;
                 knot.b = b;

@@ -15,7 +15,7 @@ impl<M: Plan<P>, const P: usize> Problem<M, P> {
             let control = model.first_guess(self.plan, &state);
             knot.now.state = state.clone();
             knot.now.u = control.clone().unwrap_or_else(|| model.zero_input());
-            let next = control.map(|u| model.step(Explicit::Rk4, &state, &u, self.h));
+            let next = control.map(|u| self.step(&state, &u));
             state = next.filter(|next| largest(model.state_to_vector(next).flat()).is_finite()).unwrap_or(state);
         }
         self.set_times(knots, start.t);

@@ -5,20 +5,24 @@ use super::outcome::{Solved, Unplanned};
 use super::problem::{Place, Plan, Problem, Store};
 use super::search::Search;
 use super::sharpness::SOFTEST;
-use crate::model::dense::{add_to, axpy, copy, largest, part};
+use crate::model::dense::{add_to, axpy, copy, largest, part, part_mut, scale};
 use crate::{Controller, Dense, Dynamics, Float, Real, StateOf, assemble};
 
 struct Attempt {
-    /// What is added to the first guess, as a share of the inputs' sizes.
+    /// The inputs' sizes, as a share of what the motion suggests.
+    effort: f64,
+    /// What is added to the first guess, as a share of those.
     wave: f64,
     softness: f64,
 }
 
 /// Each is made if the last has failed.
-const ATTEMPTS: [Attempt; 3] = [
-    Attempt { wave: 1e-2, softness: SOFTEST },
-    Attempt { wave: 1.0, softness: 1e-4 },
-    Attempt { wave: -3.0, softness: 1e-6 },
+const ATTEMPTS: [Attempt; 4] = [
+    Attempt { effort: 1.0, wave: 1e-2, softness: SOFTEST },
+    Attempt { effort: 1.0, wave: 1.0, softness: 1e-4 },
+    Attempt { effort: 1.0, wave: -3.0, softness: 1e-6 },
+    // For a fast motion that is to change very little, as an orbit is.
+    Attempt { effort: 1e-4, wave: 1e-2, softness: SOFTEST },
 ];
 /// A time so near a step's start, as a share of the step, is that start but for rounding.
 const ON_TIME: f64 = 1e-4;
@@ -143,13 +147,14 @@ impl<M: Plan<P>, const P: usize> Planner<M, P> {
     }
 
     /// Starts over at `start`, and leaves the knots expanded.
-    fn guess(&mut self, start: &StateOf<M>, wave: M::T) {
+    fn guess(&mut self, start: &StateOf<M>, effort: M::T, wave: M::T) {
         let (problem, knots) = (&self.problem, self.knots.as_mut());
         knots.first_mut().into_iter().for_each(|knot| knot.place = Place::First);
         knots.last_mut().into_iter().for_each(|knot| knot.place = Place::Last);
         problem.guess(knots, start);
         problem.expand(knots);
         self.expected = problem.expected_sizes(knots);
+        scale(part_mut(self.expected.flat_mut(), problem.states()..problem.width()), effort);
         if wave != M::T::lit(0.0) {
             problem.stir(knots, &self.expected, wave);
             problem.expand(knots);
@@ -166,8 +171,8 @@ impl<M: Plan<P>, const P: usize> Planner<M, P> {
         let mut iterations = 0;
         let mut failure = Unplanned::Undefined(start.t);
         self.held = Held::Nothing;
-        for Attempt { wave, softness } in ATTEMPTS {
-            self.guess(&start, M::T::lit(wave));
+        for Attempt { effort, wave, softness } in ATTEMPTS {
+            self.guess(&start, M::T::lit(effort), M::T::lit(wave));
             let mut search =
                 Search::new(&self.problem, self.knots.as_mut(), &self.expected, self.tolerance, M::T::lit(softness));
             let outcome = search.run();
@@ -185,14 +190,14 @@ impl<M: Plan<P>, const P: usize> Planner<M, P> {
     }
 
     /// Predictive control: plans from `state` over the plan's duration, by one iteration from the last motion, and
-    /// gives the inputs for now. They keep their bounds. Every tick does the same work, but the first without a
+    /// gives the inputs for now. They keep their rows. The work of a tick is bounded, but the first without a
     /// [`solve`](Self::solve) before it also makes a first guess.
     ///
     /// If the state, or what follows from it, is not finite, there are no inputs, and the next tick starts afresh.
     pub fn tick(&mut self, state: &StateOf<M>) -> Option<M::U> {
         let held = core::mem::replace(&mut self.held, Held::Nothing);
         if held == Held::Nothing {
-            self.guess(state, M::T::lit(0.0));
+            self.guess(state, M::T::lit(1.0), M::T::lit(0.0));
         } else {
             self.problem.shift(self.knots.as_mut(), state.t);
             self.problem.expand(self.knots.as_mut());
@@ -217,6 +222,7 @@ impl<M: Plan<P>, const P: usize> Planner<M, P> {
         let change = problem.follow(knot, &dx, M::T::lit(0.0), bounded);
         let mut u = knot.now.u.clone();
         axpy(u.flat_mut(), M::T::lit(1.0), part(change.flat(), problem.states()..problem.width()));
+        problem.meet_rows(state, &mut u, &self.expected);
         u
     }
 }

@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use super::knot::Knot;
-use crate::{Dense, Float, Linearize, StateOf};
+use crate::{Dense, Explicit, Float, Linearize, StateOf, project};
 
 /// Where a cost or a row applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +25,8 @@ pub struct Requirement {
     pub is_equality: bool,
     /// Whether it applies at the start of the first step too.
     pub holds_input: bool,
+    /// Whether its slopes are the same at every state and input.
+    pub is_linear: bool,
     /// Whether it bounds one input by a function of time alone.
     pub is_input_bound: bool,
     /// The entries of (δx, δu) outside which its slopes are zero.
@@ -156,6 +158,23 @@ impl<M: Plan<P>, const P: usize> Problem<M, P> {
 
     pub fn zero_rows(&self) -> M::Rows {
         Dense::zeroed(self.requirements(Phase::Running).len().max(self.requirements(Phase::Final).len()), 1)
+    }
+
+    /// Takes out what a state has drifted from the model's constraints. Else a search would steer that error, to meet
+    /// rows that follow from the constraints, or that those forbid.
+    #[inline(always)]
+    pub fn settle(&self, state: &mut StateOf<M>) {
+        if !self.model.layout().holonomic.is_empty() {
+            project(&self.model, state);
+        }
+    }
+
+    /// The state after one step.
+    #[inline(always)]
+    pub fn step(&self, state: &StateOf<M>, u: &M::U) -> StateOf<M> {
+        let mut end = self.model.step(Explicit::Rk4, state, u, self.h);
+        self.settle(&mut end);
+        end
     }
 
     /// What a cost is multiplied with.

@@ -5,9 +5,9 @@
 
 use super::knot::Knot;
 use super::penalty::Penalty;
-use super::problem::{Place, Plan, Problem};
+use super::problem::{Phase, Place, Plan, Problem};
 use super::riccati::Forecast;
-use crate::model::dense::{axpy, part, piece, scale};
+use crate::model::dense::{axpy, copy, dot, entry, part, piece, scale};
 use crate::{Dense, Float, Real, StateOf};
 
 /// The arguments of [`Penalty::new`], the second as a share of the cost.
@@ -15,6 +15,8 @@ const SOFTNESS: f64 = 1e-5;
 const BARRIER: f64 = 1e-4;
 /// Keeps an input in place that has no cost.
 const DAMPING: f64 = 1e-5;
+/// Over the rows of the inputs for now. From far outside a disc, each halves the distance.
+const SWEEPS: usize = 30;
 
 fn blend<T: Real>(own: &mut [T], other: &[T], share: T) {
     scale(own, T::lit(1.0) - share);
@@ -53,6 +55,7 @@ impl<M: Plan<P>, const P: usize> Problem<M, P> {
         if is_new {
             penalty.start_duals(self, knots);
         }
+        self.add_bends(knots, &scales.variables);
         self.backward(knots, &penalty, &scales.damping(self, lit(DAMPING) * scales.cost))?;
 
         let mut dx = self.model.difference(start, &knots.first()?.now.state);
@@ -68,7 +71,41 @@ impl<M: Plan<P>, const P: usize> Problem<M, P> {
             knot.now.state = self.model.displaced(&knot.now.state, &piece(change.flat(), 0, self.states()));
             axpy(knot.now.u.flat_mut(), lit(1.0), part(change.flat(), self.states()..self.width()));
             knot.duals = knot.next_duals.clone();
+            if knot.place == Place::First {
+                self.meet_rows(&knot.now.state, &mut knot.now.u, &scales.variables);
+            }
         }
         Some(())
+    }
+
+    /// Brings inputs that keep their plain bounds onto their other rows, by Newton's step on one row after the other.
+    /// The bounds come last. `sizes` are those of (δx, δu).
+    #[inline(always)]
+    pub fn meet_rows(&self, state: &StateOf<M>, u: &mut M::U, sizes: &M::Wide) {
+        let rows = self.requirements(Phase::Running);
+        if rows.iter().all(|row| row.is_input_bound || !row.holds_input) {
+            return;
+        }
+        let sizes = part(sizes.flat(), self.states()..self.width());
+        let terms_at = |u: &M::U| self.model.plan_terms(self.plan, Phase::Running, state, u);
+        let mut terms = terms_at(u);
+        for are_bounds in [false, true].into_iter().cycle().take(2 * SWEEPS) {
+            self.for_each_row(Place::First, |at, row, slopes| {
+                let value = entry(terms.rows.flat(), at);
+                if row.is_input_bound != are_bounds || row.miss(value) == M::T::lit(0.0) {
+                    return;
+                }
+                let mut all = self.wide();
+                copy(all.flat_mut(), row.columns.start, part(terms.slopes.flat(), slopes));
+                let slopes = part(all.flat(), self.states()..self.width());
+                let mut way: M::U = piece(slopes, 0, self.inputs());
+                way.flat_mut().iter_mut().zip(sizes).for_each(|(own, &size)| *own = *own * size * size);
+                let length = value / dot(way.flat(), slopes);
+                if length.is_finite() {
+                    axpy(u.flat_mut(), -length, way.flat());
+                    terms = terms_at(u);
+                }
+            });
+        }
     }
 }

@@ -5,7 +5,7 @@ use super::penalty::Penalty;
 use super::problem::{Place, Plan, Problem};
 use super::riccati::MOST_GROWTH;
 use crate::model::dense::{axpy, entry, part, scale};
-use crate::{Dense, Explicit, Float, Real};
+use crate::{Dense, Float, Real};
 
 impl<M: Plan<P>, const P: usize> Problem<M, P> {
     /// Sets the trial points for `share` of a step, which closes that share of the gaps if there are any.
@@ -25,7 +25,7 @@ impl<M: Plan<P>, const P: usize> Problem<M, P> {
             knot.trial.rows = rows;
             knot.trial.state = state.clone();
             if knot.place != Place::Last {
-                state = model.step(Explicit::Rk4, &state, &u, self.h);
+                state = self.step(&state, &u);
             }
             if has_gaps {
                 let mut left = knot.gap.clone();

@@ -148,6 +148,8 @@ impl<'a, M: Plan<P>, const P: usize> Search<'a, M, P> {
         let mut is_curved = self.wants_curvature;
         if is_curved {
             self.problem.add_curvature(self.knots, &self.scales.variables);
+        } else {
+            self.problem.add_bends(self.knots, &self.scales.variables);
         }
         while !self.damping.is_spent() {
             let damping = self.scales.damping(self.problem, self.damping.share * self.sharpness.worth);
@@ -156,6 +158,7 @@ impl<'a, M: Plan<P>, const P: usize> Search<'a, M, P> {
             }
             if is_curved && self.damping.is_heavy() {
                 self.knots.iter_mut().for_each(|knot| self.problem.expand_terms(knot));
+                self.problem.add_bends(self.knots, &self.scales.variables);
                 is_curved = false;
             } else {
                 self.damping.found_no_minimum(is_curved);

@@ -373,7 +373,7 @@ mod Book_generated {
 
         /// The output `functions`.
         ///
-        /// 17 mul, 9 add, 1 div, 0 trig, 10 other
+        /// 104 mul, 67 add, 1 div, 0 trig, 68 other
         #[cfg_attr(not(debug_assertions), inline(always))]
         pub fn get_functions<T: Real>(q: &[T; 3], value: &mut [T; 14]) {
             let turn = q[2];
@@ -392,14 +392,81 @@ mod Book_generated {
             value[9] = -(v2 * fma(-turn, T::lit(2.0), T::lit(3.0)));
             value[10] = -v3;
             value[11] = turn * (turn * T::lit(12.0));
-            let v4 = T::exp(turn * T::lit(0.966234757101576));
-            let v5 = T::exp(turn * T::lit(0.033765242898423975)) + v4;
-            let v6 = T::exp(turn * T::lit(0.8306046932331322));
-            let v7 = T::exp(turn * T::lit(0.16939530676686776)) + v6;
-            let v8 = T::exp(turn * T::lit(0.6193095930415985));
-            let v9 = T::exp(turn * T::lit(0.38069040695840156)) + v8;
-            let v10 = fma(T::lit(0.08566224618958523), v5, fma(T::lit(0.18038078652406928), v7, T::lit(0.23395696728634563) * v9));
-            value[12] = turn * v10;
+            let v4 = T::exp(turn * T::lit(0.9996525208678861));
+            let v5 = T::exp(turn * T::lit(0.0003474791321139148)) + v4;
+            let v6 = T::exp(turn * T::lit(0.9981700583859776));
+            let v7 = T::exp(turn * T::lit(0.00182994161402239)) + v6;
+            let v8 = T::exp(turn * T::lit(0.9955066857383721));
+            let v9 = T::exp(turn * T::lit(0.0044933142616278565)) + v8;
+            let v10 = T::exp(turn * T::lit(0.991668126942313));
+            let v11 = T::exp(turn * T::lit(0.008331873057687011)) + v10;
+            let v12 = T::exp(turn * T::lit(0.9866634138949555));
+            let v13 = T::exp(turn * T::lit(0.013336586105044512)) + v12;
+            let v14 = T::exp(turn * T::lit(0.9805043998260268));
+            let v15 = T::exp(turn * T::lit(0.01949560017397317)) + v14;
+            let v16 = T::exp(turn * T::lit(0.9732056874292014));
+            let v17 = T::exp(turn * T::lit(0.026794312570798617)) + v16;
+            let v18 = T::exp(turn * T::lit(0.9647845860659698));
+            let v19 = T::exp(turn * T::lit(0.035215413934030215)) + v18;
+            let v20 = T::exp(turn * T::lit(0.9552610685392514));
+            let v21 = T::exp(turn * T::lit(0.04473893146074859)) + v20;
+            let v22 = T::exp(turn * T::lit(0.944657722997557));
+            let v23 = T::exp(turn * T::lit(0.05534227700244293)) + v22;
+            let v24 = T::exp(turn * T::lit(0.9329996990770464));
+            let v25 = T::exp(turn * T::lit(0.06700030092295356)) + v24;
+            let v26 = T::exp(turn * T::lit(0.9203146481262903));
+            let v27 = T::exp(turn * T::lit(0.07968535187370979)) + v26;
+            let v28 = T::exp(turn * T::lit(0.9066326575613988));
+            let v29 = T::exp(turn * T::lit(0.09336734243860123)) + v28;
+            let v30 = T::exp(turn * T::lit(0.8919861794716707));
+            let v31 = T::exp(turn * T::lit(0.10801382052832931)) + v30;
+            let v32 = T::exp(turn * T::lit(0.876409953630266));
+            let v33 = T::exp(turn * T::lit(0.12359004636973403)) + v32;
+            let v34 = T::exp(turn * T::lit(0.8599409250858054));
+            let v35 = T::exp(turn * T::lit(0.14005907491419456)) + v34;
+            let v36 = T::exp(turn * T::lit(0.8426181565271167));
+            let v37 = T::exp(turn * T::lit(0.15738184347288336)) + v36;
+            let v38 = T::exp(turn * T::lit(0.8244827356273287));
+            let v39 = T::exp(turn * T::lit(0.17551726437267134)) + v38;
+            let v40 = T::exp(turn * T::lit(0.8055776775861967));
+            let v41 = T::exp(turn * T::lit(0.19442232241380336)) + v40;
+            let v42 = T::exp(turn * T::lit(0.7859478231013171));
+            let v43 = T::exp(turn * T::lit(0.214052176898683)) + v42;
+            let v44 = T::exp(turn * T::lit(0.7656397320099473));
+            let v45 = T::exp(turn * T::lit(0.23436026799005272)) + v44;
+            let v46 = T::exp(turn * T::lit(0.7447015728535265));
+            let v47 = T::exp(turn * T::lit(0.25529842714647355)) + v46;
+            let v48 = T::exp(turn * T::lit(0.723183008626732));
+            let v49 = T::exp(turn * T::lit(0.276816991373268)) + v48;
+            let v50 = T::exp(turn * T::lit(0.7011350789819958));
+            let v51 = T::exp(turn * T::lit(0.2988649210180042)) + v50;
+            let v52 = T::exp(turn * T::lit(0.6786100791688341));
+            let v53 = T::exp(turn * T::lit(0.3213899208311659)) + v52;
+            let v54 = T::exp(turn * T::lit(0.6556614359951055));
+            let v55 = T::exp(turn * T::lit(0.3443385640048945)) + v54;
+            let v56 = T::exp(turn * T::lit(0.6323435811043837));
+            let v57 = T::exp(turn * T::lit(0.3676564188956163)) + v56;
+            let v58 = T::exp(turn * T::lit(0.6087118218700035));
+            let v59 = T::exp(turn * T::lit(0.39128817812999644)) + v58;
+            let v60 = T::exp(turn * T::lit(0.5848222102119964));
+            let v61 = T::exp(turn * T::lit(0.41517778978800357)) + v60;
+            let v62 = T::exp(turn * T::lit(0.5607314096480602));
+            let v63 = T::exp(turn * T::lit(0.4392685903519397)) + v62;
+            let v64 = T::exp(turn * T::lit(0.5364965608938995));
+            let v65 = T::exp(turn * T::lit(0.4635034391061005)) + v64;
+            let v66 = T::exp(turn * T::lit(0.5121751463317122));
+            let v67 = T::exp(turn * T::lit(0.48782485366828776)) + v66;
+            let v68 = fma(T::lit(0.024172381117401446), v63, fma(T::lit(0.024287733720751697), v65, T::lit(0.024345478504569872) * v67));
+            let v69 = fma(T::lit(0.023484091408104996), v57, fma(T::lit(0.023770082857415154), v59, fma(T::lit(0.023999694298229166), v61, v68)));
+            let v70 = fma(T::lit(0.022295279081878294), v51, fma(T::lit(0.022745813963709057), v53, fma(T::lit(0.023142398290657198), v55, v69)));
+            let v71 = fma(T::lit(0.020631281621311767), v45, fma(T::lit(0.021236757561826813), v47, fma(T::lit(0.02179186226466174), v49, v70)));
+            let v72 = fma(T::lit(0.018527564270120034), v39, fma(T::lit(0.0192750765893078), v41, fma(T::lit(0.019976870566360185), v43, v71)));
+            let v73 = fma(T::lit(0.016028964177425803), v33, fma(T::lit(0.016902580918570803), v35, fma(T::lit(0.01773610662844118), v37, v72)));
+            let v74 = fma(T::lit(0.013188734857527326), v27, fma(T::lit(0.01416983630712973), v29, fma(T::lit(0.015117328536201216), v31, v73)));
+            let v75 = fma(T::lit(0.010067411576765111), v21, fma(T::lit(0.011135086904191608), v23, fma(T::lit(0.012176351284355461), v25, v74)));
+            let v76 = fma(T::lit(0.006731523948359351), v15, fma(T::lit(0.007863015238012392), v17, fma(T::lit(0.00897585788784867), v19, v75)));
+            let v77 = fma(T::lit(0.0032522289844891797), v9, fma(T::lit(0.0044233799131819665), v11, fma(T::lit(0.005584069730065533), v13, v76)));
+            value[12] = turn * fma(T::lit(0.0008916403608481657), v5, fma(T::lit(0.002073516630281276), v7, v77));
             value[13] = T::lit(3.0);
         }
 
@@ -655,9 +722,27 @@ mod Book_generated {
             &self,
             state: &::lagrange::StateOf<Self>,
         ) -> ::lagrange::SVector<T, 14> {
-            let mut value = zeros::<T, 14, 1>();
-            kernels::get_functions(entries(&state.q), entries_mut(&mut value));
-            value
+            ::lagrange::internal::fastest::<
+                T,
+                true,
+                _,
+            >(
+                #[inline(always)]
+                |fusing| {
+                    let mut value = zeros::<T, 14, 1>();
+                    kernels::get_functions(
+                        fusing.of(entries(&state.q)),
+                        fusing.of(entries_mut(&mut value)),
+                    );
+                    value
+                },
+                #[inline(always)]
+                || {
+                    let mut value = zeros::<T, 14, 1>();
+                    kernels::get_functions(entries(&state.q), entries_mut(&mut value));
+                    value
+                },
+            )
         }
 
         /// The output `frames`.

@@ -12,6 +12,7 @@ use crate::program::{Role, Shape};
 
 fn table(plan: &Plan, rows: &[Requirement]) -> TokenStream {
     let rows = rows.iter().map(|row @ Requirement { number, is_equality, holds_input, columns, .. }| {
+        let is_linear = row.is_linear;
         let is_input_bound = row.is_input_bound();
         let text = &plan.comparisons[*number].text;
         let [number, start, end] = [*number, columns.start, columns.end].map(index);
@@ -21,6 +22,7 @@ fn table(plan: &Plan, rows: &[Requirement]) -> TokenStream {
                 number: #number,
                 is_equality: #is_equality,
                 holds_input: #holds_input,
+                is_linear: #is_linear,
                 is_input_bound: #is_input_bound,
                 columns: #start..#end,
             }
