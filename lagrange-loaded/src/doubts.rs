@@ -15,6 +15,9 @@ const ODD: f64 = 0.737_164_9;
 /// A change by less than this share of a value is none, and likewise by less than `ROUNDING` of the others in its row.
 const SLIGHT: f64 = 1e-6;
 const ROUNDING: f64 = 1e-13;
+/// A period is tried at so many times, and a term may be off by this share of its swing.
+const PHASES: usize = 16;
+const OUT_OF_STEP: f64 = 1e-2;
 /// The share of a gap's terms that a search may leave of a contact that only touches.
 const TOUCHING: f64 = 1e-9;
 
@@ -109,6 +112,23 @@ impl Point<'_> {
                 message,
                 "eigenvalues and gains of one instant say nothing of stability; simulate to see it",
             )
+        })
+    }
+
+    /// If the equations near this state are others one `period` later.
+    pub fn aperiodicity(&self, period: f64) -> Option<Warning> {
+        if !self.model.interface().holds_time {
+            return None;
+        }
+        let times = (0..PHASES).map(|at| self.state.t + period * (at as f64 + ODD) / PHASES as f64);
+        let pairs = Vec::from_iter(times.map(|t| [t, t + period].map(|t| self.terms(t))));
+        let first = &pairs[0][0];
+        let swings = pairs.iter().flatten().fold(first * 0.0, |most, terms| most.sup(&(terms - first).abs()));
+        let allowed = (swings * OUT_OF_STEP).add_scalar(ROUNDING * first.amax());
+        let differs = |[now, later]: &[DMatrix<f64>; 2]| ((later - now).abs() - &allowed).max() > 0.0;
+        pairs.iter().any(differs).then(|| {
+            let message = format!("the equations do not repeat after {period} s, so the multipliers tell nothing");
+            Warning::new(None, message, "give the period of what drives the model, or a multiple of it")
         })
     }
 

@@ -8,6 +8,7 @@ use lagrange_runtime::analysis::LinearModel;
 use lagrange_runtime::nalgebra::{Complex, DMatrix};
 use lagrange_runtime::{Method, Model, Simulation};
 
+use crate::doubts::Point;
 use crate::explain::Warning;
 use crate::inputs::{Inputs, Outside};
 use crate::mechanism::{Mechanism, State, Vector};
@@ -155,6 +156,8 @@ impl Mechanism {
         let request = RunRequest { point: point.clone(), duration: Some(period), ..RunRequest::default() };
         let run = self.varied(&request, None, Outside::default(), warn)?;
         let NamedLinearModel { mut linear, states, .. } = linear;
+        let u = point.u.clone().map_or_else(|| self.zero_input(), Vector::from);
+        Point { model: &run.model, state: &run.start, u: &u }.aperiodicity(period).into_iter().for_each(&mut *warn);
         let mut end = run.start.clone();
         for column in 0..states.len() {
             let grown = run.advance(&run.start, &linear.basis.column(column).into_owned(), period)?;

@@ -21,7 +21,7 @@ impl NamedLinearModel {
         [0, 1].map(|part| self.linear.states.iter().filter(|&at| at / n == part).count())
     }
 
-    /// K of M δq̈ + … + K δq = 0.
+    /// K of M δq̈ + … + K δq = 0. It includes the force with which a drive holds its accelerations.
     pub fn stiffness(&self, n: usize) -> DMatrix<f64> {
         let [positions, velocities] = self.counts(n);
         -&self.linear.mass * self.linear.a.view((positions, 0), (velocities, positions))

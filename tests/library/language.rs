@@ -15,7 +15,7 @@ fn refused(marked: &str, words: [&str; 2]) {
         .unwrap_or_else(|| panic!("`{marked}` is accepted"));
     let place = format!(":2:{}\n", marked.chars().position(|c| c == '§').unwrap() + 1);
     assert!(message.contains(&place) && words.iter().all(|word| message.contains(word)), "`{marked}` gives\n{message}");
-    assert_eq!(message.matches("error").count(), 1, "{message}");
+    assert_eq!(message.lines().filter(|line| line.starts_with("error")).count(), 1, "{message}");
 }
 
 #[test]

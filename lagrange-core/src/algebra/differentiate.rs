@@ -44,6 +44,9 @@ impl Graph {
                 // aᵇ ln a tends to zero with aᵇ.
                 let logarithm = self.unary(Unary::Ln, a);
                 let slope = self.mul(node, logarithm);
+                if self.value(a).is_some_and(|base| base > 0.0) {
+                    return slope;
+                }
                 let vanishes = self.binary(Binary::Equal, node, Expr::ZERO);
                 self.select(vanishes, Expr::ZERO, slope)
             }

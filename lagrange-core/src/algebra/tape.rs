@@ -1,7 +1,7 @@
 //! The values of some expressions at a point, each with an estimate of its rounding error.
 
 use super::curves::ARGUMENTS;
-use super::{Expr, Graph, Map, Op, Rounded, Symbol};
+use super::{Expr, Graph, Kind, Map, Op, Rounded, Sampler, Symbol, Unary};
 
 /// The nodes under some roots, ready to be evaluated many times.
 pub struct Tape<'a> {
@@ -46,6 +46,24 @@ impl<'a> Tape<'a> {
             values.push(value.rounded());
         }
         self.roots.iter().map(|&root| read(&values, root)).collect()
+    }
+
+    /// Branches are taken at random, and functions that level off are kept from doing so. That shows the terms which
+    /// act only where no sample is.
+    pub fn run_roused(&self, variable: impl Fn(Symbol) -> Rounded, sampler: Sampler) -> Vec<Rounded> {
+        let graph = self.graph;
+        self.run(variable, |node, argument| match graph.op(node) {
+            _ if !graph.varies(node) => argument,
+            Op::Select => {
+                f64::from(sampler.unit(Symbol { kind: Kind::Probe, index: graph.operands(node)[0].index() }) < 0.5)
+            }
+            Op::Unary(Unary::Exp | Unary::Tanh | Unary::Cosh | Unary::Sinh | Unary::Sign | Unary::Floor) => {
+                2.0 * argument.sin()
+            }
+            Op::Curve { table, .. } => graph.table(table).liveliest as f64,
+            Op::Unary(Unary::Abs) => argument * 1.5,
+            _ => argument,
+        })
     }
 }
 

@@ -17,9 +17,29 @@ const ERROR: f64 = 1e-13;
 /// The states at which a rule must serve, and the sizes at which such are sought.
 const SAMPLES: usize = 3;
 const SCALES: [f64; 3] = [1.0, 0.1, 1e-3];
+/// If a rule can, it also serves to the looser error with params and states that are so many times off.
+const MARGIN: f64 = 10.0;
+const FAR_ERROR: f64 = 1e-7;
+const WIDE_SAMPLES: usize = 8;
+/// How far a bound that moves is followed.
+const REACHES: [f64; 2] = [100.0, 1000.0];
 
 /// The integral of each entry, and that of its magnitude.
 type Sums = Vec<[f64; 2]>;
+type Family = fn(usize) -> Vec<Point>;
+
+#[derive(Clone, Copy)]
+struct Sample {
+    sampler: Sampler,
+    /// The size of the state.
+    scale: f64,
+    /// Each param is so many times larger or smaller than its default.
+    spread: f64,
+}
+
+fn is_finite(sums: &Sums) -> bool {
+    sums.iter().all(|[_, size]| size.is_finite())
+}
 
 impl Elaborator<'_> {
     pub(super) fn integral(
@@ -72,19 +92,13 @@ impl Elaborator<'_> {
         self.work(JUDGE * size, span)?;
         let mut best = (f64::INFINITY, gauss(JUDGE));
         for family in [gauss, crowded] {
-            let judged = self.judged(entries, &family(JUDGE));
-            for rule in COUNTS.into_iter().map(family).filter(|_| !judged.is_empty()) {
-                let miss = |(sample, right): &((Sampler, f64), Sums)| {
-                    let sums = self.sums(entries, &rule, *sample).into_iter().zip(right);
-                    let shares =
-                        sums.map(|([own, _], [right, size])| (own - right).abs() / size.max(f64::MIN_POSITIVE));
-                    shares.fold(0.0, |worst, share| if share <= worst { worst } else { share })
-                };
-                let error = judged.iter().map(miss).fold(0.0, |worst, miss| if miss <= worst { worst } else { miss });
+            let judged = self.judged(entries, &family(JUDGE), self.usual_samples(entries));
+            for count in COUNTS.into_iter().filter(|_| !judged.is_empty()) {
+                let error = self.error_of(entries, &family(count), &judged);
                 if error <= ERROR {
-                    return Ok(rule);
+                    return Ok(self.with_margin(entries, family, count, span));
                 }
-                if rule.len() == COUNTS[COUNTS.len() - 1] && error < best.0 {
+                if count == COUNTS[COUNTS.len() - 1] && error < best.0 {
                     best = (error, family(JUDGE));
                 }
             }
@@ -102,25 +116,71 @@ impl Elaborator<'_> {
         Ok(rule)
     }
 
-    /// Some states at which the integral is a number, each with its value by the `judge`.
-    fn judged(&self, entries: &[Expr], judge: &[Point]) -> Vec<((Sampler, f64), Sums)> {
+    /// A rule of at least `count` points that also serves away from the defaults. A bound that moves may go anywhere, so
+    /// there is a warning if no rule can follow it far.
+    fn with_margin(&mut self, entries: &[Expr], family: Family, count: usize, span: Span) -> Vec<Point> {
+        // The points of an integral within another would multiply.
+        let [local] = &self.locals[..] else { return family(count) };
+        let reaches = if self.deps_of(&local.bounds).meets(Deps::VARYING) { &REACHES[..] } else { &[] };
+        let judge = family(2 * JUDGE);
+        let sampled = |scale, spread| {
+            let samples = (0..WIDE_SAMPLES).map(|seed| Sample { sampler: Sampler(seed), scale, spread });
+            self.judged(entries, &judge, samples.collect())
+        };
+        let mut wide = sampled(MARGIN, MARGIN);
+        let mut lost = None;
+        for &reach in reaches {
+            let far = sampled(reach, 1.0);
+            lost = lost.or((self.error_of(entries, &family(JUDGE), &far) > FAR_ERROR).then_some(reach));
+            wide.extend(far);
+        }
+        let serves = |&more: &usize| more >= count && self.error_of(entries, &family(more), &wide) <= FAR_ERROR;
+        let count = COUNTS.into_iter().find(serves).unwrap_or(JUDGE);
+        if let Some(reach) = lost {
+            let message = format!("this integral is wrong by the time that the variables of its bounds reach {reach}");
+            self.warn(
+                Diagnostic::warning(span, message).help("write it in closed form, or over time as a state's `rate`"),
+            );
+        }
+        family(count)
+    }
+
+    /// The largest share of an entry's size by which a rule misses. It is NaN if the rule gives that.
+    fn error_of(&self, entries: &[Expr], rule: &[Point], judged: &[(Sample, Sums)]) -> f64 {
+        let pairs = judged.iter().flat_map(|(sample, right)| self.sums(entries, rule, *sample).into_iter().zip(right));
+        let shares = pairs.map(|([own, _], [right, size])| (own - right).abs() / size.max(f64::MIN_POSITIVE));
+        shares.max_by(f64::total_cmp).unwrap_or(0.0)
+    }
+
+    /// Some states near the origin at which the integrand is a number, with the params at their defaults.
+    fn usual_samples(&self, entries: &[Expr]) -> Vec<Sample> {
         let bounds = Vec::from_iter(self.locals.iter().flat_map(|local| local.bounds));
         let varies = self.locals.len() > 1
             || (self.deps_of(entries) | self.deps_of(&bounds)).meets(Deps::VARYING.without(Deps::LOCAL));
-        let samples = SCALES.into_iter().flat_map(|scale| (0..2 * SAMPLES).map(move |seed| (Sampler(seed), scale)));
-        let judged = samples.map(|sample| (sample, self.sums(entries, judge, sample)));
-        judged
-            .filter(|(_, sums)| sums.iter().all(|[_, size]| size.is_finite()))
+        let at_scale = |scale| (0..2 * SAMPLES).map(move |seed| Sample { sampler: Sampler(seed), scale, spread: 1.0 });
+        let probe = gauss(JUDGE);
+        let samples = SCALES.into_iter().flat_map(at_scale);
+        samples
+            .filter(|&sample| is_finite(&self.sums(entries, &probe, sample)))
             .take(if varies { SAMPLES } else { 1 })
             .collect()
     }
 
+    /// Those of the `samples` at which the integral is a number, each with its value by the `judge`.
+    fn judged(&self, entries: &[Expr], judge: &[Point], samples: Vec<Sample>) -> Vec<(Sample, Sums)> {
+        let judged = samples.into_iter().map(|sample| (sample, self.sums(entries, judge, sample)));
+        judged.filter(|(_, sums)| is_finite(sums)).collect()
+    }
+
     /// Over the last of the locals, and for a width of 1. The others are somewhere between their bounds.
-    fn sums(&self, entries: &[Expr], rule: &[Point], (sampler, scale): (Sampler, f64)) -> Sums {
+    fn sums(&self, entries: &[Expr], rule: &[Point], Sample { sampler, scale, spread }: Sample) -> Sums {
         let graph = &self.model.graph;
         let value = |locals: &[f64], symbol: Symbol| match symbol.kind {
             Kind::Local => locals[symbol.index],
-            Kind::Param | Kind::Attitude => self.model.sample(sampler, symbol),
+            Kind::Param => {
+                self.model.sample(sampler, symbol) * spread.powi(if sampler.unit(symbol) < 0.5 { -1 } else { 1 })
+            }
+            Kind::Attitude => self.model.sample(sampler, symbol),
             _ => scale * self.model.sample(sampler, symbol),
         };
         let mut locals = Vec::new();

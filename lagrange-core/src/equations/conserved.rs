@@ -3,7 +3,7 @@
 
 use super::Equations;
 use super::span::Orthogonal;
-use crate::algebra::{Deps, Expr, Kind, MARGIN, Op, Rounded, Sampler, Symbol, Tape, Unary};
+use crate::algebra::{Deps, Expr, Kind, MARGIN, Rounded, Sampler, Tape};
 
 /// Samples beyond the number that the linear algebra needs.
 const SPARE_SAMPLES: usize = 24;
@@ -46,8 +46,7 @@ impl Equations {
         coordinates.chain(turns).chain(of_bodies).collect()
     }
 
-    /// The values of `entries` at many states. Branches are taken at random, and functions that level off
-    /// are kept from doing so, which shows the forces that act where no sample is. `None` if too few of the values are numbers.
+    /// The values of `entries` at many states. `None` if too few of the values are numbers.
     fn samples(&self, entries: &[Expr], count: usize, with_inputs: bool) -> Option<Vec<Vec<Rounded>>> {
         let tape = Tape::new(&self.model.graph, entries);
         let sample = |number: usize| {
@@ -58,20 +57,7 @@ impl Equations {
                 Kind::Velocity => SCALES[number % SCALES.len()] * HASTES[number % HASTES.len()],
                 _ => SCALES[number % SCALES.len()],
             };
-            let graph = &self.model.graph;
-            let adjust = |node: Expr, argument: f64| match graph.op(node) {
-                _ if !graph.varies(node) => argument,
-                Op::Select => {
-                    f64::from(sampler.unit(Symbol { kind: Kind::Probe, index: graph.operands(node)[0].index() }) < 0.5)
-                }
-                Op::Unary(Unary::Exp | Unary::Tanh | Unary::Cosh | Unary::Sinh | Unary::Sign | Unary::Floor) => {
-                    2.0 * argument.sin()
-                }
-                Op::Curve { table, .. } => graph.table(table).liveliest as f64,
-                Op::Unary(Unary::Abs) => argument * 1.5,
-                _ => argument,
-            };
-            tape.run(|symbol| Rounded::exact(self.model.sample(sampler, symbol) * scale(symbol.kind)), adjust)
+            tape.run_roused(|symbol| Rounded::exact(self.model.sample(sampler, symbol) * scale(symbol.kind)), sampler)
         };
         let is_sound = |values: &Vec<Rounded>| values.iter().all(|x| x.value.is_finite() && x.error.is_finite());
         let samples: Vec<_> = (0..TRIES * count).map(sample).filter(is_sound).take(count).collect();

@@ -22,7 +22,7 @@ pub fn read(path: &Path) -> Result<String, (String, String)> {
         |error| {
             (
                 format!("cannot read `{shown}`: {error}"),
-                "an import's path is from the model file, and a macro's from the crate's root".into(),
+                "a path in a model is from the model file, and a macro's from the crate's root".into(),
             )
         },
     )?;

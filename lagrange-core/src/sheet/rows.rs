@@ -129,7 +129,11 @@ fn title_rows(text: &str, separator: u8, is_header: impl Fn(&[Heading]) -> bool)
         if row.is_all_numbers() || !candidates.is_empty() && !row.is_comment() && holds_data(row.cells()) {
             break;
         }
-        if is_header(&row.headings(separator)) {
+        let headings = row.headings(separator);
+        // `x pos,z` has no column `x`.
+        let has_other_separator = |heading: &Heading| heading.name.contains([',', ';', '|']);
+        let is_cut_wrongly = separator == b' ' && headings.iter().any(has_other_separator);
+        if is_header(&headings) && !is_cut_wrongly {
             let has_value = row.cells().any(|cell| cell.starts_with(|c: char| c.is_ascii_digit()));
             candidates.push((!row.is_comment() && !has_value, at));
         }

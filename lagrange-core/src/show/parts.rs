@@ -237,6 +237,8 @@ impl Book<'_> {
                 "what is not given is zero; give each coordinate, as in `r=l,phi=0`",
             ));
         }
+        let has_states = self.equations.count(Kind::State) > 0;
+        let is_driven = self.equations.model.constraints.iter().any(|row| !row.if_driven().is_zero());
         let matrices = ["M", "D", "G", "K"]
             .into_iter()
             .zip(&rest.matrices)
@@ -253,6 +255,10 @@ impl Book<'_> {
                 matrices.chain((m > 0).then(|| array("A", Shape::Matrix(m, n), &rest.rows))),
             )
             .noting(["D is the damping and G the gyroscopic matrix."])
+            .noting(has_states.then_some("The first-order states are held still. `linearize` has their motion too."))
+            .noting(
+                is_driven.then_some("For a constraint on accelerations, A applies to those, and the drive is held."),
+            )
             .noting(self.unsolved()),
         ];
         let heading = match rest.balance {

@@ -46,7 +46,7 @@ impl Parser {
             while let Some((operator, _)) = self.next_infix().filter(|next| next.1 == level) {
                 if level == COMPARISON && !rest.is_empty() {
                     let error = Diagnostic::error(self.ahead(0).span, "comparisons cannot be chained");
-                    return Err(error.help("write `a < b && b < c`"));
+                    return Err(error.help("write `a < b && b < c`, or in a `require` `a <= b, b <= c`"));
                 }
                 rest.push((operator, self.advance(), self.operators(level + 1)?));
             }

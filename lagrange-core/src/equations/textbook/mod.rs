@@ -9,7 +9,7 @@ use super::Equations;
 use super::euler_lagrange::graded_terms;
 use super::solution::difference;
 use super::symmetric::Symmetric;
-use crate::algebra::{Deps, Expr, Kind};
+use crate::algebra::{Deps, Expr, Graph, Kind, Op};
 use crate::model::Energy;
 
 /// Equal expressions, of which the shortest is shown.
@@ -18,13 +18,36 @@ pub type Routes = Vec<Expr>;
 /// The terms on each side of an equation.
 pub type Sides = [Vec<Expr>; 2];
 
+/// [`graded_terms`], with a common factor that holds no velocity multiplied out.
+fn opened_terms(graph: &mut Graph, energy: Expr) -> Vec<(Expr, Option<u32>)> {
+    let mut terms = Vec::new();
+    for (term, degree) in graded_terms(graph, energy) {
+        let operands = graph.operands(term).to_vec();
+        let moves = Vec::from_iter(operands.iter().map(|&operand| graph.holds(operand, Deps::VELOCITY)));
+        let slot = match (degree, graph.op(term), &moves[..]) {
+            (None, Op::Mul | Op::Div, [true, false]) => 0,
+            (None, Op::Mul, [false, true]) => 1,
+            _ => {
+                terms.push((term, degree));
+                continue;
+            }
+        };
+        for (inner, degree) in opened_terms(graph, operands[slot]) {
+            let mut operands = operands.clone();
+            operands[slot] = inner;
+            terms.push((graph.rebuild(term.node(), &operands).signed_as(term), degree));
+        }
+    }
+    terms
+}
+
 impl Equations {
     /// T, V and L. Of a stated L, the terms without velocities are taken for −V.
     pub fn energies(&mut self) -> [Expr; 3] {
         let graph = &mut self.model.graph;
         let [mut kinetic, mut work] = self.tree.energies(graph);
         for &(kind, energy) in &self.model.energies {
-            let terms = if kind == Energy::Lagrangian { graded_terms(graph, energy) } else { vec![(energy, None)] };
+            let terms = if kind == Energy::Lagrangian { opened_terms(graph, energy) } else { vec![(energy, None)] };
             for (term, degree) in terms.into_iter().rev() {
                 match (kind, degree) {
                     (Energy::Potential, _) => work = graph.sub(work, term),

@@ -6,7 +6,7 @@ use crate::equations::span::Orthogonal;
 use crate::model::Model;
 
 /// The states at which something must be zero, and the sizes at which such are sought.
-const SAMPLES: usize = 6;
+const SAMPLES: usize = 24;
 const SCALES: [f64; 3] = [1.0, 0.1, 1e-4];
 
 /// Whether the forces cancel.
@@ -32,7 +32,7 @@ pub struct Rest {
 }
 
 /// The values of `entries` at the states at which they are numbers.
-fn samples(model: &Model, entries: &[Expr], at_defaults: bool) -> Vec<Vec<Rounded>> {
+fn samples(model: &Model, entries: &[Expr], at_defaults: bool, is_roused: bool) -> Vec<Vec<Rounded>> {
     let tape = Tape::new(&model.graph, entries);
     let sample = |seed: usize| {
         let value = |symbol: Symbol| match symbol.kind {
@@ -44,19 +44,20 @@ fn samples(model: &Model, entries: &[Expr], at_defaults: bool) -> Vec<Vec<Rounde
             Kind::Attitude => model.sample(Sampler(seed), symbol),
             _ => model.sample(Sampler(seed), symbol) * SCALES[seed / SAMPLES],
         };
-        tape.run(|symbol| Rounded::exact(value(symbol)), |_, argument| argument)
+        let exact = |symbol| Rounded::exact(value(symbol));
+        if is_roused { tape.run_roused(exact, Sampler(seed)) } else { tape.run(exact, |_, argument| argument) }
     };
     let all = (0..SAMPLES * SCALES.len()).map(sample);
     all.filter(|values| values.iter().all(|own| own.value.is_finite())).take(SAMPLES).collect()
 }
 
 pub fn are_finite(model: &Model, entries: &[Expr]) -> bool {
-    !samples(model, entries, true).is_empty()
+    !samples(model, entries, true, false).is_empty()
 }
 
 pub fn are_zero(model: &Model, entries: &[Expr], at_defaults: bool) -> bool {
-    let samples = samples(model, entries, at_defaults);
-    !samples.is_empty() && samples.iter().flatten().all(|value| value.is_zero())
+    let [plain, roused] = [false, true].map(|is_roused| samples(model, entries, at_defaults, is_roused));
+    !plain.is_empty() && plain.iter().chain(&roused).flatten().all(|value| value.is_zero())
 }
 
 /// Of a square matrix, at every state.
@@ -74,7 +75,7 @@ pub fn is_singular(model: &Model, entries: &[Expr]) -> bool {
             length == 0.0 || orthogonal.express(row.iter().map(|entry| entry / length).collect(), i).is_some()
         })
     };
-    samples(model, entries, false).iter().all(has_dependent_rows)
+    samples(model, entries, false, false).iter().all(has_dependent_rows)
 }
 
 impl Equations {
