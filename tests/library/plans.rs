@@ -110,6 +110,15 @@ fn a_stretched_arm_reaches_at_the_cost_that_ipopt_finds() {
 }
 
 #[test]
+fn more_steps_do_not_make_the_arm_creep_along_its_limits() {
+    let model = interpret_file("models/shelf_arm_reach.lag");
+    let mut planner = model.plan("reach").unwrap();
+    planner.set_steps(200);
+    let solved = planner.solve().unwrap();
+    assert!(solved.iterations < 200, "{}", solved.iterations);
+}
+
+#[test]
 fn a_free_body_turns_about_its_axis_as_a_mass_moves() {
     let model = interpret(
         "free b; inputs moment[3]; gravity [0, 0, 0];

@@ -15,7 +15,7 @@ struct Rise {
     at_least: f64,
 }
 
-const AFTER_SHORT_STEP: Rise = Rise { factor: 4.0, at_least: 1e-4 };
+const AFTER_SHORT_STEP: Rise = Rise { factor: 2.0, at_least: 1e-4 };
 const AFTER_NO_STEP: Rise = Rise { factor: 100.0, at_least: 1e-4 };
 /// Second derivatives may well leave no minimum. Without them, only rounding does.
 const AFTER_SADDLE: Rise = Rise { factor: 4.0, at_least: 1e-3 };

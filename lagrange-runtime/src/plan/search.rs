@@ -19,8 +19,9 @@ const MOST_ITERATIONS: usize = 500;
 const MOST_HALVINGS: usize = 10;
 /// The merit is known to this many roundings of its terms.
 const NOISE: f64 = 100.0;
-/// A round ends once a step promises less than so many times what the barriers add.
-const NEAR: f64 = 3.0;
+/// A round ends once a step promises less than this share of what the barriers add. If it ends sooner, a motion that is
+/// still far from its optimum has to creep along the sharper barriers.
+const NEAR: f64 = 0.3;
 /// The share of the estimates' imbalance that counts as distance from the minimum.
 const IMBALANCE: f64 = 0.1;
 /// A step must keep this share of its promise. One that closes gaps may cost so many times what was expected.
